@@ -31,6 +31,7 @@ from pibayes.sources.plan import SensorPlan
 from pibayes.sources.sensors import Sensors
 from pibayes.store.alerts import AlertStore
 from pibayes.store.database import RETRY_INTERVAL_S, Database
+from pibayes.store.notes import Notes
 from pibayes.visits import open_visit_desk
 
 if TYPE_CHECKING:
@@ -75,6 +76,7 @@ class Runtime:
             equipment=self.equipment,
             broker=broker,
             control=control,
+            notes=Notes(self.database),
             keepers=make_keepers(plans, parts),
             on_finding=partial(consider, policy, config.language),
         )

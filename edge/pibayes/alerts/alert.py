@@ -12,7 +12,7 @@ from pibayes.extract.base import Severity
 SEVERITIES: tuple[Severity, ...] = ("urgent", "high", "routine")
 """Most severe first."""
 
-Cause = Literal["acknowledged", "recovered", "restored", "escalated"]
+Cause = Literal["acknowledged", "recovered", "restored", "escalated", "withdrawn"]
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from pibayes.sources.plan import SensorPlan
 from pibayes.sources.sensor import Sensor
 from pibayes.sources.serial_port import SerialPort
 from pibayes.sources.topic import TopicSource
+from pibayes.store.notes import Notes
 
 PORTS_STOP_TIMEOUT_S = 3.0
 
@@ -31,10 +32,12 @@ class Sensors:
         equipment: Equipment,
         broker: Broker,
         control: Control,
+        notes: Notes,
         keepers: Mapping[str, Keeper],
         on_finding: Callable[[SensorConfig, Pipeline, Finding], None],
     ) -> None:
         self._loop = loop
+        self._notes = notes
         self.all = [
             Sensor(
                 plan.config,

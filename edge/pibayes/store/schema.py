@@ -51,6 +51,9 @@ SCHEMA_STEPS = (
     CREATE TABLE visits (id TEXT PRIMARY KEY, code TEXT NOT NULL, entry TEXT NOT NULL);
     CREATE INDEX visits_by_code ON visits (code);
     """,
+    """
+    CREATE TABLE notes (name TEXT PRIMARY KEY, entry TEXT NOT NULL);
+    """,
 )
 
 

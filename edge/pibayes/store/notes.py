@@ -1,0 +1,19 @@
+"""Small facts that must outlast a restart, each a JSON object under a name."""
+
+import json
+from typing import Any
+
+from pibayes.store.database import Database
+
+
+class Notes:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def read(self, name: str) -> dict[str, Any]:
+        rows = self._database.read("SELECT entry FROM notes WHERE name = ?", name)
+        return next((json.loads(entry) for (entry,) in rows), {})
+
+    def write(self, name: str, entry: dict[str, Any]) -> None:
+        query = "INSERT OR REPLACE INTO notes VALUES (?, ?)"
+        self._database.write((query, (name, json.dumps(entry))))
