@@ -30,7 +30,8 @@ class FaultStore:
 
     def write(self, faults: Iterable[StoredFault], forgotten: Iterable[StoredFault] = ()) -> None:
         """All in one transaction."""
-        insert = "INSERT OR REPLACE INTO faults VALUES (?, ?, ?, ?, ?, ?, ?)"
+        names = ", ".join(StoredFault._fields)
+        insert = f"INSERT OR REPLACE INTO faults (sensor, {names}) VALUES (?, ?, ?, ?, ?, ?, ?)"
         self._database.write(
             *((insert, (self._sensor, *fault)) for fault in faults),
             *((f"DELETE FROM faults WHERE {_ONE}", (self._sensor, *f[:2])) for f in forgotten),

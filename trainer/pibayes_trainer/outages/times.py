@@ -51,8 +51,8 @@ def _read_column(table: Table, name: str) -> list[When]:
     rows = zip(
         cells.set(text.str.contains(_NOT_YET).fill_null(False), None),
         text.str.contains("[:时点]"),
-        map(_moment, *dates),
-        map(_moment, *clocks),
+        map(_moment, dates.local, dates.offset_minutes),
+        map(_moment, clocks.local, clocks.offset_minutes),
         strict=True,
     )
     return [
