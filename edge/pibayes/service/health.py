@@ -8,6 +8,8 @@ from pibayes.language import Language, Phrase
 
 State = Literal["ok", "degraded", "failed"]
 
+MAX_NEWS = 5
+
 RESOLVED = Phrase("No longer a problem: {problem}", "已恢复：{problem}")
 
 log = logging.getLogger(__name__)
@@ -27,6 +29,7 @@ class Health:
         """Each gives the value of one more key of the report."""
         self._language = language
         self._problems: dict[str, Problem] = {}
+        self._news: list[str] = []
 
     def set(
         self, part: str, phrase: Phrase, state: State = "degraded", /, **values: object
@@ -42,11 +45,18 @@ class Health:
         if problem := self._problems.pop(part, None):
             self._announce(phrase.say(self._language, **{"problem": problem.text, **values}))
 
+    def mention(self, phrase: Phrase, /, **values: object) -> None:
+        """Something that happened, and cannot be mended. A watcher tells the phones once."""
+        if (text := phrase.say(self._language, **values)) not in self._news:
+            self._news = [*self._news, text][-MAX_NEWS:]
+            self._announce(text)
+
     def report(self) -> dict[str, Any]:
         states = {problem.state for problem in self._problems.values()}
         return {
             "state": "failed" if "failed" in states else "degraded" if states else "ok",
             "problems": [problem.text for problem in self._problems.values()],
+            "news": self._news,
             **{name: count() for name, count in self.counters.items()},
         }
 
