@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pibayes.alerts.gpio import GpioOutlet
 from pibayes.errors import PibayesError
+from pibayes.review.queue import ReviewQueue
 from pibayes.sources.keepers import Parts
 from pibayes.sources.sensor import Sensor
 
@@ -23,3 +24,9 @@ def open_visit_desk(sensors: Sequence[Sensor], parts: Parts, gpio: GpioOutlet) -
         raise PibayesError(
             f'{config.path}: "start_button" starts a walk test. Add "fall-risk" to a sensor.'
         )
+
+
+def open_walk_test(
+    sensors: Sequence[Sensor], parts: Parts, gpio: GpioOutlet, reviews: ReviewQueue
+) -> None:
+    open_visit_desk(sensors, parts, gpio)
