@@ -53,6 +53,22 @@ SCHEMA_STEPS = (
     """,
     """
     CREATE TABLE notes (name TEXT PRIMARY KEY, entry TEXT NOT NULL);
+
+    CREATE TABLE numbered_faults (
+        sensor TEXT NOT NULL,
+        unit TEXT NOT NULL,
+        reported TEXT NOT NULL,
+        symptom TEXT,
+        restored TEXT,
+        escalated TEXT,
+        owes_alert INTEGER NOT NULL,
+        number INTEGER NOT NULL DEFAULT 0,
+        wordings TEXT NOT NULL DEFAULT '',
+        PRIMARY KEY (sensor, unit, reported, number)
+    );
+    INSERT INTO numbered_faults SELECT *, 0, '' FROM faults;
+    DROP TABLE faults;
+    ALTER TABLE numbered_faults RENAME TO faults;
     """,
 )
 
