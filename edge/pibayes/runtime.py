@@ -32,7 +32,7 @@ from pibayes.sources.sensors import Sensors
 from pibayes.store.alerts import AlertStore
 from pibayes.store.database import RETRY_INTERVAL_S, Database
 from pibayes.store.notes import Notes
-from pibayes.visits import open_visit_desk
+from pibayes.visits import open_walk_test
 
 if TYPE_CHECKING:
     from pibayes.kiosk.keeper import PageKeeper
@@ -80,9 +80,9 @@ class Runtime:
             keepers=make_keepers(plans, parts),
             on_finding=partial(consider, policy, config.language),
         )
-        open_visit_desk(self.sensors.all, parts, self.gpio)
         self.reviews = ReviewQueue(self.sensors.all, loop, self.database, broker, control)
         policy.outlets.append(self.reviews)
+        open_walk_test(self.sensors.all, parts, self.gpio, self.reviews)
         self.drift = [
             DriftWatch(
                 plan.config, place, pipeline, language=config.language, loop=loop,
