@@ -102,6 +102,20 @@ def test_a_repeat_raises_nothing_unless_it_brings_danger(configure, start):
         assert len(stored_alerts(config)) == count and len(service.queue()) == 1
 
 
+@pytest.mark.parametrize("question", ["someone_inside", "someone_hurt"])
+def test_a_yes_on_the_form_is_urgent_across_a_restart(configure, start, question):
+    config = configure()
+    service = start(config)
+    report = service.runtime.control.commands["report"]
+    report({"unit": "A", "symptom": "motor", question: False})
+    report({"unit": "B", "symptom": "door", question: True})
+    with pytest.raises(ValueError, match="true or false"):
+        report({"unit": "C", "symptom": "door", question: "no"})
+    assert [alert["severity"] for alert in stored_alerts(config)] == ["high", "urgent"]
+    service.stop()
+    assert start(config).queue() == ["B", "A"]
+
+
 def test_a_crash_between_the_two_writes_loses_no_alert(configure, start):
     config = configure()
     service = start(config)

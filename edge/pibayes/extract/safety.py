@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from pibayes.language import Phrase
 from pibayes.model.values import fold
 
+ADDED = " | "
+"""Parts a symptom from the danger that the rest of its row or form told of."""
+
 # A star stands for any ending. "No one trapped" matches too: a wasted trip is the lesser harm.
 URGENT_SYMPTOMS = (
     *("trap*", "entrap*", "mantrap*", "stuck in", "stuck inside", "shut in", "locked in"),
@@ -15,6 +18,7 @@ URGENT_SYMPTOMS = (
     *("事故", "受伤", "伤人", "伤亡", "摔伤", "火警", "火灾", "起火", "着火", "失火", "冒烟"),
     *("關人", "困𨋢", "夾人", "受傷", "傷人", "火災", "著火", "冒煙"),
     *("人困", "困住", "被关", "关住", "被锁", "卡人", "被夹", "出不来", "火情", "烟雾", "浓烟"),
+    *("someone inside", "轿厢内有人"),
     *("人被卡", "被關", "被夾", "出不來", "煙霧", "濃煙"),
 )
 # Chinese puts the count inside the word: 困2人, 关了一位老人, 困 3 名乘客.

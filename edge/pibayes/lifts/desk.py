@@ -10,6 +10,7 @@ from pibayes.alerts.alert import Alert, Closing
 from pibayes.config import SensorConfig
 from pibayes.extract.outage_time import read_time
 from pibayes.extract.outages import COLUMNS
+from pibayes.extract.safety import ADDED
 from pibayes.language import Phrase
 from pibayes.lifts.ledger import MAX_FAULTS
 from pibayes.lifts.line import LiftLine
@@ -25,6 +26,11 @@ MAX_QUEUED = 100
 MARK_INTERVAL_S = 60.0
 RETRY_INTERVAL_S = 10.0
 
+_QUESTIONS = {
+    "someone_inside": Phrase("someone inside", "轿厢内有人"),
+    "someone_hurt": Phrase("someone hurt", "有人受伤"),
+}
+
 
 class Desk:
     """An outlet too, since a fault with no readable time leaves the queue with its alert."""
@@ -32,6 +38,7 @@ class Desk:
     def __init__(self, plans: Sequence[SensorPlan], parts: Parts) -> None:
         config, self._loop, database, policy, self._broker, control = parts
         self._lines = [LiftLine(config, plan, self._loop, database, policy) for plan in plans]
+        self._language = config.language
         self._seeds: dict[str, list[FaultEvent]] = {}
         self._is_stale = False
         self._is_sending = False
@@ -79,10 +86,13 @@ class Desk:
 
     def _report(self, request: Request) -> dict[str, Any]:
         line = self._line(request)
+        dangers = [
+            say.text(self._language) for key, say in _QUESTIONS.items() if _is_yes(request, key)
+        ]
         values = {
             "unit": text_field(request, "unit"),
             "reported": self._time(line, request, "reported", self._now(line)),
-            "symptom": text_field(request, "symptom"),
+            "symptom": ADDED.join(filter(None, [text_field(request, "symptom", ""), *dangers])),
         }
         event = make_event(values, line.extractor.safety)
         if not (event.unit and event.symptom):
@@ -164,6 +174,12 @@ class Desk:
         self._is_sending = False
         self._is_stale |= not was_accepted
         self._loop.call_later(0 if was_accepted else RETRY_INTERVAL_S, self._send)
+
+
+def _is_yes(request: Request, key: str) -> bool:
+    if not isinstance(answer := request.get(key), bool | None):
+        raise ValueError(f"{key} must be true or false")
+    return bool(answer)
 
 
 def choose_sensor(sensors: Sequence[SensorConfig], name: str) -> int:
