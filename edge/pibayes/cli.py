@@ -16,6 +16,7 @@ COMMANDS = {
     "seed": Command("pibayes.commands.seed", "Give the service its lifts' past faults."),
     "record": Command("pibayes.commands.record", "Save a labelled recording for the trainer."),
     "watch": Command("pibayes.commands.watch", "Print alerts as they arrive."),
+    "retire": Command("pibayes.commands.retire", "Forget a renamed or removed device."),
     "replay": Command("pibayes.commands.replay", "Play recordings through a model at full speed."),
     "predict": Command("pibayes.commands.predict", "Score rows given as JSON Lines."),
     "demo": Command("pibayes.commands.demo", "Show the whole path, with no hardware.", "demo"),

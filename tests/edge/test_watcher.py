@@ -1,55 +1,29 @@
-import json
+import random
 
 import pytest
 
-from pibayes.watch import ledger
-from pibayes.watch.config import WatchConfig
-from pibayes.watch.notice import Voice
-from pibayes.watch.watcher import TOPIC_NAMES, Watcher
-from support.clock import FakeClock
+from pibayes.errors import PibayesError
+from pibayes.watch import open_alerts
+from pibayes.watch.memory import FILE_NAME, Memory
+from pibayes.watch.watcher import TOPIC_NAMES
+from support.watcher import ANSWERED, FALL, HEALTHY, SteppedWatcher, listing
 
-FALL = {"id": "a", "severity": "urgent", "probability": None, "message": "Fall.", "reasons": []}
-HEALTHY = {"state": "ok", "problems": []}
-ANSWERED = {"id": "a", "cause": "acknowledged", "by": "王阿姨"}
-
-
-def listing(*alerts, count=None):
-    return {"count": count or len(alerts), "alerts": alerts}
-
-
-class Desk:
-    def __init__(self, device=None):
-        self.clock, self.rung = FakeClock(), []
-        self.watcher = Watcher(WatchConfig(device), Voice("en", [self.rung.append]), self.clock)
-        self.watcher.liveness.broker_found()
-
-    def hear(self, name, payload, retained=False):
-        payload = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
-        self.watcher.receive(f"pibayes/d/{name}", payload, retained)
-
-    def wait(self, seconds, health=None):
-        for _ in range(seconds):
-            self.clock.advance(1)
-            if health:
-                self.hear("health", health)
-            self.watcher.tick()
-
-    def titles(self):
-        titles = [notice.title.removesuffix(": d") for notice in self.rung]
-        self.rung.clear()
-        return titles
+REMINDER = "URGENT, nobody has responded"
+FAILED = {"state": "failed", "problems": ["The sensor is silent."]}
 
 
 @pytest.fixture
-def desk():
-    return Desk()
+def desk(tmp_path):
+    desk = SteppedWatcher(tmp_path)
+    yield desk
+    desk.memory.close()
 
 
 def test_shown_once_and_rung_until_someone_responds(desk, capsys):
     desk.hear("open", listing(FALL), retained=True)
     desk.hear("alert", FALL)
     desk.wait(240, HEALTHY)
-    assert desk.titles() == ["URGENT"] + ["URGENT, nobody has responded"] * 2
+    assert desk.titles() == ["URGENT", REMINDER, REMINDER]
     for name, payload in [("closed", ANSWERED), ("closed", ANSWERED), ("alert", FALL)]:
         desk.hear(name, payload)
     desk.wait(300, HEALTHY)
@@ -60,29 +34,126 @@ def test_shown_once_and_rung_until_someone_responds(desk, capsys):
 
 
 @pytest.mark.parametrize("retained", [False, True])
-@pytest.mark.parametrize(
-    "rest", [listing(), listing(FALL | {"id": "b", "severity": "high"}, count=99)]
-)
-def test_a_missed_closing_is_learnt_from_the_list(desk, retained, rest):
+def test_a_missed_closing_is_learnt_from_the_list(desk, retained):
     desk.hear("alert", FALL)
-    desk.hear("open", rest, retained)
+    desk.hear("open", listing(closed=[ANSWERED]), retained)
     desk.wait(300, HEALTHY)
-    assert [title for title in desk.titles() if title != "HIGH"] == ["URGENT", "CLOSED"]
+    assert desk.titles() == ["URGENT", "CLOSED"]
 
 
-def test_neither_a_cut_list_nor_a_dead_devices_older_one_closes_an_alert(desk):
+@pytest.mark.parametrize("cause", ["recovered", "restored", "escalated", "something new"])
+def test_only_a_person_closes_an_urgent_alert(desk, cause):
+    desk.hear("alert", FALL)
+    desk.hear("closed", {"id": "a", "cause": cause})
+    desk.wait(120, HEALTHY)
+    assert desk.titles() == ["URGENT", REMINDER]
+
+
+@pytest.mark.parametrize("way", ["ack topic", "command", "closed topic"])
+def test_an_alert_that_its_device_lost_stays_open_until_acknowledged(desk, way):
+    desk.hear("alert", FALL)
+    desk.hear("open", listing())
+    desk.wait(10, HEALTHY)
+    assert desk.titles() == ["URGENT", REMINDER]
+    assert "has lost its record" in desk.last_words
+    desk.restart()
+    desk.wait(150, HEALTHY)
+    assert desk.titles() == [REMINDER] * 2
+    if way == "command":
+        desk.watcher.acknowledge(ANSWERED)
+    else:
+        desk.hear(way.split()[0], ANSWERED)
+    desk.wait(300, HEALTHY)
+    assert desk.titles() == ["CLOSED"]
+    assert "王阿姨 responded" in desk.last_words
+
+
+def test_a_living_device_has_the_last_word_on_an_acknowledgement(desk):
+    desk.hear("alert", FALL)
+    desk.hear("ack", ANSWERED)
+    with pytest.raises(PibayesError, match="Acknowledge it there"):
+        desk.watcher.acknowledge(ANSWERED)
+    desk.wait(120, HEALTHY)
+    assert desk.titles() == ["URGENT", REMINDER]
+
+
+def test_neither_a_cut_list_nor_a_dead_devices_older_one_loses_an_alert(desk):
     desk.hear("alert", FALL)
     desk.hear("open", listing(FALL | {"id": "b"}, count=99))
+    desk.wait(10, HEALTHY)
+    desk.restart()
     desk.hear("open", listing(FALL | {"id": "b"}), retained=True)
-    desk.wait(120)
-    assert desk.titles().count("URGENT, nobody has responded") == 2
+    desk.wait(30)
+    assert [notice.body for notice in desk.phone.taken if "lost" in notice.body] == []
+    assert desk.titles().count(REMINDER) == 2
 
 
-def test_a_repeat_undoes_an_inferred_closing(desk):
-    for name, payload in [("alert", FALL), ("open", listing()), ("alert", FALL)]:
-        desk.hear(name, payload)
-    desk.wait(120)
-    assert desk.titles() == ["URGENT", "CLOSED", "URGENT, nobody has responded"]
+def test_an_unlisted_lesser_alert_is_not_called_closed(desk):
+    desk.hear("alert", FALL | {"severity": "high"})
+    desk.hear("open", listing())
+    desk.wait(300, HEALTHY)
+    assert desk.titles() == ["HIGH", "NOTICE"]
+    assert "not known" in desk.last_words
+
+
+def test_an_acknowledged_alert_does_not_come_back_from_a_backup(desk):
+    desk.hear("alert", FALL)
+    desk.hear("closed", ANSWERED)
+    desk.restart()
+    desk.hear("open", listing(FALL))
+    desk.hear("alert", FALL | {"device": "d"}, device="renamed")
+    desk.wait(150, HEALTHY)
+    assert desk.titles() == ["URGENT", "CLOSED"]
+
+
+def test_an_alert_follows_its_device_to_a_new_name(desk):
+    fall = FALL | {"device": "d"}
+    desk.hear("open", listing(fall))
+    desk.hear("status", b"offline")
+    desk.hear("alert", fall, device="new")
+    desk.hear("closed", ANSWERED, device="new")
+    desk.watcher.retire({"device": "d"})
+    desk.wait(5)
+    desk.restart()
+    desk.hear("open", listing(fall), retained=True)
+    desk.hear("status", b"offline", retained=True)
+    desk.wait(150)
+    assert desk.titles() == ["URGENT", "CLOSED: new", "NOTICE"]
+
+
+def test_a_running_device_cannot_be_retired(desk):
+    desk.hear("health", HEALTHY)
+    with pytest.raises(PibayesError, match="still running"):
+        desk.watcher.retire({"device": "d"})
+
+
+def test_an_emptied_status_retires_a_device(desk):
+    desk.hear("status", b"online")
+    desk.hear("status", b"")
+    desk.hear("status", b"online", device="other")
+    desk.wait(180)
+    assert desk.titles() == ["NOTICE", "ALARM"]
+    assert "other" in desk.last_words
+
+
+def test_twins_are_named_once_and_close_nothing(desk):
+    desk.hear("alert", FALL)
+    for _ in range(4):
+        for run, alerts in (("one", [FALL]), ("two", []), ("one", [FALL]), ("two", [])):
+            desk.hear("open", listing(*alerts, run=run))
+            desk.hear("health", HEALTHY | {"run": run})
+        desk.wait(30)
+    assert [notice.body for notice in desk.phone.taken if "lost" in notice.body] == []
+    assert sum("Two devices" in notice.body for notice in desk.phone.taken) == 1
+    assert desk.titles() == ["URGENT", "ALARM", REMINDER]
+
+
+def test_news_is_told_once(desk):
+    health = HEALTHY | {"run": "one", "news": ["The database was emptied."]}
+    desk.wait(60, health)
+    desk.restart()
+    desk.wait(700, health)
+    assert desk.titles() == ["NOTICE"]
 
 
 def test_a_retained_health_is_no_proof_of_life(desk):
@@ -97,18 +168,52 @@ def test_a_retained_health_is_no_proof_of_life(desk):
     assert desk.titles() == ["RECOVERED"]
 
 
-def test_offline_is_one_alarm(desk):
-    desk.hear("status", b"offline", retained=True)
-    desk.hear("health", HEALTHY)
-    desk.wait(400)
+def test_recovery_takes_a_good_health_and_not_a_restart(desk):
+    desk.wait(61, FAILED)
+    assert desk.titles() == ["ALARM"]
+    assert "The sensor is silent." in desk.last_words
+    desk.hear("status", b"offline")
     desk.hear("status", b"online")
-    desk.wait(100)
-    assert desk.titles() == ["ALARM", "RECOVERED"]
+    desk.wait(5, {"state": "degraded", "problems": ["Starting."]})
+    desk.wait(200, FAILED)
+    assert desk.titles() == []
+    desk.hear("health", HEALTHY)
+    assert desk.titles() == ["RECOVERED"]
+
+
+def test_a_short_drop_is_no_alarm_but_many_are_one(desk):
+    def drop(seconds):
+        desk.hear("status", b"offline")
+        desk.wait(seconds)
+        desk.hear("status", b"online")
+        desk.wait(3, HEALTHY)
+
+    drop(2)
+    assert desk.titles() == []
+    for _ in range(40):
+        drop(20)
+    assert desk.titles() == ["ALARM", "RECOVERED", "ALARM"]
+    desk.wait(61, HEALTHY)
+    assert desk.titles() == ["RECOVERED"]
+
+
+def test_a_dead_device_outlasts_a_restart_of_watcher_and_broker(desk):
+    desk.hear("status", b"offline")
+    desk.wait(400)
+    assert desk.titles() == ["ALARM"]
+    desk.restart()
+    desk.hear("status", b"online", retained=True)
+    desk.wait(20)
+    assert desk.titles() == ["ALARM"]
+    assert "d is offline" in desk.last_words
+    desk.restart()
+    desk.hear("health", HEALTHY)
+    assert desk.titles() == ["RECOVERED"]
 
 
 @pytest.mark.parametrize("device", [None, "d"])
-def test_hearing_nothing_at_all_is_an_alarm(device):
-    desk = Desk(device)
+def test_hearing_nothing_at_all_is_an_alarm(tmp_path, device):
+    desk = SteppedWatcher(tmp_path, device)
     desk.wait(180)
     assert desk.titles() == ["ALARM"]
 
@@ -119,41 +224,68 @@ def test_a_lost_broker_is_not_blamed_on_devices(desk):
     desk.wait(400)
     desk.watcher.liveness.broker_found()
     desk.wait(60)
-    assert [notice.subject for notice in desk.rung] == [("broker",)] * 2
-
-
-def test_a_lasting_failure_is_an_alarm(desk):
-    desk.wait(61, {"state": "failed", "problems": ["Alerts are refused."]})
-    desk.hear("health", HEALTHY)
-    assert "Alerts are refused." in desk.rung[0].body
-    assert desk.titles() == ["ALARM", "RECOVERED"]
-
-
-def test_a_retired_device_is_forgotten(desk):
-    desk.hear("status", b"online")
-    desk.hear("status", b"")
-    desk.watcher.receive("pibayes/other/status", b"online")
-    desk.wait(180)
-    assert [notice.subject for notice in desk.rung] == [("contact", "other")]
+    assert [notice.subject for notice in desk.phone.taken] == ["broker"] * 2
 
 
 @pytest.mark.parametrize("name", TOPIC_NAMES)
 def test_bad_messages_are_dropped_and_counted(desk, capsys, name):
     bad = [b"\xff", b"null", b"[]", b"{}", b"[" * 100_000, listing(1), listing([])]
-    bad += [FALL | {key: [[]]} for key in FALL] + [FALL | {"message": "x" * 1_000_000}]
+    bad += [FALL | {"id": [[]]}, FALL | {"message": "x" * 1_000_000}]
+    if name != "ack":
+        bad += [FALL | {key: [[]]} for key in FALL]
     for payload in bad:
         desk.hear(name, payload)
     desk.wait(1)
-    assert desk.rung == []
+    assert desk.titles() == []
     assert f"{len(bad)} so far" in capsys.readouterr().err
 
 
 def test_memory_is_bounded_and_a_flood_spares_the_urgent(desk, monkeypatch):
-    monkeypatch.setattr(ledger, "MAX_OPEN", 10)
-    monkeypatch.setattr(ledger, "MAX_PAST", 10)
+    monkeypatch.setattr(open_alerts, "MAX_OPEN", 10)
+    monkeypatch.setattr(open_alerts, "MAX_PAST", 10)
     desk.hear("alert", FALL)
     for number in range(100):
         desk.hear("alert", FALL | {"id": str(number), "severity": "routine"})
+        desk.hear("closed", ANSWERED | {"id": f"never raised {number}"})
     desk.wait(120)
-    assert len(desk.watcher.ledger) == 20
-    assert desk.titles()[-1] == "URGENT, nobody has responded"
+    assert len(desk.memory.recall("open")) + len(desk.memory.recall("past")) == 20
+    assert desk.titles()[-1] == REMINDER
+
+
+def test_no_flipped_bit_stops_the_watcher_or_passes_unsaid(desk):
+    desk.hear("alert", FALL)
+    desk.memory.close()
+    whole, chance = (desk.folder / FILE_NAME).read_bytes(), random.Random(0)
+    used = [place for place, byte in enumerate(whole) if byte]
+    for trial in range(60):
+        damaged = bytearray(whole)
+        damaged[chance.choice(used)] ^= 1 << chance.randrange(8)
+        desk.folder = desk.folder.parent / f"{desk.folder.name.split('.')[0]}.{trial}"
+        desk.folder.mkdir()
+        (desk.folder / FILE_NAME).write_bytes(damaged)
+        desk.titles()
+        desk.restart()
+        desk.hear("alert", FALL | {"id": "b"})
+        desk.wait(21)
+        bodies = [notice.body for notice in desk.phone.taken]
+        assert "Fall." in bodies
+        assert any("(id a)" in body or "was damaged" in body for body in bodies)
+
+
+def test_a_folder_that_cannot_be_written_is_reported_and_stops_nothing(tmp_path):
+    (tmp_path / "file").touch()
+    desk = SteppedWatcher(tmp_path / "file" / "state")
+    desk.hear("alert", FALL)
+    desk.wait(100, HEALTHY)
+    assert desk.titles() == ["URGENT", "ALARM"]
+    assert "cannot write" in desk.last_words
+
+
+def test_a_second_watcher_leaves_the_firsts_memory_alone(desk):
+    desk.hear("alert", FALL)
+    second = Memory(desk.folder)
+    second.keep("open", "d/a", None)
+    second.save()
+    assert second.is_taken
+    desk.restart()
+    assert [alert.id for alert in desk.watcher.alerts.waiting()] == ["a"]

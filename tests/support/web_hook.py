@@ -10,7 +10,8 @@ from support.waiting import wait_for
 class WebHook:
     def __init__(self, status=200):
         self.status = status
-        self.accepted, self.refused = [], []
+        self.answer = None
+        self.accepted, self.refused, self.paths = [], [], []
         self.may_answer = threading.Event()
         self.may_answer.set()
         hook = self
@@ -20,9 +21,12 @@ class WebHook:
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 hook.may_answer.wait()
                 status = hook.status
+                hook.paths.append(self.path)
                 (hook.accepted if status == 200 else hook.refused).append(body)
                 self.send_response(status)
                 self.end_headers()
+                if hook.answer:
+                    self.wfile.write(json.dumps(hook.answer).encode())
 
             def log_message(self, *_):
                 pass

@@ -32,6 +32,14 @@ NAMES = {
     "online": Phrase("Online", "在线"),
     "acknowledge": Phrase("Acknowledge", "确认警报"),
 }
+COMPONENTS = {
+    "alarm": "binary_sensor",
+    "alert": "sensor",
+    "open": "sensor",
+    "health": "sensor",
+    "online": "binary_sensor",
+    "acknowledge": "button",
+}
 NOTHING_OPEN = Phrase("No open alert", "没有未处理的警报")
 
 
@@ -43,8 +51,8 @@ def node_id(device: str) -> str:
     return f"pibayes_{safe}_{hashlib.sha256(device.encode()).hexdigest()[:16]}"
 
 
-def discovery_topic(device: str, component: str, name: str) -> str:
-    return f"homeassistant/{component}/{node_id(device)}/{name}/config"
+def discovery_topic(device: str, name: str) -> str:
+    return f"homeassistant/{COMPONENTS[name]}/{node_id(device)}/{name}/config"
 
 
 class HomeAssistantOutlet:
@@ -89,22 +97,19 @@ class HomeAssistantOutlet:
         """No template holds anything that a user wrote."""
         shown, health = self._broker.topic("shown"), self._broker.topic("health")
         self._describe(
-            "binary_sensor",
             "alarm",
             state_topic=shown,
             value_template="{{ value_json.alarm }}",
             device_class="safety",
         )
         self._describe(
-            "sensor",
             "alert",
             state_topic=shown,
             value_template="{{ value_json.text }}",
             json_attributes_topic=shown,
         )
-        self._describe("sensor", "open", state_topic=shown, value_template="{{ value_json.count }}")
+        self._describe("open", state_topic=shown, value_template="{{ value_json.count }}")
         self._describe(
-            "sensor",
             "health",
             state_topic=health,
             value_template="{{ value_json.state }}",
@@ -113,7 +118,6 @@ class HomeAssistantOutlet:
             expire_after=HEALTH_EXPIRES_S,
         )
         self._describe(
-            "binary_sensor",
             "online",
             state_topic=self._broker.topic("status"),
             payload_on="online",
@@ -154,7 +158,6 @@ class HomeAssistantOutlet:
         if turn == self._turn and alert_id != self._button_id:
             self._button_id = alert_id
             self._describe(
-                "button",
                 "acknowledge",
                 command_topic=self._broker.topic("ack"),
                 payload_press=json.dumps({"id": alert_id, "by": "Home Assistant"}),
@@ -172,7 +175,7 @@ class HomeAssistantOutlet:
             },
         }
 
-    def _describe(self, component: str, name: str, **settings: object) -> None:
+    def _describe(self, name: str, **settings: object) -> None:
         device = self._config.device
         entry = {
             "name": NAMES[name].text(self._config.language),
@@ -184,7 +187,7 @@ class HomeAssistantOutlet:
         if name != "online":  # That one has to say "off", not "unavailable".
             entry["availability_topic"] = self._broker.topic("status")
         self._broker.publish(
-            discovery_topic(device, component, name),
+            discovery_topic(device, name),
             json.dumps(entry, ensure_ascii=False),
             retain=True,
         )

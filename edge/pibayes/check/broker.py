@@ -11,7 +11,7 @@ from typing import Any
 from paho.mqtt.client import Client
 from paho.mqtt.enums import MQTTErrorCode
 
-from pibayes.alerts.home_assistant import discovery_topic
+from pibayes.alerts.home_assistant import COMPONENTS, discovery_topic
 from pibayes.alerts.policy import Policy
 from pibayes.alerts.requests import trial_event
 from pibayes.check.verdict import AS_GIVEN, Verdict, fix, note, ok
@@ -64,7 +64,7 @@ def check_broker(config: Config, *, send_test_alert: bool) -> Iterator[Verdict]:
         yield fix(AS_GIVEN, text=error)
         return
     try:
-        yield (login := _log_in(client, config.mqtt.address))
+        yield (login := log_in(client, config.mqtt.address))
         if login.mark == "ok":
             if send_test_alert:
                 yield _send_test_alert(client, config)
@@ -73,7 +73,7 @@ def check_broker(config: Config, *, send_test_alert: bool) -> Iterator[Verdict]:
         client.disconnect()
 
 
-def _log_in(client: Client, address: str) -> Verdict:
+def log_in(client: Client, address: str) -> Verdict:
     verdicts: queue.SimpleQueue[Verdict] = queue.SimpleQueue()
     client.on_connect = lambda _c, _u, _f, reason, _p: verdicts.put(
         fix(REFUSED, address=address, reason=reason)
@@ -97,12 +97,8 @@ def _log_in(client: Client, address: str) -> Verdict:
 
 def _check_rights(client: Client, config: Config) -> Iterator[Verdict]:
     own = [topic(config.device, name) for name in ("alert", "open", "closed", "status", "health")]
-    discovery = [
-        topic(config.device, "shown"),
-        discovery_topic(config.device, "binary_sensor", "alarm"),
-        discovery_topic(config.device, "sensor", "alert"),
-        discovery_topic(config.device, "button", "acknowledge"),
-    ]
+    discovery = [topic(config.device, "shown")]
+    discovery += [discovery_topic(config.device, name) for name in COMPONENTS]
     wanted = own + discovery if config.home_assistant else own
     refused = _refused_topics(client, wanted) if config.mqtt.protocol == "5" else None
     if refused is None:

@@ -21,11 +21,14 @@ class Verdict(NamedTuple):
     values: Mapping[str, object]
 
     def line(self, language: Language) -> str:
+        return f"{MARKS[self.mark].text(language)}  {self.words(language)}"
+
+    def words(self, language: Language) -> str:
         values = {
             name: value.text(language) if isinstance(value, Phrase) else value
             for name, value in self.values.items()
         }
-        return f"{MARKS[self.mark].text(language)}  {self.phrase.say(language, **values)}"
+        return self.phrase.say(language, **values)
 
 
 def ok(phrase: Phrase, /, **values: object) -> Verdict:

@@ -8,6 +8,7 @@ from pibayes.alerts.lines import format_alert
 from pibayes.config import load_config
 from pibayes.language import Phrase
 from pibayes.service.control import ask, login_name
+from pibayes.watch.config import is_for_a_service, load_watch_config
 
 NONE_OPEN = Phrase("No alert is open.", "没有未处理的警报。")
 HOW = Phrase(
@@ -18,14 +19,17 @@ DONE = Phrase("Acknowledged {id}", "已确认 {id}")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("config", type=Path, metavar="CONFIG", help="the service's configuration")
+    parser.add_argument(
+        "config", type=Path, metavar="CONFIG", help="the service's configuration, or the watcher's"
+    )
     parser.add_argument("ids", nargs="*", metavar="ID", help="with none, list the open alerts")
     parser.add_argument("--all", action="store_true", help="acknowledge every open alert")
     parser.add_argument("--by", metavar="NAME", help="who responded (default: your login)")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    config = load_config(arguments.config)
+    is_service = is_for_a_service(arguments.config)
+    config = (load_config if is_service else load_watch_config)(arguments.config)
     ids = arguments.ids
     if not ids:
         alerts = ask(config.state_dir, "open")["alerts"]

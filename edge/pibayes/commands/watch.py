@@ -2,10 +2,10 @@
 
 import argparse
 import dataclasses
+import os
 import signal
-import time
 import unicodedata
-from contextlib import suppress
+from contextlib import closing
 from pathlib import Path
 
 from pibayes.config import NAME, NAME_RULE
@@ -14,12 +14,14 @@ from pibayes.config.secrets import find_credential
 from pibayes.errors import PibayesError
 from pibayes.language import LANGUAGES, Language, Phrase
 from pibayes.service.clock import Clock
+from pibayes.service.control import Control
+from pibayes.service.health import Health
 from pibayes.service.loop import Loop
 from pibayes.service.systemd import report_ready
 from pibayes.watch.config import WatchConfig, load_watch_config
 from pibayes.watch.link import Link
-from pibayes.watch.notice import Notice, Voice
-from pibayes.watch.outbox import Outbox
+from pibayes.watch.memory import Memory
+from pibayes.watch.notice import Notice
 from pibayes.watch.phones import URLS_CREDENTIAL, Destination, load_destinations
 from pibayes.watch.watcher import Watcher
 
@@ -27,10 +29,7 @@ STOP_TIMEOUT_S = 3.0
 
 TEST = Phrase("TEST ONLY, nothing has happened.", "仅为测试，没有发生任何情况。")
 SENT = Phrase("{name}: sent.", "{name}：已发送。")
-NOT_SENT = Phrase(
-    "{name}: not sent. Check the network and that line's URL.",
-    "{name}：发送失败。请检查网络和该行的地址。",
-)
+NOT_SENT = Phrase("{name}: not sent. {cure}", "{name}：发送失败。{cure}")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -56,20 +55,23 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.test:
         return _send_test(destinations, config.language)
 
-    terminal = Voice(config.language, [])
-    outboxes = [Outbox(each.name, each.deliver, terminal) for each in destinations]
-    voice = Voice(config.language, [outbox.put for outbox in outboxes])
     loop = Loop(Clock(), on_error=_give_up)
-    watcher = Watcher(config, voice, loop.clock)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        Link(config, watcher, voice, loop).start()
+    with closing(Memory(config.state_dir)) as memory:
+        watcher = Watcher(config, loop, memory, destinations)
+        stops: list[int] = []
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, lambda number, _: stops.append(number))
+        control = Control(memory.folder, loop, Health(config.language))
+        control.commands.update(
+            open=watcher.list_open, ack=watcher.acknowledge, retire=watcher.retire
+        )
+        if os.name == "posix" and not memory.is_taken:
+            control.start()
+        Link(config, watcher, loop).start()
         loop.call_every(1.0, watcher.tick)
         report_ready(loop)
-        loop.run_until(lambda: False)
-    deadline_s = time.monotonic() + STOP_TIMEOUT_S
-    for outbox in outboxes:
-        outbox.drain(deadline_s - time.monotonic())
+        loop.run_until(lambda: bool(stops))
+        loop.run_until(lambda: all(box.is_empty for box in watcher.outboxes), STOP_TIMEOUT_S)
     return 0
 
 
@@ -98,7 +100,9 @@ def _send_test(destinations: list[Destination], language: Language) -> int:
         raise PibayesError('--test needs a CONFIG with "urls_file" under [notify].')
     status = 0
     for destination in destinations:
-        is_sent = destination.deliver(Notice(("test",), "pibayes", TEST.text(language)))
-        print((SENT if is_sent else NOT_SENT).say(language, name=destination.name), flush=True)
-        status |= not is_sent
+        # As loud as a fall, since that is what has to wake someone.
+        cure = destination.deliver(Notice("test", "pibayes", TEST.text(language), "urgent"))
+        values = {"name": destination.name, "cure": cure and cure.text(language)}
+        print((NOT_SENT if cure else SENT).say(language, **values), flush=True)
+        status |= cure is not None
     return status

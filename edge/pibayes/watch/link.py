@@ -12,7 +12,6 @@ from pibayes.mqtt_client import REFUSED, explain_failure, make_client, topic
 from pibayes.service.loop import Loop
 from pibayes.watch.config import WatchConfig
 from pibayes.watch.messages import MAX_PAYLOAD_BYTES
-from pibayes.watch.notice import Voice
 from pibayes.watch.watcher import TOPIC_NAMES, Watcher
 
 WATCHING = Phrase("Watching {topic} at {address}.", "正在监听 {address} 上的 {topic}。")
@@ -23,12 +22,12 @@ NOT_ALLOWED = Phrase(
 
 
 class Link:
-    def __init__(self, config: WatchConfig, watcher: Watcher, voice: Voice, loop: Loop) -> None:
+    def __init__(self, config: WatchConfig, watcher: Watcher, loop: Loop) -> None:
         self._client = make_client(config.mqtt, f"pibayes-watch-{os.urandom(4).hex()}")
         self._address = config.mqtt.address
         self._topics = [topic(config.device or "+", name) for name in TOPIC_NAMES]
         self._watcher = watcher
-        self._voice = voice
+        self._voice = watcher.voice
         self._loop = loop
         self._was_refused = False
         self._cause: str | None = None

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from pibayes.alerts.lines import SEVERITIES, format_alert
 from pibayes.language import Language
+from pibayes.service.health import MAX_NEWS
 from pibayes.service.incoming import read_request, text_field
 
 MAX_PAYLOAD_BYTES = 1_000_000
@@ -16,11 +17,21 @@ class HeardAlert(NamedTuple):
     severity: str
     message: str
     lines: str
+    first_device: str
+    """The name that its device had when it was raised."""
+
+
+class HeardClosing(NamedTuple):
+    id: str
+    cause: str
+    by: str
 
 
 class Listing(NamedTuple):
     alerts: list[HeardAlert]
     is_whole: bool
+    closings: list[HeardClosing]
+    run: str
 
     def would_hold(self, severity: str) -> bool:
         """Whether an open alert of this severity is sure to be listed: the least severe are cut."""
@@ -30,15 +41,11 @@ class Listing(NamedTuple):
         )
 
 
-class HeardClosing(NamedTuple):
-    id: str
-    cause: str
-    by: str
-
-
 class HeardHealth(NamedTuple):
     state: str
     problems: str
+    news: list[str]
+    run: str
 
 
 def read_alert(payload: bytes, language: Language) -> HeardAlert:
@@ -47,25 +54,43 @@ def read_alert(payload: bytes, language: Language) -> HeardAlert:
 
 def read_listing(payload: bytes, language: Language) -> Listing:
     fields = read_request(payload)
-    alerts, count = fields.get("alerts"), fields.get("count")
-    if not isinstance(alerts, list) or type(count) is not int or count < len(alerts):
+    alerts, count = _list(fields.get("alerts")), fields.get("count")
+    if type(count) is not int or count < len(alerts):
         raise ValueError("not a list of open alerts")
-    return Listing([_alert(alert, language) for alert in alerts], count == len(alerts))
+    return Listing(
+        [_alert(alert, language) for alert in alerts],
+        count == len(alerts),
+        [_closing(closing) for closing in _list(fields.get("closed", []))],
+        text_field(fields, "run", ""),
+    )
 
 
 def read_closing(payload: bytes) -> HeardClosing:
+    return _closing(read_request(payload))
+
+
+def read_health(payload: bytes) -> HeardHealth:
     fields = read_request(payload)
+    return HeardHealth(
+        text_field(fields, "state"),
+        _text(" ".join(map(_text, _list(fields.get("problems"))))),
+        [_text(words) for words in _list(fields.get("news", []))[-MAX_NEWS:]],
+        text_field(fields, "run", ""),
+    )
+
+
+def _closing(fields: object) -> HeardClosing:
+    if not isinstance(fields, dict):
+        raise ValueError("not a closing")
     return HeardClosing(
         text_field(fields, "id"), text_field(fields, "cause"), text_field(fields, "by", "")
     )
 
 
-def read_health(payload: bytes) -> HeardHealth:
-    fields = read_request(payload)
-    problems = fields.get("problems")
-    if not isinstance(problems, list):
-        raise ValueError("problems must be a list")
-    return HeardHealth(text_field(fields, "state"), _text(" ".join(map(_text, problems))))
+def _list(value: object) -> list[Any]:
+    if not isinstance(value, list):
+        raise ValueError("not a list")
+    return value
 
 
 def _alert(fields: Any, language: Language) -> HeardAlert:
@@ -73,7 +98,13 @@ def _alert(fields: Any, language: Language) -> HeardAlert:
         lines = format_alert(fields, language)
     except OverflowError as error:
         raise ValueError("not a probability") from error
-    return HeardAlert(text_field(fields, "id"), fields["severity"], _text(fields["message"]), lines)
+    return HeardAlert(
+        text_field(fields, "id"),
+        fields["severity"],
+        _text(fields["message"]),
+        lines,
+        text_field(fields, "device", ""),
+    )
 
 
 def _text(value: object) -> str:

@@ -7,13 +7,15 @@ from typing import NamedTuple
 from pibayes.alerts.lines import printable
 from pibayes.language import Language, Phrase
 
+NOTICE = Phrase("NOTICE", "通知")
+
 
 class Notice(NamedTuple):
-    subject: tuple[str, ...]
+    subject: str
     """A later notice on the same subject takes the place of one that is still unsent."""
     title: str
     body: str
-    is_urgent: bool = False
+    severity: str = "routine"
 
 
 class Voice:
@@ -25,13 +27,14 @@ class Voice:
 
     def announce(self, notice: Notice, lines: str | None = None) -> None:
         self.ring(notice)
-        print(lines or printable(f"[{notice.title}] {notice.body}"), flush=True)
+        self.show(notice, lines)
 
     def ring(self, notice: Notice) -> None:
         for phone in self._phones:
-            phone(notice)
+            phone(notice._replace(body=printable(notice.body)))
+
+    def show(self, notice: Notice, lines: str | None = None) -> None:
+        print(lines or printable(f"[{notice.title}] {notice.body}"), flush=True)
 
     def remark(self, phrase: Phrase, **values: object) -> None:
-        # One write, since the destinations' threads speak here too.
-        sys.stderr.write(printable(phrase.say(self.language, **values)) + "\n")
-        sys.stderr.flush()
+        print(printable(phrase.say(self.language, **values)), file=sys.stderr, flush=True)

@@ -1,26 +1,34 @@
-"""Notices on their way to one destination, retried on a thread that holds up nothing else."""
+"""Notices on their way to one destination: kept on disk, paced, merged and retried."""
 
 import threading
-import time
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
+from pibayes.alerts.lines import SEVERITIES
 from pibayes.language import Phrase
+from pibayes.service.loop import Loop
+from pibayes.watch.memory import Memory
 from pibayes.watch.notice import Notice, Voice
+from pibayes.watch.phones import Destination
 
 MAX_WAITING = 1_000
 FIRST_RETRY_S = 2.0
 MAX_RETRY_S = 60.0
+# WeCom and DingTalk take 20 messages a minute, and WeCom 2,048 bytes. This comes to 19.
+BURST = 5
+SEND_EVERY_S = 4.3
+MAX_MERGED_BYTES = 1_800
 
 FAILING = Phrase(
-    "Cannot send to {name}; still trying. Check the network and that line's URL.",
-    "无法发送到 {name}，正在重试。请检查网络和该行的地址。",
+    "Cannot send to {name}; still trying. {cure}", "无法发送到 {name}，正在重试。{cure}"
 )
 SENDING = Phrase("Sending to {name} works again.", "已恢复向 {name} 发送。")
 OVERFLOWING = Phrase(
     "Too many notices are waiting for {name}, so the oldest are being dropped.",
     "等待发送到 {name} 的通知过多，正在丢弃最早的通知。",
 )
+AND_MORE = Phrase("{title}, and {count} more", "{title}，另有 {count} 条")
 
 
 @dataclass(slots=True)
@@ -29,56 +37,119 @@ class _Waiting:
     due_s: float = float("-inf")
     delay_s: float = FIRST_RETRY_S
 
+    @property
+    def rank(self) -> tuple[int, float]:
+        return list(SEVERITIES).index(self.notice.severity), self.delay_s
+
 
 class Outbox:
-    """Each notice has its own retry time, so one that is always refused blocks no other."""
+    """Each notice has its own retry time, so one that is always refused blocks no other.
 
-    def __init__(self, name: str, deliver: Callable[[Notice], bool], voice: Voice) -> None:
-        self._name = name
-        self._deliver = deliver
+    Only the delivery itself runs on another thread.
+    """
+
+    def __init__(self, destination: Destination, voice: Voice, loop: Loop, memory: Memory) -> None:
+        self.destination = destination
+        self.failure: Phrase | None = None
+        self.changed_s: float | None = None
+        """Since when deliveries have failed, or worked. None before the first."""
         self._voice = voice
-        self._waiting: dict[tuple[str, ...], _Waiting] = {}
-        self._changed = threading.Condition()
-        self._is_overflowing = False
-        threading.Thread(target=self._run, name=name, daemon=True).start()
+        self._loop = loop
+        self._memory = memory
+        self._shelf = f"unsent/{destination.key}"
+        self._waiting = {
+            subject: _Waiting(Notice(*kept)) for subject, kept in memory.recall(self._shelf).items()
+        }
+        self._is_sending = self._is_overflowing = False
+        self._rested_s = float("-inf")
+        """When the whole burst will be allowed again."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._waiting
 
     def put(self, notice: Notice) -> None:
-        with self._changed:
-            self._waiting[notice.subject] = _Waiting(notice)
-            if len(self._waiting) > MAX_WAITING:
-                oldest = min(self._waiting.values(), key=lambda item: item.notice.is_urgent)
-                del self._waiting[oldest.notice.subject]
-                if not self._is_overflowing:
-                    self._is_overflowing = True
-                    self._voice.remark(OVERFLOWING, name=self._name)
-            self._changed.notify_all()
+        self._waiting[notice.subject] = _Waiting(notice)
+        self._memory.keep(self._shelf, notice.subject, notice)
+        if len(self._waiting) > MAX_WAITING:
+            self._remove(max(self._waiting.values(), key=lambda item: item.rank[0]))
+            if not self._is_overflowing:
+                self._is_overflowing = True
+                self._voice.remark(OVERFLOWING, name=self.destination.name)
 
-    def drain(self, timeout_s: float) -> bool:
-        with self._changed:
-            return self._changed.wait_for(lambda: not self._waiting, timeout_s)
+    def send_next(self) -> None:
+        if self._is_sending:
+            return
+        now_s = self._loop.clock.monotonic_s()
+        due = sorted((w for w in self._waiting.values() if w.due_s <= now_s), key=lambda w: w.rank)
+        allowed = BURST - max(0.0, self._rested_s - now_s) / SEND_EVERY_S
+        # The last place is kept for someone on the floor.
+        if not due or allowed < (1 if due[0].notice.severity == "urgent" else 2):
+            return
+        # After a failure one goes alone, since it may be a single notice that is refused.
+        batch = due[:1] if self.failure or len(due) <= allowed - 1 else _as_many_as_fit(due)
+        self._rested_s = max(self._rested_s, now_s) + SEND_EVERY_S
+        self._is_sending = True
+        threading.Thread(target=self._deliver, args=[batch], name="delivery", daemon=True).start()
 
-    def _run(self) -> None:
-        was_sent = True
-        while True:
-            item = self._next()
-            is_sent = self._deliver(item.notice)
-            if is_sent != was_sent:
-                self._voice.remark(SENDING if is_sent else FAILING, name=self._name)
-            was_sent = is_sent
-            with self._changed:
-                if not is_sent:
-                    item.due_s = time.monotonic() + item.delay_s
-                    item.delay_s = min(2 * item.delay_s, MAX_RETRY_S)
-                elif self._waiting.get(item.notice.subject) is item:
-                    del self._waiting[item.notice.subject]
-                    self._is_overflowing &= bool(self._waiting)
-                    self._changed.notify_all()
+    def _deliver(self, batch: Sequence[_Waiting]) -> None:
+        notice = batch[0].notice
+        if len(batch) > 1:
+            title = AND_MORE.say(self._voice.language, title=notice.title, count=len(batch) - 1)
+            notice = notice._replace(title=title, body="\n".join(_line(w.notice) for w in batch))
+        self._loop.post_at_once(partial(self._delivered, batch, self.destination.deliver(notice)))
 
-    def _next(self) -> _Waiting:
-        with self._changed:
-            while True:
-                now_s = time.monotonic()
-                if due := [item for item in self._waiting.values() if item.due_s <= now_s]:
-                    return max(due, key=lambda item: item.notice.is_urgent)
-                waits_s = (item.due_s - now_s for item in self._waiting.values())
-                self._changed.wait(min(waits_s, default=None))
+    def _delivered(self, batch: Sequence[_Waiting], failure: Phrase | None) -> None:
+        now_s, name = self._loop.clock.monotonic_s(), self.destination.name
+        if failure and failure != self.failure:
+            self._voice.remark(FAILING, name=name, cure=failure.text(self._voice.language))
+        elif self.failure and not failure:
+            self._voice.remark(SENDING, name=name)
+            for item in self._waiting.values():
+                item.due_s = now_s
+        if self.changed_s is None or bool(failure) != bool(self.failure):
+            self.changed_s = now_s
+        self.failure, self._is_sending = failure, False
+        for item in batch:
+            if failure:
+                item.due_s, item.delay_s = now_s + item.delay_s, min(2 * item.delay_s, MAX_RETRY_S)
+            elif self._waiting.get(item.notice.subject) is item:
+                self._remove(item)
+        self._is_overflowing &= bool(self._waiting)
+        self._memory.save()
+        self.send_next()
+
+    def _remove(self, item: _Waiting) -> None:
+        del self._waiting[item.notice.subject]
+        self._memory.forget(self._shelf, item.notice.subject)
+
+
+def open_outboxes(
+    destinations: Sequence[Destination], voice: Voice, loop: Loop, memory: Memory
+) -> list[Outbox]:
+    """Notices left for a URL that has gone pass to any new one: it was probably corrected."""
+    outboxes = [Outbox(destination, voice, loop, memory) for destination in destinations]
+    keys, known = {each.key for each in destinations}, memory.recall("destinations")
+    if heirs := [outbox for outbox in outboxes if outbox.destination.key not in known]:
+        for gone in known.keys() - keys:
+            memory.forget("destinations", gone)
+            for subject, kept in memory.recall(f"unsent/{gone}").items():
+                memory.forget(f"unsent/{gone}", subject)
+                for outbox in heirs:
+                    outbox.put(Notice(*kept))
+    for key in keys:
+        memory.keep("destinations", key, True)
+    return outboxes
+
+
+def _as_many_as_fit(due: Sequence[_Waiting]) -> Sequence[_Waiting]:
+    size = 0
+    for count, item in enumerate(due):
+        size += len(_line(item.notice).encode()) + 1
+        if size > MAX_MERGED_BYTES:
+            return due[: count or 1]
+    return due
+
+
+def _line(notice: Notice) -> str:
+    return f"[{notice.title}] {notice.body}"

@@ -1,33 +1,74 @@
-"""Hands each message from the devices to the ledger or the liveness check."""
+"""Joins the watcher's parts, and hands each message from the devices to the right one."""
+
+from collections.abc import Sequence
+from typing import Any
 
 from pibayes.config import NAME
+from pibayes.errors import PibayesError
 from pibayes.language import Phrase
-from pibayes.service.clock import Clock
+from pibayes.service.incoming import Request, read_request, text_field
+from pibayes.service.loop import Loop
 from pibayes.watch import messages
+from pibayes.watch.alarms import Alarms
 from pibayes.watch.config import WatchConfig
-from pibayes.watch.ledger import Ledger
+from pibayes.watch.device import Device
 from pibayes.watch.liveness import Liveness
-from pibayes.watch.notice import Voice
+from pibayes.watch.memory import Memory
+from pibayes.watch.notice import NOTICE, Notice, Voice
+from pibayes.watch.open_alerts import OpenAlerts
+from pibayes.watch.outbox import FAILING, SENDING, open_outboxes
+from pibayes.watch.phones import Destination
 
-TOPIC_NAMES = ("alert", "closed", "open", "status", "health")
+TOPIC_NAMES = ("alert", "closed", "open", "status", "health", "ack")
 REPORT_DROPPED_EVERY_S = 60.0
+MAX_UNSENT_S = 60.0
 
 DROPPED = Phrase(
     "Dropped unreadable or oversized messages: {count} so far, the latest on {topic}.",
     "已丢弃无法解析或过大的消息：累计 {count} 条，最近一条来自 {topic}。",
 )
+FORGETFUL = Phrase(
+    "The watcher cannot write to {folder} ({cause}), so a restart would forget dead devices and "
+    'unsent notices. Check the disk, or set "state_dir".',
+    "监听程序无法写入 {folder}（{cause}），重启后会忘记已停机的设备和未发出的通知。"
+    "请检查磁盘，或设置 state_dir。",
+)
+REMEMBERING = Phrase("The watcher can write to {folder} again.", "监听程序已能重新写入 {folder}。")
+DAMAGED = Phrase(
+    "The watcher's memory was damaged, and is kept as {kept}. It may have forgotten a dead device "
+    "or an open alert. Check each device.",
+    "监听程序的记录已损坏，原文件保存为 {kept}。"
+    "可能遗漏了已停机的设备或未处理的警报，请逐台检查设备。",
+)
+TAKEN = Phrase(
+    "Another watcher is using {folder}, so this one keeps nothing on disk.",
+    "另一个监听程序正在使用 {folder}，本程序不会保存任何记录。",
+)
+RETIRED = Phrase("{device} is retired, and no longer watched.", "{device} 已停用，不再监听。")
 
 
 class Watcher:
-    def __init__(self, config: WatchConfig, voice: Voice, clock: Clock) -> None:
-        self.ledger = Ledger(voice, clock, config.repeat_s)
-        self.liveness = Liveness(voice, clock, config.mqtt.address, config.device)
+    """Whatever a message or a tick changes is on disk before any phone hears of it."""
+
+    def __init__(
+        self, config: WatchConfig, loop: Loop, memory: Memory, destinations: Sequence[Destination]
+    ) -> None:
+        self.outboxes = open_outboxes(destinations, Voice(config.language, []), loop, memory)
+        self.voice = voice = Voice(config.language, [outbox.put for outbox in self.outboxes])
+        self._alarms = Alarms(voice, loop.clock, memory)
+        self.liveness = Liveness(config, voice, loop.clock, memory, self._alarms)
+        self.alerts = OpenAlerts(voice, loop.clock, memory, self.liveness.devices, config.repeat_s)
         self.dropped = 0
-        self._voice = voice
-        self._clock = clock
+        self._clock = loop.clock
+        self._memory = memory
         self._only_device = config.device
+        self._retired = set(memory.recall("retired"))
         self._unreported_topic: str | None = None
-        self._next_report_s = clock.monotonic_s()
+        self._next_report_s = self._forgetful_s = loop.clock.monotonic_s()
+        if memory.is_taken:
+            voice.remark(TAKEN, folder=memory.folder)
+        for alert in self.alerts.waiting():
+            voice.show(self.alerts.describe(alert))
 
     def receive(self, topic: str, payload: bytes, is_retained: bool = False) -> None:
         try:
@@ -35,37 +76,134 @@ class Watcher:
             if len(payload) > messages.MAX_PAYLOAD_BYTES or not NAME.fullmatch(device):
                 raise ValueError("too large, or from no device")
             self._dispatch(device, name, payload, is_retained)
+            self.liveness.remember(device)
         except ValueError:
             self.dropped += 1
             self._unreported_topic = topic[:100]
+        self._save_and_send()
 
     def tick(self) -> None:
         """Call about once a second."""
+        now_s = self._clock.monotonic_s()
         self.liveness.check()
-        self.ledger.remind()
-        if self._unreported_topic and self._clock.monotonic_s() >= self._next_report_s:
-            self._voice.remark(DROPPED, count=self.dropped, topic=self._unreported_topic)
+        self.alerts.check()
+        self._check_phones(now_s)
+        self._save_and_send()
+        self._check_memory(now_s)
+        if self._unreported_topic and now_s >= self._next_report_s:
+            self.voice.remark(DROPPED, count=self.dropped, topic=self._unreported_topic)
             self._unreported_topic = None
-            self._next_report_s = self._clock.monotonic_s() + REPORT_DROPPED_EVERY_S
+            self._next_report_s = now_s + REPORT_DROPPED_EVERY_S
 
-    def _dispatch(self, device: str, name: str, payload: bytes, is_retained: bool) -> None:
-        language = self._voice.language
-        if not payload and name in ("open", "status", "health"):
-            # Clearing its retained topics is how a device is retired.
-            if device != self._only_device:
-                self.liveness.forget(device)
-        elif name == "alert":
-            self.ledger.raised(device, messages.read_alert(payload, language))
-        elif name == "closed":
-            self.ledger.closed(device, messages.read_closing(payload))
-        elif name == "open":
-            listing = messages.read_listing(payload, language)
-            self.ledger.listed(device, listing, is_retained=is_retained)
-        elif name == "health":
-            self.liveness.health(device, messages.read_health(payload), is_retained=is_retained)
+    def list_open(self, _: Request) -> dict[str, Any]:
+        fields: dict[str, Any] = {"probability": None, "reasons": []}
+        return {
+            "alerts": [
+                fields | {"id": alert.id, "severity": alert.severity, "message": alert.message}
+                for alert in self.alerts.waiting()
+            ]
+        }
+
+    def acknowledge(self, request: Request) -> dict[str, Any]:
+        alert_id, by = text_field(request, "id"), text_field(request, "by")
+        alert = next((each for each in self.alerts.waiting() if each.id == alert_id), None)
+        if alert is None:
+            raise PibayesError(
+                f"no alert with the id {alert_id!r} is open. Give no id to list them."
+            )
+        if not self.alerts.is_beyond_its_device(alert):
+            raise PibayesError(
+                f"{alert_id} is still sounding on {alert.device}. Acknowledge it there."
+            )
+        self.alerts.answered(alert.device, alert_id, by)
+        self._save_and_send()
+        return {}
+
+    def retire(self, request: Request) -> dict[str, Any]:
+        name = text_field(request, "device")
+        if name not in self.liveness.devices:
+            return {"was_known": False}
+        if self.liveness.devices[name].is_heard:
+            raise PibayesError(f"{name} is still running. Stop or rename it first.")
+        self._retire(name)
+        self._save_and_send()
+        return {"was_known": True}
+
+    def _dispatch(self, name: str, topic_name: str, payload: bytes, is_retained: bool) -> None:
+        language = self.voice.language
+        if is_retained and (name in self._retired or topic_name == "ack"):
+            return
+        if not payload and topic_name in ("open", "status", "health"):
+            if name in self.liveness.devices and name != self._only_device:
+                self._retire(name)
+        elif topic_name == "ack":
+            request = read_request(payload)
+            self.alerts.answered(name, text_field(request, "id"), text_field(request, "by", ""))
+        elif topic_name == "closed":
+            self.alerts.closed(name, messages.read_closing(payload))
+        elif topic_name == "alert":
+            alert = messages.read_alert(payload, language)
+            self._find(name)
+            self.alerts.raised(name, alert)
+        elif topic_name == "open":
+            listing, device = messages.read_listing(payload, language), self._find(name)
             if not is_retained:
-                self.ledger.heard_from(device)
-        elif name == "status" and payload in (b"online", b"offline"):
-            self.liveness.status(device, is_online=payload == b"online", is_retained=is_retained)
+                device.hear_run(listing.run)
+            self.alerts.listed(name, listing)
+        elif topic_name == "health":
+            health, device = messages.read_health(payload), self._find(name)
+            if not is_retained:  # The broker keeps a dead device's last words.
+                device.hear_health(health)
+        elif topic_name == "status" and payload in (b"online", b"offline"):
+            self._find(name).hear_status(is_online=payload == b"online", is_retained=is_retained)
         else:
             raise ValueError("not one of a device's messages")
+
+    def _find(self, name: str) -> Device:
+        """A retired name that speaks again is back in use."""
+        self._retired.discard(name)
+        self._memory.forget("retired", name)
+        return self.liveness.device(name)
+
+    def _retire(self, name: str) -> None:
+        self._retired.add(name)
+        self._memory.keep("retired", name, True)
+        self.liveness.retire(name)
+        self._notify(f"device/{name}", RETIRED, device=name)
+        self.alerts.retire(name)
+
+    def _check_phones(self, now_s: float) -> None:
+        """So that the other phones hear of one that is not being reached."""
+        for outbox in self.outboxes:
+            if outbox.changed_s is None:
+                continue
+            subject, name = f"phone/{outbox.destination.key}", outbox.destination.name
+            if outbox.failure is None:
+                self._alarms.end(subject, now_s - outbox.changed_s, SENDING, name=name)
+            elif now_s - outbox.changed_s >= MAX_UNSENT_S:
+                cure = outbox.failure.text(self.voice.language)
+                self._alarms.sound(subject, FAILING, "high", name=name, cure=cure)
+
+    def _check_memory(self, now_s: float) -> None:
+        memory = self._memory
+        if memory.damaged_file:
+            self._notify("damaged memory", DAMAGED, "high", kept=memory.damaged_file)
+            memory.damaged_file = None
+        if not memory.failure:
+            self._alarms.end("memory", now_s - self._forgetful_s, REMEMBERING, folder=memory.folder)
+        elif not memory.is_taken:
+            self._forgetful_s = now_s
+            values = {"folder": memory.folder, "cause": memory.failure}
+            self._alarms.sound("memory", FORGETFUL, "high", **values)
+
+    def _notify(
+        self, subject: str, phrase: Phrase, severity: str = "routine", /, **values: object
+    ) -> None:
+        language = self.voice.language
+        body = phrase.say(language, **values)
+        self.voice.announce(Notice(subject, NOTICE.text(language), body, severity))
+
+    def _save_and_send(self) -> None:
+        self._memory.save()
+        for outbox in self.outboxes:
+            outbox.send_next()

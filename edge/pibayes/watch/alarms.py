@@ -1,0 +1,75 @@
+"""The watcher's own alarms. Each is told once, however often its cause comes and goes."""
+
+from dataclasses import dataclass, field
+
+from pibayes.language import Phrase
+from pibayes.service.clock import Clock
+from pibayes.watch.memory import Memory
+from pibayes.watch.notice import Notice, Voice
+
+RELAPSE_WITHIN_S = 600.0
+FIRST_HOLD_S = 60.0
+
+ALARM = Phrase("ALARM", "告警")
+RECOVERED = Phrase("RECOVERED", "已恢复")
+RELAPSED = Phrase(
+    "{body} This keeps coming and going; you will be told once it has settled.",
+    "{body}此问题反复出现，稳定后会另行通知。",
+)
+
+
+@dataclass(slots=True)
+class _Alarm:
+    told: set[Phrase] = field(default_factory=set)
+    """Not kept on disk, so that a restarted watcher says again what is still wrong."""
+    hold_s: float = 0.0
+    """How long all must be well before it ends. Each relapse doubles it."""
+    ended_s: float | None = None
+
+
+class Alarms:
+    def __init__(self, voice: Voice, clock: Clock, memory: Memory) -> None:
+        self._voice = voice
+        self._clock = clock
+        self._memory = memory
+        self._alarms = {subject: _Alarm() for subject in memory.recall("alarms")}
+
+    def sound(
+        self, subject: str, phrase: Phrase, severity: str = "urgent", /, **values: object
+    ) -> None:
+        alarm, language = self._alarms.setdefault(subject, _Alarm()), self._voice.language
+        if phrase in alarm.told:
+            return
+        body = phrase.say(language, **values)
+        if alarm.ended_s is not None:
+            if self._clock.monotonic_s() - alarm.ended_s < RELAPSE_WITHIN_S:
+                alarm.hold_s = min(2 * alarm.hold_s or FIRST_HOLD_S, RELAPSE_WITHIN_S)
+                body = RELAPSED.say(language, body=body)
+            else:
+                alarm.hold_s = 0.0
+        alarm.told.add(phrase)
+        alarm.ended_s = None
+        self._memory.keep("alarms", subject, True)
+        self._voice.announce(Notice(subject, ALARM.text(language), body, severity))
+
+    def end(
+        self,
+        subject: str,
+        well_s: float,
+        phrase: Phrase,
+        heading: Phrase = RECOVERED,
+        /,
+        **values: object,
+    ) -> None:
+        """`well_s` is for how long the cause is known to have been absent."""
+        alarm, language = self._alarms.get(subject), self._voice.language
+        if alarm and alarm.ended_s is None and well_s >= alarm.hold_s:
+            alarm.told.clear()
+            alarm.ended_s = self._clock.monotonic_s()
+            self._memory.forget("alarms", subject)
+            body = phrase.say(language, **values)
+            self._voice.announce(Notice(subject, heading.text(language), body))
+
+    def forget(self, subject: str) -> None:
+        self._alarms.pop(subject, None)
+        self._memory.forget("alarms", subject)

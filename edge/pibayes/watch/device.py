@@ -1,0 +1,173 @@
+"""What is known of one device. A dead one cannot call for help, so silence is an alarm."""
+
+import re
+from collections import deque
+from typing import Any
+
+from pibayes.language import Phrase
+from pibayes.watch.alarms import Alarms
+from pibayes.watch.messages import HeardHealth
+from pibayes.watch.notice import NOTICE, Notice, Voice
+
+OFFLINE_GRACE_S = 15.0
+"""Long enough for a reconnection or a restart."""
+GRACE_REGAINED_PER_S = 0.1
+MAX_SILENCE_S = 180.0
+MAX_FAILED_S = 60.0
+SETTLED_AFTER_S = 30.0
+"""By then a service that has just started has judged its sensors."""
+CLASH_LASTS_S = 100.0
+SAME_NEWS_AFTER_S = 600.0
+
+OFFLINE = Phrase(
+    "{device} is offline and cannot send alerts. Check its power and network.",
+    "{device} 已离线，无法发出警报。请检查它的电源和网络。",
+)
+SILENT = Phrase(
+    "Nothing has come from {device} for three minutes, so it may be unable to send alerts. "
+    "Check its power and network.",
+    "{device} 已三分钟没有消息，可能无法发出警报。请检查它的电源和网络。",
+)
+FAILED = Phrase("{device} cannot do its job: {problems}", "{device} 无法正常工作：{problems}")
+WORKING = Phrase(
+    "{device} is back in contact and working again.", "{device} 已恢复联系，工作正常。"
+)
+IMPAIRED = Phrase(
+    "{device} is in contact, but not all is well: {problems}",
+    "{device} 有联系，但仍有问题：{problems}",
+)
+CLASH = Phrase(
+    "Two devices use the name {device}, so the death of one would go unnoticed. "
+    'Give each its own "device" name.',
+    "有两台设备都叫 {device}，其中一台停机时将无法发现。请为每台设备设置不同的 device 名称。",
+)
+ONE_LEFT = Phrase(
+    "Only one device is now heard as {device}. Check that the other runs, under its own name.",
+    "现在只有一台设备使用名称 {device}。请确认另一台已改名并在运行。",
+)
+ONLINE = Phrase("{device} is online.", "{device} 在线。")
+GONE = Phrase("{device} has disconnected.", "{device} 已断开连接。")
+HEALTHY = Phrase("{device}: No problems.", "{device}：一切正常。")
+SAYS = Phrase("{device}: {words}", "{device}：{words}")
+
+
+class Device:
+    """Its times count only what `pass_time` is given, which is none while the broker is away."""
+
+    def __init__(self, name: str, kept: dict[str, Any], voice: Voice, alarms: Alarms) -> None:
+        self._name = name
+        self._voice = voice
+        self._alarms = alarms
+        self._is_offline: bool = kept.get("is_offline", False)
+        self._news_told: list[list[str]] = kept.get("news_told", [])
+        self._news_s: dict[str, float] = {}
+        self._health: HeardHealth | None = None
+        self._is_heard = False
+        self._runs: deque[str] = deque(maxlen=8)
+        self._now_s = self._heard_s = self._troubled_s = self._away_s = self._failed_s = 0.0
+        self._clash_s = -CLASH_LASTS_S
+
+    @property
+    def to_keep(self) -> dict[str, Any]:
+        return {"is_offline": self._is_offline, "news_told": self._news_told}
+
+    @property
+    def is_gone(self) -> bool:
+        return self._is_offline or self._now_s - self._heard_s >= MAX_SILENCE_S
+
+    @property
+    def is_heard(self) -> bool:
+        """Live, and not only in what the broker retained."""
+        return self._is_heard and not self.is_gone
+
+    @property
+    def has_twin(self) -> bool:
+        return self._now_s - self._clash_s < CLASH_LASTS_S
+
+    def lose_sight(self) -> None:
+        self._health, self._is_heard = None, False
+
+    def hear_status(self, *, is_online: bool, is_retained: bool) -> None:
+        if is_online == self._is_offline and not is_retained:
+            self._voice.remark(ONLINE if is_online else GONE, device=self._name)
+        if not is_online:
+            self.lose_sight()
+        # A broker that was killed can bring back the `online` of a device that has since died.
+        if not (is_online and is_retained):
+            self._is_offline = not is_online
+
+    def hear_run(self, run: str) -> None:
+        """A live message. A run that speaks again after a later one has a twin."""
+        self._is_heard, self._is_offline = True, False
+        if not self._runs or run != self._runs[-1]:
+            if run in self._runs:
+                self._clash_s = self._now_s
+            self._runs.append(run)
+
+    def hear_health(self, health: HeardHealth) -> None:
+        self.hear_run(health.run)
+        self._heard_s, before = self._now_s, self._health
+        self._tell_news(health)
+        if self.has_twin and before and before.state == "failed" and before.run != health.run:
+            return  # One twin's good health says nothing of the other's.
+        self._health = health
+        if before is None or health.problems != before.problems:
+            phrase = SAYS if health.problems else HEALTHY
+            self._voice.remark(phrase, device=self._name, words=health.problems)
+        self.pass_time(0)
+
+    def pass_time(self, elapsed_s: float) -> None:
+        self._now_s += elapsed_s
+        name, health, alarms = self._name, self._health, self._alarms
+        has_failed = health is not None and health.state == "failed"
+        self._failed_s = self._failed_s + elapsed_s if has_failed else 0.0
+        # Short absences add up, so that a service that keeps crashing is noticed.
+        self._away_s += elapsed_s if self._is_offline else -elapsed_s * GRACE_REGAINED_PER_S
+        self._away_s = max(0.0, self._away_s)
+        if health is None or has_failed or self.is_gone:
+            self._troubled_s = self._now_s
+        subject, well_s = f"device/{name}", self._now_s - self._troubled_s
+        if self._is_offline:
+            if self._away_s >= OFFLINE_GRACE_S:
+                self._away_s = 0.0
+                alarms.sound(subject, OFFLINE, device=name)
+        elif self.is_gone:
+            alarms.sound(subject, SILENT, device=name)
+        elif health and self._failed_s >= MAX_FAILED_S:
+            alarms.sound(subject, FAILED, device=name, problems=health.problems)
+        elif health and health.state == "ok":
+            alarms.end(subject, well_s, WORKING, device=name)
+        elif health and well_s >= SETTLED_AFTER_S:
+            alarms.end(subject, well_s, IMPAIRED, NOTICE, device=name, problems=health.problems)
+        if self.has_twin:
+            alarms.sound(f"clash/{name}", CLASH, "high", device=name)
+        elif self.is_heard and self._now_s >= CLASH_LASTS_S:
+            alone_s = self._now_s - self._clash_s
+            alarms.end(f"clash/{name}", alone_s, ONE_LEFT, NOTICE, device=name)
+
+    def retire(self) -> None:
+        self._alarms.forget(f"device/{self._name}")
+        self._alarms.forget(f"clash/{self._name}")
+
+    def _tell_news(self, health: HeardHealth) -> None:
+        language = self._voice.language
+        self._news_s = {
+            kind: told_s
+            for kind, told_s in self._news_s.items()
+            if self._now_s - told_s < SAME_NEWS_AFTER_S
+        }
+        for words in health.news:
+            if [health.run, words] in self._news_told:
+                continue
+            self._news_told = [*self._news_told[-20:], [health.run, words]]
+            # A service that keeps crashing says the same each time, but for the figures.
+            kind, body = (
+                re.sub(r"\d+", "", words),
+                SAYS.say(language, device=self._name, words=words),
+            )
+            notice = Notice(f"news/{self._name}/{kind}", NOTICE.text(language), body, "high")
+            if kind in self._news_s:
+                self._voice.show(notice)
+            else:
+                self._news_s[kind] = self._now_s
+                self._voice.announce(notice)

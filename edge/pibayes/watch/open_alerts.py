@@ -1,0 +1,221 @@
+"""Which alerts are open: tells of each once, and reminds phones of the urgent ones.
+
+Only word of a closing closes one. An alert that its device stops listing is lost, not closed.
+"""
+
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass
+
+from pibayes.alerts.lines import SEVERITIES
+from pibayes.language import Phrase
+from pibayes.service.clock import Clock
+from pibayes.watch.device import Device
+from pibayes.watch.memory import Memory
+from pibayes.watch.messages import HeardAlert, HeardClosing, Listing
+from pibayes.watch.notice import NOTICE, Notice, Voice
+
+MAX_OPEN = 5_000
+MAX_PAST = 5_000
+LOST_AFTER_S = 5.0
+"""A closing may be on its way, or the list may be a twin's."""
+REMIND_AFTER_START_S = 20.0
+
+STILL_OPEN = Phrase("URGENT, nobody has responded", "紧急，仍无人响应")
+CLOSED = Phrase("CLOSED", "已关闭")
+ABOUT = Phrase("{outcome} {message} (id {id})", "{outcome}{message}（编号 {id}）")
+LOST = Phrase(
+    "The device has lost its record of this alert, and nobody is known to have responded. "
+    "Go and check, then acknowledge it by its id.",
+    "设备丢失了这条警报的记录，也不知道是否有人响应。请前去查看，再按编号确认。",
+)
+UNLISTED = Phrase(
+    "The device no longer lists this alert, and how it ended is not known.",
+    "设备不再列出这条警报，结果不明。",
+)
+RETIRED = Phrase(
+    "The device's name was retired, so reminders stop. Nobody is known to have responded.",
+    "该设备名称已停用，不再提醒。不知道是否有人响应过。",
+)
+RESPONDED = Phrase("{by} responded.", "{by} 已响应。")
+NO_LONGER_OPEN = Phrase("No longer open.", "警报已解除。")
+CAUSES = {
+    "acknowledged": Phrase("Someone responded.", "已有人响应。"),
+    "recovered": Phrase("It recovered by itself.", "已自行恢复。"),
+    "restored": Phrase("Back in service.", "已恢复运行。"),
+    "escalated": Phrase("An urgent alert has replaced it.", "已由一条紧急警报取代。"),
+    "withdrawn": Phrase("It was withdrawn.", "已撤回。"),
+}
+
+
+@dataclass(slots=True)
+class OpenAlert:
+    device: str
+    id: str
+    severity: str
+    message: str
+    is_lost: bool = False
+    answered_by: str | None = None
+    """From an `ack` that its device has not confirmed."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.device}/{self.id}"
+
+
+class OpenAlerts:
+    def __init__(
+        self,
+        voice: Voice,
+        clock: Clock,
+        memory: Memory,
+        devices: Mapping[str, Device],
+        repeat_s: float,
+    ) -> None:
+        self._voice = voice
+        self._clock = clock
+        self._memory = memory
+        self._devices = devices
+        self._repeat_s = repeat_s
+        self._open = {key: OpenAlert(*kept) for key, kept in memory.recall("open").items()}
+        self._past: dict[str, list[str] | None] = memory.recall("past")
+        """None once all is told, or a closing that has come before its alert."""
+        first_s = clock.monotonic_s() + min(repeat_s, REMIND_AFTER_START_S)
+        self._remind_s = dict.fromkeys(self._open, first_s)
+        self._missing_s: dict[str, float] = {}
+
+    def __len__(self) -> int:
+        return len(self._open) + len(self._past)
+
+    def waiting(self) -> list[OpenAlert]:
+        return [a for a in self._open.values() if a.severity == "urgent" or not a.is_lost]
+
+    def describe(self, alert: OpenAlert, heading: Phrase | None = None) -> Notice:
+        language, lost = self._voice.language, LOST.text(self._voice.language)
+        body = ABOUT.say(
+            language, outcome=lost if alert.is_lost else "", message=alert.message, id=alert.id
+        )
+        title = self._title(heading or SEVERITIES[alert.severity], alert)
+        return Notice(f"alert/{alert.key}", title, body.strip(), alert.severity)
+
+    def raised(self, device: str, heard: HeardAlert) -> None:
+        alert = OpenAlert(device, heard.id, heard.severity, heard.message)
+        first_key = f"{heard.first_device or device}/{heard.id}"
+        if self._past.get(alert.key, ()) is None:
+            return
+        self._missing_s.pop(alert.key, None)
+        known = self._open.get(alert.key) or self._open.get(first_key)
+        if known is None and self._past.get(first_key, ()) is None:
+            return
+        if first_key != alert.key and self._past.get(first_key, ()) is not None:
+            self._put_away(first_key)  # The device was renamed, and took the alert with it.
+        alert.answered_by = known.answered_by if known else None
+        self._keep(alert)
+        self._remind_s.setdefault(alert.key, self._clock.monotonic_s() + self._repeat_s)
+        if known is None:
+            self._voice.announce(self.describe(alert)._replace(body=alert.message), heard.lines)
+        if closing := self._past.pop(alert.key, None):
+            self._memory.forget("past", alert.key)
+            self.closed(device, HeardClosing(*closing))
+        if len(self._open) > MAX_OPEN:
+            self._drop(min(self._open.values(), key=lambda each: each.severity == "urgent").key)
+
+    def closed(self, device: str, closing: HeardClosing) -> None:
+        key, was_answered = f"{device}/{closing.id}", closing.cause == "acknowledged"
+        if alert := self._open.get(key):
+            if was_answered or alert.severity != "urgent":
+                by_name = was_answered and closing.by
+                outcome = RESPONDED if by_name else CAUSES.get(closing.cause, NO_LONGER_OPEN)
+                self._put_away(key)
+                self._tell(alert, CLOSED, outcome, by=closing.by)
+        elif key not in self._past:
+            self._put_away(key, list(closing))
+
+    def listed(self, device: str, listing: Listing) -> None:
+        for closing in listing.closings:
+            if f"{device}/{closing.id}" in self._open:
+                self.closed(device, closing)
+        for heard in listing.alerts:
+            self.raised(device, heard)
+        ids = {heard.id for heard in listing.alerts}
+        for alert in self._open_on(device):
+            if alert.id not in ids and listing.would_hold(alert.severity):
+                self._missing_s.setdefault(alert.key, self._clock.monotonic_s())
+
+    def answered(self, device: str, alert_id: str, by: str) -> None:
+        """Its device has the last word, for as long as it has the alert and can be reached."""
+        if alert := self._open.get(f"{device}/{alert_id}"):
+            alert.answered_by = by
+            self._keep(alert)
+            self._check(alert)
+
+    def is_beyond_its_device(self, alert: OpenAlert) -> bool:
+        device = self._devices.get(alert.device)
+        return alert.is_lost or device is None or device.is_gone
+
+    def retire(self, device: str) -> None:
+        for alert in self._open_on(device):
+            self._drop(alert.key)
+            if alert.severity == "urgent":
+                self._tell(alert, NOTICE, RETIRED, "high")
+
+    def check(self) -> None:
+        for alert in list(self._open.values()):
+            self._check(alert)
+
+    def _check(self, alert: OpenAlert) -> None:
+        now_s, device = self._clock.monotonic_s(), self._devices.get(alert.device)
+        # A retained list may be older than the alert, but a living device keeps it up to date.
+        is_listing = device is not None and device.is_heard and not device.has_twin
+        is_missing = now_s - self._missing_s.get(alert.key, now_s) >= LOST_AFTER_S
+        is_newly_lost = is_listing and is_missing and not alert.is_lost
+        if is_newly_lost:
+            alert.is_lost = True
+            self._keep(alert)
+        if alert.answered_by is not None and self.is_beyond_its_device(alert):
+            self.closed(alert.device, HeardClosing(alert.id, "acknowledged", alert.answered_by))
+        elif alert.severity != "urgent":
+            if is_newly_lost:
+                self._tell(alert, NOTICE, UNLISTED)
+        elif is_newly_lost or now_s >= self._remind_s[alert.key]:
+            self._remind_s[alert.key] = now_s + self._repeat_s
+            tell = self._voice.announce if is_newly_lost else self._voice.ring
+            tell(self.describe(alert, STILL_OPEN))
+
+    def _open_on(self, device: str) -> list[OpenAlert]:
+        return [alert for alert in self._open.values() if alert.device == device]
+
+    def _keep(self, alert: OpenAlert) -> None:
+        self._open[alert.key] = alert
+        self._memory.keep("open", alert.key, astuple(alert))
+
+    def _drop(self, key: str) -> None:
+        for shelf in (self._open, self._remind_s, self._missing_s):
+            shelf.pop(key, None)
+        self._memory.forget("open", key)
+
+    def _put_away(self, key: str, early_closing: list[str] | None = None) -> None:
+        self._drop(key)
+        self._past[key] = early_closing
+        self._memory.keep("past", key, early_closing)
+        if len(self._past) > MAX_PAST:
+            del self._past[oldest := next(iter(self._past))]
+            self._memory.forget("past", oldest)
+
+    def _tell(
+        self,
+        alert: OpenAlert,
+        heading: Phrase,
+        outcome: Phrase,
+        severity: str = "routine",
+        by: str = "",
+    ) -> None:
+        # It repeats the message, because it replaces the alert on a phone not yet reached.
+        language = self._voice.language
+        body = ABOUT.say(
+            language, outcome=outcome.say(language, by=by), message=alert.message, id=alert.id
+        )
+        title = self._title(heading, alert)
+        self._voice.announce(Notice(f"alert/{alert.key}", title, body, severity))
+
+    def _title(self, heading: Phrase, alert: OpenAlert) -> str:
+        return f"{heading.text(self._voice.language)}: {alert.device}"
