@@ -6,6 +6,7 @@ import pytest
 from pibayes import load_model
 from pibayes.cli import main
 from pibayes.demo.signal import falling, lying, simulate, standing, to_csv, walking
+from pibayes.guard.gravity import gravity_problem
 from pibayes.pipeline import Pipeline
 from support.sensor_bench import Bench
 
@@ -46,7 +47,9 @@ BROKEN = [
     ("impossible", "ay should be within a few g, and now reads -999", ["ay"], lambda v: -999.0),
     ("impossible", "ax, ay, az", AXES, lambda v: -999.0),
     ("impossible", "reads 16", ["ax"], lambda v: 16.0),
-    ("impossible", "ax, ay, az", AXES, lambda v: v * 16384),
+    ("unit", "raw counts", AXES, lambda v: v * 16384),
+    ("unit", "the wrong range", AXES, lambda v: v * 2),
+    ("unit", "missed or invented", AXES, lambda v: v / 2),
     ("unit", "g → m/s²", AXES, lambda v: v * 9.80665),
     ("unit", "g → mg", AXES, lambda v: np.round(v * 1000)),
     ("unit", "m/s² → g", AXES, lambda v: v / 9.80665),
@@ -102,8 +105,29 @@ def test_fall_and_stillness_are_no_fault(readings):
     assert (len(falls(findings)), changes) == (1, [])
 
 
+@pytest.mark.parametrize("movement", [standing(15), walking(15)], ids=["still", "walking"])
+@pytest.mark.parametrize(
+    ("scale", "subtracted_g", "cure"),
+    [(scale, 0, "raw counts") for scale in (0.256, 0.5, 2, 2.048, 4.096, 8.192, 16.384, 256, 4096)]
+    + [(1, 1, "gravity left in"), (9.80665, 1, "gravity left in"), (9.80665, 0, "g → m/s²")],
+)
+def test_wrong_gravity_is_named_alike_live_and_in_a_whole_recording(
+    movement, scale, subtracted_g, cure
+):
+    sound = simulate([movement]).readings
+    assert gravity_problem(np.array(list(sound.values()))) is None
+    wrong = changed(sound, AXES, lambda v: v - subtracted_g * v.mean(), 0, 99)
+    wrong = changed(wrong, AXES, lambda v: v * scale, 0, 99)
+    findings, changes = play(wrong, 50)
+    assert {cause for cause, *_ in changes} == {"unit"}
+    assert falls(findings) == []
+    for said in (changes[-1][1], gravity_problem(np.array(list(wrong.values()))).en):
+        assert "accel_unit" in said
+        assert cure in said
+
+
 def test_service_opens_and_closes_one_alert(tmp_path):
-    bench, readings = Bench(tmp_path), CASES[4][2]
+    bench, readings = Bench(tmp_path), changed(WALK, AXES, lambda v: v * 9.80665)
     bench.sensor.received(to_csv(kept(readings, slice(2000)), header=False))
     assert bench.open_causes == ["unit"]
     bench.sensor.received(to_csv(kept(readings, slice(2000, None)), header=False))

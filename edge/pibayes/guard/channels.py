@@ -1,4 +1,4 @@
-"""A motion sensor's axes and rate, judged on each block of readings."""
+"""A motion sensor's axes, gravity and rate, judged on each block of readings."""
 
 import math
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ import numpy as np
 
 from pibayes.extract.motion import COLUMNS, RESET_S, Floats
 from pibayes.guard.faults import Faults, filled, joined
+from pibayes.guard.gravity import GravityWatch
 from pibayes.guard.signal import MIN_RATE_HZ
 from pibayes.language import Phrase
 
@@ -67,6 +68,7 @@ class ChannelWatch:
         self.judged_s = 0.0
         self.lost_t: Floats = np.empty(0)
         """The times of recent readings in which an impossible axis was replaced."""
+        self.gravity = GravityWatch(faults)
         self._faults = faults
         self._waiting: Floats = np.empty((7, 0))
         """`t`, the axes with NaN where impossible, and those impossible values."""
@@ -110,20 +112,23 @@ class ChannelWatch:
             (np.diff(t).reshape(-1, BLOCK_SAMPLES).min(axis=1) < -RESET_S).tolist(),
             steps_s.sum(axis=1).tolist(),
             steps_s[:, BLOCK_SAMPLES // 2].tolist(),
-            (blocks[1:4] == blocks[1:4, :, :1]).all(axis=2).any(axis=0).tolist(),
+            (blocks[1:4] == blocks[1:4, :, :1]).all(axis=2).sum(axis=0).tolist(),
+            blocks[1:4].mean(axis=2).T.tolist(),
             np.count_nonzero(blocks[4:], axis=(0, 2)).tolist(),
             strict=True,
         )
         self._blank_stuck(axes[:, : BLOCK_SAMPLES - earlier])
-        for number, (restarts, span_s, step_s, has_still_axis, has_bad) in enumerate(facts):
+        for number, (restarts, span_s, step_s, still_axes, mean_g, has_bad) in enumerate(facts):
             if restarts:  # Another recording or sensor, which may have a rate of its own.
                 self._first_hz, self._steady_hz = None, 0.0
             seconds = min(span_s, _MAX_BLOCK_S) if span_s > 0 else 0.0
             self.judged_s += seconds
             self._judge_rate(span_s, step_s, seconds)
+            if not has_bad and still_axes != 1:  # Gravity may lie along an axis that is stuck.
+                self.gravity.add(mean_g, seconds)
             if has_bad or self._impossible_count:
                 self._judge_impossible(blocks[4:, number], seconds)
-            if has_still_axis or self._still:
+            if still_axes or self._still:
                 self._judge_stillness(blocks[1:4, number], seconds)
                 start = (number + 1) * BLOCK_SAMPLES - earlier
                 self._blank_stuck(axes[:, start : start + BLOCK_SAMPLES])
