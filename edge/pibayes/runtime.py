@@ -53,7 +53,7 @@ class Runtime:
         self._errors_seen: set[type[Exception]] = set()
         self.loop = loop = Loop(clock, self._report_error)
         self.health = health = Health(config.language)
-        self.database = Database(config.state_dir, health)
+        self.database = Database(config.state_dir, health, config.language)
         self.store = store = AlertStore(self.database)
         self.policy = policy = Policy(config, loop, store)
         self.broker = broker = Broker(config, client, loop, health)

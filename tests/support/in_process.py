@@ -4,6 +4,8 @@ from pibayes.config import load_config
 from pibayes.mqtt_client import make_client
 from pibayes.runtime import Runtime
 from pibayes.sources.plan import plan_sensor
+from pibayes.store.database import DATABASE_NAME
+from pibayes.store.examine import examine
 from support.clock import FakeClock
 from support.waiting import wait_for
 
@@ -35,3 +37,6 @@ class SteppedService:
             self._is_running = False
             self.runtime.stop()
             self._client.disconnect()
+            if self.runtime.database.is_on_disk:
+                harm = examine(self.config.state_dir / DATABASE_NAME, was_in_use=True)
+                assert harm is None, "the next start would refuse a row: see store/rows.py"

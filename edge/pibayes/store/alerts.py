@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from pibayes.store.database import Database
+from pibayes.store.notes import Notes
+from pibayes.store.shapes import checksum
 
 MAX_CLOSED_ALERTS = 10_000
 
@@ -24,14 +26,26 @@ class AlertStore:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+        self._notes = Notes(database)
         self.on_salvage = database.on_salvage
 
     def add(self, alert_id: str, sequence: int, payload: str, key: str | None) -> None:
-        query = "INSERT OR IGNORE INTO alerts (id, sequence, payload, key) VALUES (?, ?, ?, ?)"
-        self._database.write((query, (alert_id, sequence, payload, key)))
+        """Adding an open alert again replaces whatever a salvage made of it."""
+        upsert = (
+            "INSERT INTO alerts (id, sequence, payload, key) VALUES (?, ?, ?, ?) ON CONFLICT (id) "
+            "DO UPDATE SET (sequence, payload, key, closing, closing_accepted) = "
+            "(excluded.sequence, excluded.payload, excluded.key, NULL, 0)"
+        )
+        self._database.write(
+            (upsert, (alert_id, sequence, payload, key)),
+            ("INSERT OR REPLACE INTO checksums VALUES (?, ?)", (alert_id, checksum(payload))),
+        )
 
     def close(self, alert_id: str, closing: str) -> None:
-        self._database.write(("UPDATE alerts SET closing = ? WHERE id = ?", (closing, alert_id)))
+        self._database.write(
+            ("UPDATE alerts SET closing = ? WHERE id = ?", (closing, alert_id)),
+            ("DELETE FROM checksums WHERE id = ?", (alert_id,)),
+        )
 
     def mark_accepted(self, alert_ids: Iterable[str], closed_ids: Iterable[str]) -> None:
         self._database.write(
@@ -63,8 +77,28 @@ class AlertStore:
             "WHERE key >= ? AND key < ? ORDER BY sequence", prefix, prefix + "\U0010ffff"
         )
 
+    def recent_closings(self, limit: int) -> list[tuple[str, bool]]:
+        """Up to `limit` of urgent alerts, marked True, and as many of others; newest first."""
+        query = """
+            SELECT closing, is_urgent FROM (
+                SELECT *, row_number() OVER (
+                    PARTITION BY is_urgent ORDER BY time DESC, sequence DESC
+                ) AS place FROM (
+                    SELECT sequence, closing, json_extract(closing, '$.time') AS time,
+                    json_extract(payload, '$.severity') = 'urgent' AS is_urgent
+                    FROM alerts WHERE closing IS NOT NULL
+                )
+            ) WHERE place <= ? ORDER BY time DESC, sequence DESC"""
+        return [(closing, bool(urgent)) for closing, urgent in self._database.read(query, limit)]
+
     def last_sequence(self) -> int:
-        return int(self._database.read("SELECT max(sequence) FROM alerts")[0][0] or 0)
+        stored = self._database.read("SELECT max(sequence) FROM alerts")[0][0] or 0
+        return int(max(stored, self._notes.read("sequence").get("used", 0)))
+
+    def skip_sequences_to(self, used: int) -> None:
+        """Alerts up to this number were published, though this database may not hold them."""
+        if used > self.last_sequence():
+            self._notes.write("sequence", {"used": used})
 
     def read_back(self) -> None:
         """Read the open alerts past SQLite's cache, so that damage shows while it can be undone."""

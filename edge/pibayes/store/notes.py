@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from pibayes.store.database import Database
+from pibayes.store.shapes import checksum
 
 
 class Notes:
@@ -15,5 +16,5 @@ class Notes:
         return next((json.loads(entry) for (entry,) in rows), {})
 
     def write(self, name: str, entry: dict[str, Any]) -> None:
-        query = "INSERT OR REPLACE INTO notes VALUES (?, ?)"
-        self._database.write((query, (name, json.dumps(entry))))
+        query, text = "INSERT OR REPLACE INTO notes VALUES (?, ?, ?)", json.dumps(entry)
+        self._database.write((query, (name, text, checksum(name + text))))

@@ -1,12 +1,14 @@
 """The database's tables, and the steps that bring an older file up to date."""
 
 import sqlite3
-
-from pibayes.errors import PibayesError
+from contextlib import closing
+from functools import cache
+from typing import Any, NamedTuple
 
 # The schema's version, kept in `user_version`, is the number of these steps that have run.
 # A released step is never edited: add another.
-# Each table needs a key of its own besides the rowid, since salvage merges rows by it.
+# Each table needs a key of its own besides the rowid, since salvage merges rows by it,
+# and a test of its rows in rows.py.
 SCHEMA_STEPS = (
     """
     CREATE TABLE alerts (
@@ -52,7 +54,8 @@ SCHEMA_STEPS = (
     CREATE INDEX visits_by_code ON visits (code);
     """,
     """
-    CREATE TABLE notes (name TEXT PRIMARY KEY, entry TEXT NOT NULL);
+    CREATE TABLE notes (name TEXT PRIMARY KEY, entry TEXT NOT NULL, checksum INTEGER);
+    CREATE TABLE checksums (id TEXT PRIMARY KEY, of_payload INTEGER NOT NULL); -- Of open alerts.
 
     CREATE TABLE numbered_faults (
         sensor TEXT NOT NULL,
@@ -69,18 +72,53 @@ SCHEMA_STEPS = (
     INSERT INTO numbered_faults SELECT *, 0, '' FROM faults;
     DROP TABLE faults;
     ALTER TABLE numbered_faults RENAME TO faults;
+
+    -- Follow-up alerts once carried the visitor's measures, and had no key.
+    UPDATE alerts SET payload = json_set(
+        payload, '$.label', 'follow_up', '$.model', NULL, '$.model_version', NULL,
+        '$.probability', NULL, '$.features', json('{}'), '$.reasons', json('[]')
+    ) WHERE json_valid(payload) AND (
+        payload LIKE '%"message":%"A visitor needs follow-up for fall risk%'
+        OR payload LIKE '%"message":%"有访客需要做跌倒风险随访%'
+    ) AND json_extract(payload, '$.unit') IS NULL;
+    UPDATE alerts SET key = 'visit ' || visits.id FROM visits
+    WHERE alerts.id = CASE WHEN json_valid(entry) THEN json_extract(entry, '$.alert') END;
     """,
 )
 
 
-def schema_version(connection: sqlite3.Connection, name: object) -> int:
-    (version,) = connection.execute("PRAGMA user_version").fetchone()
-    if version > len(SCHEMA_STEPS):
-        raise PibayesError(
-            f"{name}: has schema version {version}, and this pibayes reads up to "
-            f"{len(SCHEMA_STEPS)}. Upgrade pibayes."
-        )
-    return int(version)
+class Layout(NamedTuple):
+    """What a sound file of one version holds."""
+
+    version: int
+    definitions: frozenset[tuple[Any, ...]]
+    columns: dict[str, tuple[str, ...]]
+
+
+@cache
+def layout(version: int) -> Layout:
+    with closing(sqlite3.connect(":memory:")) as empty:
+        migrate(empty, 0, version)
+        defined = definitions(empty)
+        columns = {
+            name: tuple(column[1] for column in empty.execute(f"PRAGMA table_info({name})"))
+            for kind, name, *_ in defined
+            if kind == "table"
+        }
+    return Layout(version, defined, columns)
+
+
+def definitions(connection: sqlite3.Connection) -> frozenset[tuple[Any, ...]]:
+    """Without the statistics that a database tool may add, or how it quotes and spaces."""
+    query = "SELECT type, name, tbl_name, sql FROM sqlite_master WHERE name NOT LIKE 'sqlite_stat%'"
+    return frozenset(
+        (*names, " ".join(str(sql).replace('"', "").split()))
+        for *names, sql in connection.execute(query)
+    )
+
+
+def schema_version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
 def migrate(connection: sqlite3.Connection, version: int, target: int | None = None) -> None:
