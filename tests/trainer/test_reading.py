@@ -158,3 +158,75 @@ def test_real_files(shared_data):
     door = read_table(shared_data / "lifts/door-sensors.csv")
     assert sum(door.numbers(name).values.null_count() for name in door.names) == 5777
     assert len(read_table(shared_data / "tables/sms-spam.tsv")) == 5574
+
+
+@pytest.mark.parametrize(
+    ("cell", "start", "end"),
+    [
+        ("2024/3/5 8:30-9:10", "05 08:30", "05 09:10"),
+        ("2024-03-05 08:30-10:00", "05 08:30", "05 10:00"),
+        ("2024-03-05 08:30:00-09:10:00", "05 08:30", "05 09:10"),
+        ("2024-03-05T08:30-09:10", "05 08:30", "05 09:10"),
+        ("2024/3/5 22:00-06:00", "05 22:00", "06 06:00"),
+        ("2024/3/5 8:30 – 9:10", "05 08:30", "05 09:10"),
+        ("2024/3/5 8：30～9：10", "05 08:30", "05 09:10"),
+        ("2024年3月5日8点至9点", "05 08:00", "05 09:00"),
+        ("2024年3月5日 下午2:00-3:30", "05 14:00", "05 15:30"),
+        ("5 Mar 2024 11:30 am to 1:00 pm", "05 11:30", "05 13:00"),
+        ("2024/3/5 8:30-9", "05 08:30", None),
+        ("2024/3/5 2:00-3:00 pm", None, None),
+    ],
+)
+def test_a_range_of_times_is_no_offset(cell, start, end):
+    dates = parse_dates(pl.Series([cell]))
+    assert [times.dt.to_string("%d %H:%M")[0] for times in (dates.local, dates.end)] == [start, end]
+    assert dates.offset_minutes[0] is None
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("2024-03-05T03:30-05:00", "2024-03-05 03:30:00-05:00", "2024-03-05 03:30:00.5-05"),
+        *("2024-03-05 03:30 -0500", "2024/3/5 3:30 UTC-5", "3/15/2024 3:30:00 AM -05:00"),
+    ],
+)
+def test_offsets_west_of_utc(cell):
+    dates = parse_dates(pl.Series([cell]))
+    assert (dates.offset_minutes[0], dates.may_be_range[0]) == (-300, False)
+
+
+@pytest.mark.parametrize(
+    ("other", "offset", "notice"),
+    [("09:00-05:00", -300, "as a UTC offset"), ("09:00-09:40", None, "a range of local times")],
+)
+def test_the_column_settles_a_range_or_offset_and_says_so(read, other, offset, notice):
+    table = read(f"when,n\n2024-03-05 22:00-05:00,1\n2024-03-06 {other},2\n")
+    assert table.dates("when").offset_minutes.to_list() == [offset, offset]
+    assert notice in table.notices[-1]
+
+
+LOG = "lift,reported,symptom,restored\n" + "A,2024-03-01 08:30,door,2024-03-01 10:00\n" * 3
+OPEN = "B,2024-03-02 08:30,trapped,\n"
+
+
+@pytest.mark.parametrize(
+    "aside",
+    [
+        *("合计,,共4起,", "3月合计,3,3,3", "合计4起,,,", ",,共 4 起,", "March total,,3 faults,"),
+        *("Total: 4,,,", "制表：王某,,审核：张某,日期：2024年3月6日", "负责人签字,,,"),
+        *("填表人：,王某,审核人：,张某", "Prepared by: A,Checked by: B,Signed:,Date: 2024-03-06"),
+        ",,Manager: ______,",
+    ],
+)
+def test_totals_and_signatures_are_left_out_wherever_they_stand(read, aside):
+    table = read(f"{LOG}{aside}\n{OPEN}{aside}\n")
+    assert table.lines.tolist() == [2, 3, 4, 6]
+    assert table.notices[0].endswith("totals or notes: 5, 7.")
+
+
+@pytest.mark.parametrize(
+    "rows", ["Total,70,yes\nTotal,,no\n", "Manager,,no\n", "Total knee,,no\n", "审核：通过,70,no\n"]
+)
+def test_an_answer_that_sounds_like_a_total_is_kept(read, rows):
+    usual = "Partial,60,no\nNone,50,yes\n"
+    assert len(read(f"kind,age,fell\n{usual}{rows}{usual}")) == 4 + rows.count("\n")

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 
 from pibayes.errors import PibayesError
-from pibayes_trainer.reading.grid import MAX_CELLS, MAX_COLUMNS, Grid
+from pibayes_trainer.reading.grid import MAX_CELL_CHARACTERS, MAX_CELLS, MAX_COLUMNS, Grid
 from pibayes_trainer.reading.names import match_column, name_key
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
@@ -23,7 +23,6 @@ _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "s
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n)', re.IGNORECASE)
 _SAMPLE_CHARACTERS = 200_000
 _MAX_TITLE_LINES = 4
-_MAX_CELL_CHARACTERS = 1_000_000
 
 
 def decode(path: Path, content: bytes, encoding: str | None) -> tuple[str, str]:
@@ -59,7 +58,7 @@ def split_text(
     path: Path, text: str, separator: str | None, expected: Sequence[str]
 ) -> tuple[Grid, str]:
     """The cells, and the separator between them."""
-    csv.field_size_limit(_MAX_CELL_CHARACTERS)
+    csv.field_size_limit(MAX_CELL_CHARACTERS)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     text = text.rstrip("\x1a\0\n")
@@ -127,7 +126,7 @@ def _split_irregular(path: Path, text: str, separator: str) -> Grid:
             rows, ends = _records(text, separator, quoted=separator != "\t")
         except csv.Error as error:
             raise PibayesError(
-                f"{path}: a cell has over {_MAX_CELL_CHARACTERS:,} characters. "
+                f"{path}: a cell has over {MAX_CELL_CHARACTERS:,} characters. "
                 "Look for a quote that is never closed."
             ) from error
         if len(runaway := np.flatnonzero(np.diff([0, *ends]) > 1)):

@@ -46,7 +46,7 @@ def read_table(
         ) from error
     separator = encoding = None
     if is_workbook(content):
-        grids = read_sheets(path, content, recipe.sheet)
+        grids = read_sheets(path, content, recipe.sheet, recipe.language)
     else:
         text, encoding = decode(path, content, recipe.encoding)
         grid, separator = split_text(path, text, recipe.separator, expected)
@@ -54,7 +54,7 @@ def read_table(
     laid_out = {grid.sheet: lay_out(path, grid, recipe, expected) for grid in grids}
     tables = {sheet: table for sheet, table in laid_out.items() if table is not None}
     if not tables:
-        return Table(path, pl.DataFrame(), np.zeros(0, np.intp))
+        return Table(path, pl.DataFrame(), np.zeros(0, np.intp), np.zeros(0, bool))
     if len(tables) > 1 and not recipe.sheet:
         tables = _likeliest(tables, expected, enough or len(expected))
     table = _join(path, tables)
@@ -66,6 +66,8 @@ def read_table(
         encoding=encoding,
         decimal=recipe.decimal,
         date_order=recipe.date_order,
+        counts_from_1904=grids[0].counts_from_1904,
+        language=recipe.language,
     )
 
 
@@ -97,6 +99,7 @@ def _join(path: Path, tables: dict[str, Table]) -> Table:
         path,
         pl.concat(frames, how="diagonal"),
         np.concatenate([table.lines for table in tables.values()]),
+        np.concatenate([table.is_hidden for table in tables.values()]),
         pl.concat([table.sheets for table in tables.values() if table.sheets is not None]),
         notices=[notice for table in tables.values() for notice in table.notices],
     )

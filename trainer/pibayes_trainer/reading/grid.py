@@ -1,19 +1,37 @@
 """A file's cells, before anything is known of what they mean."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from pibayes_trainer.dataset import Indices
 
 MAX_COLUMNS = 20_000
 MAX_CELLS = 200_000_000
+MAX_CELL_CHARACTERS = 1_000_000
+
+
+class Merged(NamedTuple):
+    """Cells shown as one, whose value is stored in the first. Columns are counted from 0."""
+
+    line: int
+    last_line: int
+    column: int
+    last_column: int
+
+    @property
+    def area(self) -> int:
+        return (self.last_line - self.line + 1) * (self.last_column - self.column + 1)
 
 
 @dataclass(frozen=True)
 class Grid:
     cells: pl.DataFrame
-    """Text, or null where a cell is empty."""
+    """Text, or null where a cell is empty. Each column is named by its place, from 0."""
     lines: Indices
     """Each row's number as a spreadsheet shows it, counted from 1."""
     widths: Indices | None = None
@@ -21,6 +39,10 @@ class Grid:
     sheet: str = ""
     row_word: str = "line"
     """It is “row” where cells span lines, since the numbers are then not a text editor's."""
+    merged: Sequence[Merged] = ()
+    is_hidden: NDArray[np.bool_] | None = None
+    counts_from_1904: bool = False
+    """Whether a day number counts from 1904, as in workbooks from an old Mac."""
 
 
 class AmbiguousError(ValueError):

@@ -1,6 +1,6 @@
 """Separates a table's rows from the titles, headings, totals and notes around them."""
 
-import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,18 +9,12 @@ import polars as pl
 
 from pibayes.errors import PibayesError
 from pibayes.language import Phrase
-from pibayes.model.values import fold
-from pibayes_trainer.reading.grid import Grid
+from pibayes_trainer.dataset import Indices
+from pibayes_trainer.reading.asides import find_asides
+from pibayes_trainer.reading.grid import Grid, Merged
 from pibayes_trainer.reading.header import HEAD_ROWS, Head, Header
 from pibayes_trainer.reading.table import Table
 from pibayes_trainer.recipe import Recipe
-
-_MAX_FOOTER_ROWS = 20
-_TOTAL = re.compile(r"((grand |sub-?)?totals?|sum|average|mean|[合总小共] ?计|平均值?)\b.{0,20}")
-_NOTE = re.compile(
-    r"#|\*|[-=_`]{3}|(notes?|source|page|end of)\b|备注|注:|说明|制表|数据来源|.*\b(rows|records)\b"
-)
-_SUBTOTAL = r"(?i)^\s*(sub-?total|小计)\s*$"
 
 _NO_HEADER = Phrase(
     "{file} has no header, so its columns are numbered. If it has one, give --header-row.",
@@ -29,6 +23,11 @@ _NO_HEADER = Phrase(
 _SKIPPED = Phrase(
     "{file}: lines left out as titles, headings, totals or notes: {lines}.",
     "{file}：以下各行是标题、表头、合计或备注，未作为数据：{lines}。",
+)
+_HIDDEN = Phrase(
+    "{file}: these rows are hidden or filtered out in the sheet: {lines}. They are read too, so "
+    "delete any that do not count.",
+    "{file}：以下各行在工作表中被隐藏或筛选掉了：{lines}。它们同样会被读取，不需要的请删除。",
 )
 _SHORT = Phrase(
     "{file}: lines with too few cells, whose last columns count as empty: {lines}.",
@@ -58,9 +57,14 @@ def lay_out(path: Path, grid: Grid, recipe: Recipe, expected: Sequence[str]) -> 
     if header.row is None and recipe.header_row is None:
         notices.append(_NO_HEADER.say(recipe.language, file=file))
 
-    is_data = ~_are_interruptions(cells, header)
+    # Down first: filled across, “Total” over three columns would look like a full row.
+    down = [merged for merged in grid.merged if merged.last_line > merged.line]
+    across = [merged for merged in grid.merged if merged.last_line == merged.line]
+    cells = _with_merged_filled(cells, lines, down, header.first_data_row)
+    is_aside = find_asides(cells, lines, head, header)
+    is_data = ~is_aside & ~_are_headers(cells, header)
     is_data[: header.first_data_row] = False
-    is_data[_footer_start(cells, lines, head, header) :] = False
+    cells = _with_merged_filled(cells, lines, across, header.first_data_row)
     skipped = [lines[row] for row in np.flatnonzero(~is_data) if row != header.row]
     if skipped:
         notices.append(_SKIPPED.say(recipe.language, file=file, lines=list_lines(skipped)))
@@ -70,6 +74,10 @@ def lay_out(path: Path, grid: Grid, recipe: Recipe, expected: Sequence[str]) -> 
         if len(short):
             notices.append(_SHORT.say(recipe.language, file=file, lines=list_lines(short)))
 
+    is_hidden = np.zeros_like(is_data) if grid.is_hidden is None else grid.is_hidden[is_used]
+    if len(hidden := lines[is_hidden & is_data]):
+        notices.append(_HIDDEN.say(recipe.language, file=file, lines=list_lines(hidden)))
+
     cells.columns = head.names(header)
     cells = cells.filter(is_data)
     is_named = head.filled[header.row or 0]
@@ -77,7 +85,15 @@ def lay_out(path: Path, grid: Grid, recipe: Recipe, expected: Sequence[str]) -> 
         [c for c, named in zip(cells, is_named, strict=True) if named or c.count()]
     )
     sheets = pl.repeat(grid.sheet, cells.height, eager=True) if grid.sheet else None
-    return Table(path, cells, lines[is_data], sheets, notices=notices, row_word=grid.row_word)
+    return Table(
+        path,
+        cells,
+        lines[is_data],
+        is_hidden[is_data],
+        sheets,
+        notices=notices,
+        row_word=grid.row_word,
+    )
 
 
 def _choose_header(path: Path, head: Head, line: int | None, expected: Sequence[str]) -> Header:
@@ -93,35 +109,39 @@ def _choose_header(path: Path, head: Head, line: int | None, expected: Sequence[
     return head.header_at(list(head.lines).index(line))
 
 
-def _are_interruptions(cells: pl.DataFrame, header: Header) -> np.ndarray:
-    """Subtotals, and the header again where pages or files were pasted together."""
-    found = pl.first().str.contains(_SUBTOTAL)
-    if header.row is not None:
-        names = cells.row(header.row, named=True).items()
-        same = [pl.col(place).str.strip_chars("\ufeff") == name for place, name in names if name]
-        found |= pl.all_horizontal(same[:5])
-    return cells.select(found.fill_null(False)).to_series().to_numpy().copy()
+def _are_headers(cells: pl.DataFrame, header: Header) -> np.ndarray:
+    """It comes again where pages or files were pasted together."""
+    if header.row is None:
+        return np.zeros(cells.height, bool)
+    names = cells.row(header.row, named=True).items()
+    same = [pl.col(place).str.strip_chars("\ufeff") == name for place, name in names if name]
+    return cells.select(pl.all_horizontal(same[:5]).fill_null(False)).to_series().to_numpy()
 
 
-def _footer_start(cells: pl.DataFrame, lines: np.ndarray, head: Head, header: Header) -> int:
-    start, body = cells.height, cells[header.first_data_row :]
-    for row in range(start - 1, max(header.first_data_row, start - _MAX_FOOTER_ROWS), -1):
-        filled = [(place, cell) for place, cell in enumerate(cells.row(row)) if cell]
-        place, first = filled[0]
-        is_sparse = len(filled) <= max(1, cells.width // 3) and cells.width > 1
-        is_apart = lines[row] > lines[row - 1] + 1 == lines[row - 2] + 2
-        is_wordy = head.holds_figures[place] and len(first.split()) > 2 and first[0].isalpha()
-        is_total = _TOTAL.fullmatch(fold(first)) and (
-            head.holds_figures[place]
-            or len(filled) < cells.width
-            or fold(first) not in ("average", "mean")
-        )
-        is_note = is_sparse and (is_apart or is_wordy or _NOTE.match(fold(first)))
-        if (is_total or is_note) and (body.to_series(place) == first).sum() == 1:
-            start = row
-        elif not is_sparse:
-            break
-    return start
+def _with_merged_filled(
+    cells: pl.DataFrame, lines: Indices, merged: Sequence[Merged], first_row: int
+) -> pl.DataFrame:
+    """Ranges that start above `first_row` are headings, which keep their blanks."""
+    places = [int(name) for name in cells.columns]
+    columns: dict[int, np.ndarray] = {}
+
+    def column(at: int) -> np.ndarray:
+        if at not in columns:
+            columns[at] = cells.to_series(at).to_numpy().copy()
+        return columns[at]
+
+    for line, last_line, place, last_place in merged:
+        top, bottom = lines.searchsorted([line, last_line + 1])
+        left, right = bisect_left(places, place), bisect_right(places, last_place)
+        has_value = top < bottom and left < right and (lines[top], places[left]) == (line, place)
+        # A remark across the whole table is no column's value.
+        is_remark = right - left == cells.width > 2
+        if has_value and top >= first_row and not is_remark:
+            for at in range(left, right):
+                column(at)[top:bottom] = column(left)[top]
+    return cells.with_columns(
+        pl.Series(cells.columns[at], values.tolist(), pl.String) for at, values in columns.items()
+    )
 
 
 def _check_widths(

@@ -7,10 +7,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from pibayes.errors import PibayesError
+from pibayes.language import Language, Phrase
 from pibayes.model.values import fold
 from pibayes_trainer.dataset import Indices
 from pibayes_trainer.reading.dates import Dates, date_order, parse_dates
@@ -19,6 +21,18 @@ from pibayes_trainer.reading.names import match_column
 from pibayes_trainer.reading.numbers import Numbers, decimal_mark, parse_numbers
 
 _MAX_LISTED = 60
+_RANGES = Phrase(
+    "“{name}”: {count:,} cells hold a range of local times, such as {example!r} (line {line}). "
+    "Its start is used or, for a time of restoring, its end.",
+    "“{name}”：有 {count:,} 个单元格写的是时间段，例如 {example!r}（第 {line} 行）。"
+    "按当地时间计：恢复时间取结束的时间，其余取开始的时间。",
+)
+_OFFSETS = Phrase(
+    "“{name}”: the end of {example!r} (line {line}) is read as a UTC offset. If it is a second "
+    "time, write ~ in place of the last hyphen.",
+    "“{name}”：{example!r}（第 {line} 行）的末尾已按 UTC 时差读取。如果它是结束时间，"
+    "请把最后一个“-”改成“~”。",
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +41,8 @@ class Table:
     cells: pl.DataFrame
     """Text as it was written, or null where a cell is blank."""
     lines: Indices
+    is_hidden: NDArray[np.bool_]
+    """Whether each row is hidden, or filtered out, in its sheet."""
     sheets: pl.Series | None = None
     """Each row's sheet, in a workbook."""
     separator: str | None = None
@@ -36,6 +52,8 @@ class Table:
     """These two settle what a column does not show by itself."""
     notices: list[str] = field(default_factory=list)
     row_word: str = "line"
+    counts_from_1904: bool = False
+    language: Language = "en"
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -51,7 +69,8 @@ class Table:
 
     def keep(self, mask: NDArray[Any]) -> "Table":
         sheets = None if self.sheets is None else self.sheets.filter(mask)
-        return replace(self, cells=self.cells.filter(mask), lines=self.lines[mask], sheets=sheets)
+        cells, lines, is_hidden = self.cells.filter(mask), self.lines[mask], self.is_hidden[mask]
+        return replace(self, cells=cells, lines=lines, is_hidden=is_hidden, sheets=sheets)
 
     def find(self, typed: str, option: str) -> str:
         """The column that a user means by a name or a number, or an error that helps."""
@@ -83,10 +102,21 @@ class Table:
             raise self._located(name, error) from error
 
     def dates(self, name: str) -> Dates:
+        """Adds a notice where a cell may hold two times."""
+        cells = self.cells[name]
         try:
-            return parse_dates(self.cells[name], lambda _: self.date_order or self._shown_order)
+            dates = parse_dates(
+                cells, lambda _: self.date_order or self._shown_order, self.counts_from_1904
+            )
         except AmbiguousError as error:
             raise self._located(name, error) from error
+        if len(rows := dates.may_be_range.arg_true()):
+            phrase = _RANGES if dates.offset_minutes[rows[0]] is None else _OFFSETS
+            first = {"example": cells[rows[0]][:60], "line": self.lines[rows[0]]}
+            notice = phrase.say(self.language, name=name, count=len(rows), **first)
+            if notice not in self.notices:
+                self.notices.append(notice)
+        return dates
 
     def _settle_decimal(self, value: str) -> str | None:
         if self.sheets is not None and "." in value:
