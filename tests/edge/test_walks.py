@@ -7,7 +7,16 @@ import pytest
 
 from pibayes.cli import main
 from pibayes.demo.gait import BRISK, FRAIL, out_and_back, simulate_tug, simulate_walk, stepping
-from pibayes.demo.signal import falling, lying, seated, simulate, standing, standing_up, to_csv
+from pibayes.demo.signal import (
+    falling,
+    lying,
+    seated,
+    simulate,
+    sitting_down,
+    standing,
+    standing_up,
+    to_csv,
+)
 from pibayes.extract import walks
 from pibayes.extract.tug import UNFINISHED, TugTimer
 from pibayes.extract.walk_bouts import SIGNAL_LOST
@@ -30,6 +39,10 @@ def extract(readings, settings=COURSE, make=WalkExtractor):
 def stopping_after(distance_m):
     _, *back = out_and_back(10, **BRISK)
     return [stepping(distance_m, **BRISK), standing(4), stepping(10 - distance_m, **BRISK), *back]
+
+
+def giving_up_after(back_m, gait, course_m=10):
+    return [*out_and_back(course_m, **gait)[:-1], stepping(back_m, **gait)]
 
 
 def perform(*movements):
@@ -102,6 +115,10 @@ def test_shuffling_on_the_spot_is_no_attempt():
         ([stepping(10, **FRAIL)], walks.TOO_SHORT),
         (out_and_back(4, **BRISK), walks.TOO_SHORT),
         (out_and_back(25, **BRISK), walks.OFF_COURSE),
+        ([stepping(20, **FRAIL)], walks.NOT_BACK),
+        (giving_up_after(5, BRISK), walks.NOT_BACK),
+        (giving_up_after(4, FRAIL), walks.NOT_BACK),
+        (giving_up_after(6, FRAIL), walks.NOT_BACK),
         (stopping_after(3), walks.INTERRUPTED),
         (stopping_after(5), walks.INTERRUPTED),
         (stopping_after(7), walks.INTERRUPTED),
@@ -112,9 +129,35 @@ def test_a_spoilt_walk_asks_for_another_try(movements, why):
     assert extract(perform(*movements)) == ([], [why])
 
 
-def test_lost_readings_give_no_speed():
+@pytest.mark.parametrize("gait", [BRISK, FRAIL])
+@pytest.mark.parametrize("back_m", range(1, 10))
+def test_stopping_on_the_way_back_is_never_faster(gait, back_m):
+    rows, retries = extract(perform(*giving_up_after(back_m, gait)))
+    assert len(rows + retries) == 1
+    assert all(row.features["speed_m_s"] < 1.05 * gait["speed_m_s"] for row in rows)
+
+
+@pytest.mark.parametrize(("name", "cut_s"), [("7-1", 23.1), ("7-2", 22.2)])
+def test_a_real_walk_given_up_on_the_way_back(shared_data, name, cut_s):
+    signal = np.loadtxt(shared_data / "steps" / f"{name}.csv.gz", delimiter=",", skiprows=1)
+    whole = dict(zip(("t", "ax", "ay", "az"), signal.T, strict=False))
+    is_walking = whole["t"] < cut_s
+    stood = {axis: np.where(is_walking, g, g[:300].mean()) for axis, g in whole.items()}
+    assert len(extract(whole)[0]) == 1
+    assert extract(stood | {"t": whole["t"]}) == ([], [walks.NOT_BACK])
+    assert extract(cut(whole, is_walking)) == ([], [SIGNAL_LOST])
+
+
+@pytest.mark.parametrize("gap_s", [1, 2.8, 5])
+@pytest.mark.parametrize("lost_t", [1.5, 6, 13, 17])
+def test_a_gap_never_passes_for_standing(lost_t, gap_s):
+    readings = perform(*out_and_back(10, **BRISK))
+    rows, retries = extract(cut(readings, np.abs(readings["t"] - lost_t - gap_s / 2) > gap_s / 2))
+    assert not rows and SIGNAL_LOST in retries
+
+
+def test_a_signal_that_ends_in_mid_walk_gives_no_speed():
     readings = simulate_walk().readings
-    assert extract(cut(readings, np.abs(readings["t"] - 6) > 0.5)) == ([], [SIGNAL_LOST])
     unfinished = cut(readings, readings["t"] < 17)
     assert extract(unfinished) == ([], [SIGNAL_LOST])
     assert extract(unfinished, {})[0][0].features["speed_m_s"] is None
@@ -154,6 +197,21 @@ def test_an_up_and_go_needs_both_rising_and_sitting():
     never_sat = simulate([seated(2), standing_up(), *out_and_back(3, **BRISK), standing(12)])
     for signal in (never_sat, simulate_walk()):
         assert extract(signal.readings, {}, TugTimer) == ([], [UNFINISHED])
+
+
+@pytest.mark.parametrize("gait", [BRISK, FRAIL])
+@pytest.mark.parametrize(("out_m", "back_m"), [(1.3, 1.3), (3, 0.1), (3, 0.8)])
+def test_an_up_and_go_that_is_cut_short_is_not_timed(gait, out_m, back_m):
+    walk = giving_up_after(back_m, gait, out_m)
+    signal = simulate([seated(2), standing_up(), *walk, sitting_down(), seated(12)])
+    assert not extract(signal.readings, {}, TugTimer)[0]
+
+
+@pytest.mark.parametrize("lost_t", [1.5, 5, 8, 11])
+def test_an_up_and_go_with_a_gap_is_not_timed(lost_t):
+    readings = simulate_tug(tug_s=12).readings
+    rows, retries = extract(cut(readings, np.abs(readings["t"] - lost_t - 1) > 1), {}, TugTimer)
+    assert not rows and retries
 
 
 def test_replay_prints_walks_and_reports_retries(tmp_path, capsys):

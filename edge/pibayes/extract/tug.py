@@ -9,8 +9,9 @@ from pibayes.extract import motion
 from pibayes.extract.base import Row
 from pibayes.extract.motion import Floats
 from pibayes.extract.walk_bouts import SIGNAL_LOST, Bout, BoutExtractor, Retry
+from pibayes.extract.walk_features import Walk, find_turn, rough_distance_m
 from pibayes.extract.walk_grid import RATE_HZ
-from pibayes.extract.walk_steps import GRAVITY_M_S2, find_steps, smooth
+from pibayes.extract.walk_steps import GRAVITY_M_S2, Steps, find_steps, smooth
 from pibayes.language import Phrase
 
 UNFINISHED = Phrase(
@@ -21,6 +22,12 @@ UNFINISHED = Phrase(
 
 _MIN_STEPS = 5
 _MIN_CLIMB_M_S = 0.05
+_SINK_SHARE_OF_CLIMB = 0.35
+_MIN_DISTANCE_M = 4.6
+_MIN_DISTANCE_WITHOUT_TURN_M = 5.6
+_CLEAR_TURN = 0.55
+_EVEN_HALVES = 0.65
+_REST_S = 0.25
 _MIN_SWAY_DEG = 12.0
 _MAX_STAND_S = 12
 _LEANING_DEG_S = 8.0
@@ -44,8 +51,8 @@ class TugTimer(BoutExtractor):
 
     def _judge(self, bout: Bout) -> Row | Retry | None:
         up = motion.direction(smooth(bout.accel_g, 0.25))
-        walked = _walked(bout.accel_g)
-        if walked is None:
+        steps = find_steps(bout.accel_g)
+        if steps is None or (walked := _walked(steps)) is None:
             return None
         first, last = walked
         climb_m_s = _climb_m_s(bout.accel_g)
@@ -55,6 +62,7 @@ class TugTimer(BoutExtractor):
         sit = last - RATE_HZ + int(climb_m_s[last - RATE_HZ :].argmin())
         if (
             min(climb_m_s[rise], -climb_m_s[sit]) < _MIN_CLIMB_M_S
+            or -climb_m_s[sit] < _SINK_SHARE_OF_CLIMB * climb_m_s[rise]
             or min(_sway_deg(up, rise), _sway_deg(up, sit)) < _MIN_SWAY_DEG
         ):
             return Retry(round(bout.t + first / RATE_HZ, 3), UNFINISHED)
@@ -68,16 +76,29 @@ class TugTimer(BoutExtractor):
         if is_down or not len(landed):
             return Retry(t, UNFINISHED)
         end_s = float(sit + landed[0]) / RATE_HZ
-        if start_s == 0 or any(start_s < hole_s < end_s + 3 for hole_s in bout.holes_s):
+        # A gap before what passes for the rise may hide the true one.
+        if start_s < _REST_S or any(start_s - 3 < hole_s < end_s + 3 for hole_s in bout.holes_s):
             return Retry(t, SIGNAL_LOST)
+        if not _went_out_and_back(steps, rise / RATE_HZ, sit / RATE_HZ):
+            return Retry(t, UNFINISHED)
         return Row({"tug_s": round(end_s - start_s, 2)}, t)
 
 
-def _walked(accel_g: Floats) -> tuple[int, int] | None:
+def _went_out_and_back(steps: Steps, rise_s: float, sit_s: float) -> bool:
+    """A test that was cut short would pass for a quick one."""
+    is_up = (steps.times_s > rise_s + 0.3) & (steps.times_s < sit_s - 0.3)
+    walk = Walk(steps.times_s[is_up], steps.strengths[is_up], steps.step_s, rise_s, sit_s, 0)
+    if len(walk.firm_s) < _MIN_STEPS:
+        return False
+    distance_m, turn = rough_distance_m(walk, steps.up_g), find_turn(walk, steps.up_g)
+    if turn.vigour > _CLEAR_TURN:
+        return distance_m >= _MIN_DISTANCE_WITHOUT_TURN_M
+    turn_s = (turn.start_s + turn.end_s) / 2
+    return distance_m >= _MIN_DISTANCE_M and sit_s - turn_s >= _EVEN_HALVES * (turn_s - rise_s)
+
+
+def _walked(steps: Steps) -> tuple[int, int] | None:
     """The samples at which steps began and ceased to follow one another."""
-    steps = find_steps(accel_g)
-    if steps is None:
-        return None
     times_s = steps.times_s[steps.strengths > 0.3]
     runs = np.split(times_s, np.flatnonzero(np.diff(times_s) > 1.7 * steps.step_s) + 1)
     runs = [run for run in runs if len(run) >= 3]

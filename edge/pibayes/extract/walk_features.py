@@ -34,6 +34,10 @@ class Walk(NamedTuple):
         """The contacts of full steps."""
         return self.contacts_s[self.strengths >= _FIRM]
 
+    def lengths_s(self, turn: "Turn") -> tuple[float, float]:
+        """The times out and back."""
+        return turn.start_s - self.start_s, self.end_s - turn.end_s
+
 
 class Turn(NamedTuple):
     start_s: float

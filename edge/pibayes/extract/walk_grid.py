@@ -76,7 +76,7 @@ class Grid:
 
     def _cut_blocks(self) -> Iterator[Block]:
         t = self._signal[0]
-        resumed_t = t[1:][np.diff(t) > _HOLE_S].tolist()
+        holes = [(t[last], t[last + 1]) for last in np.flatnonzero(np.diff(t) > _HOLE_S)]
         while True:
             first = self._blocks_given * BLOCK_SAMPLES
             times = self._origin_t + np.arange(first, first + BLOCK_SAMPLES) / RATE_HZ
@@ -85,7 +85,7 @@ class Grid:
             if t[-1] < self._due_t:
                 break
             self._blocks_given += 1
-            has_hole = any(start_t < resumed <= self._due_t for resumed in resumed_t)
+            has_hole = any(lost < self._due_t and start_t < resumed for lost, resumed in holes)
             yield Block(start_t, motion.resample(self._signal, times), has_hole)
         needed = max(int(np.searchsorted(t, start_t)) - 1, 0)
         self._signal = self._signal[:, needed:][:, -_CHUNK_SAMPLES:]

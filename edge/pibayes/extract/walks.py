@@ -50,6 +50,11 @@ INTERRUPTED = Phrase(
     "The walk was interrupted. Please try again, at your usual pace and without stopping.",
     "步行中途被打断。请按平时的速度再走一次，中途不要停下。",
 )
+NOT_BACK = Phrase(
+    "The walk did not seem to come back to the start line. Please try again: walk to the mark,"
+    " turn, and walk all the way back.",
+    "似乎没有走回起点线。请再试一次：走到标记处，转身，一直走回起点。",
+)
 OFF_COURSE = Phrase(
     "The walk did not match the course. Please try again: walk to the mark, turn, and walk back.",
     "步行与测试路线不符。请再试一次：走到标记处，转身，再走回来。",
@@ -62,6 +67,9 @@ _SHUFFLE_M = 3.0
 _SHUFFLE_S = 10.0
 _STOP_S = 2.5
 _CLEAR_TURN = 0.7
+_EVEN_LENGTHS = 0.65
+_EVEN_LENGTHS_WITH_PAUSE = 0.78
+_SHARE_OF_LONGER = 0.98
 _DOWN_DEG = 55.0
 _TURN_AS_M = 1.9
 
@@ -94,37 +102,51 @@ class WalkExtractor(BoutExtractor):
         if len(walk.contacts_s) < _MIN_STEPS or distance_m < _MIN_DISTANCE_M:
             return Retry(t, TOO_SHORT)
         turn = find_turn(walk, steps.up_g)
-        if why := _mishap(bout, steps, walk, turn) or self._misfit(bout, steps, walk, turn):
-            return Retry(t, why)
+        if why := _mishap(bout, steps, walk, turn) or self._misfit(steps, walk, turn):
+            return Retry(t, SIGNAL_LOST if _is_cut_off(steps) else why)
         if turn.vigour > _CLEAR_TURN and not bout.is_last_look:
             return None  # Perhaps standing at the far mark.
         walk_s, turn_s = walk.end_s - walk.start_s, turn.end_s - turn.start_s
         features: dict[str, Any] = dict.fromkeys(FEATURES) | describe_gait(walk, turn, steps.up_g)
         features["walk_s"], features["turn_s"] = round(walk_s, 2), round(turn_s, 2)
         if self.course_m:
-            features["speed_m_s"] = round(2 * self.course_m / (walk_s - turn_s), 3)
+            # Stopping a little short of the line cannot be seen, so it must gain next to nothing.
+            lengths_s = walk.lengths_s(turn)
+            length_s = max(sum(lengths_s) / 2, _SHARE_OF_LONGER * max(lengths_s))
+            features["speed_m_s"] = round(self.course_m / length_s, 3)
         features["contacts_s"] = (bout.t + walk.contacts_s).round(3).tolist()
         return Row(features, t)
 
-    def _misfit(self, bout: Bout, steps: Steps, walk: Walk, turn: Turn) -> Phrase | None:
+    def _misfit(self, steps: Steps, walk: Walk, turn: Turn) -> Phrase | None:
         """A speed is only true of the whole course: half of it would pass for twice the speed."""
         if self.course_m is None:
             return None
         after_s = len(steps.up_g) / RATE_HZ - walk.firm_s[-1]
-        if walk.start_s == 0 or after_s < 1.2 * walk.step_s:
+        if walk.start_s < 0.4 * walk.step_s or after_s < 1.2 * walk.step_s:
             return SIGNAL_LOST
         legs = ((walk.firm_s < turn.start_s).sum(), (walk.firm_s > turn.end_s).sum())
         paused = walk.steps_left_out >= 3 or turn.end_s - turn.start_s > _STOP_S + walk.step_s
-        if paused and min(legs) < 0.78 * max(legs):
+        if paused and min(legs) < _EVEN_LENGTHS_WITH_PAUSE * max(legs):
             return INTERRUPTED  # Unequal lengths: that pause was not at either end of the course.
         distance_m = rough_distance_m(walk, steps.up_g)
         share = distance_m / (2 * self.course_m)
-        # A slow walker's distance is overestimated, and their unevenness can pass for a turn.
-        is_sure = turn.vigour <= _CLEAR_TURN and distance_m / (walk.end_s - walk.start_s) > 0.7
+        # A slow walker's distance is overestimated.
+        is_slow = distance_m / (walk.end_s - walk.start_s) <= 0.7
         step_m = 2 * self.course_m / len(walk.contacts_s)
-        if step_m > 1.0 or share < (0.6 if is_sure else 0.7):
+        if step_m > 1.0 or share < (0.7 if is_slow else 0.6):
             return TOO_SHORT
-        return OFF_COURSE if share > 2.0 else None
+        if share > 2.0:
+            return OFF_COURSE
+        out_s, back_s = walk.lengths_s(turn)
+        if turn.vigour > _CLEAR_TURN or back_s < _EVEN_LENGTHS * out_s:
+            return NOT_BACK
+        return OFF_COURSE if out_s < _EVEN_LENGTHS * back_s else None
+
+
+def _is_cut_off(steps: Steps) -> bool:
+    """Whether the signal begins or ends among steps, and so is to blame for a spoilt walk."""
+    after_s = len(steps.up_g) / RATE_HZ - steps.times_s[-1]
+    return bool(min(steps.times_s[0], after_s) < 1.2 * steps.step_s)
 
 
 def _mishap(bout: Bout, steps: Steps, walk: Walk, turn: Turn) -> Phrase | None:
