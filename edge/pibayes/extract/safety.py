@@ -1,54 +1,113 @@
-"""Symptoms that are always urgent, whatever a model says."""
+"""Faults that are always urgent, whatever a model says: a person hurt or shut in, or a lift that
+moves dangerously or burns."""
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
+from pibayes.extract import safety_en, safety_zh
 from pibayes.language import Phrase
 from pibayes.model.values import fold
 
-ADDED = " | "
+ADDED = " ‖ "
 """Parts a symptom from the danger that the rest of its row or form told of."""
 
-# A star stands for any ending. "No one trapped" matches too: a wasted trip is the lesser harm.
-URGENT_SYMPTOMS = (
-    *("trap*", "entrap*", "mantrap*", "stuck in", "stuck inside", "shut in", "locked in"),
-    *("person stuck", "people stuck", "passenger* stuck", "someone stuck", "rescue*"),
-    *("accident", "accidents", "injur*", "hurt", "fire", "fires", "smoke", "burning"),
-    *("困人", "关人", "被困", "受困", "困梯", "困在", "关在", "夹人", "夹伤", "救援"),
-    *("事故", "受伤", "伤人", "伤亡", "摔伤", "火警", "火灾", "起火", "着火", "失火", "冒烟"),
-    *("關人", "困𨋢", "夾人", "受傷", "傷人", "火災", "著火", "冒煙"),
-    *("人困", "困住", "被关", "关住", "被锁", "卡人", "被夹", "出不来", "火情", "烟雾", "浓烟"),
-    *("someone inside", "轿厢内有人"),
-    *("人被卡", "被關", "被夾", "出不來", "煙霧", "濃煙"),
+_LANGUAGES = (safety_en, safety_zh)
+_HARMLESS = re.compile("|".join(language.HARMLESS for language in _LANGUAGES))
+_ENGLISH_SIGN = re.compile(f"(?<![a-z])(?=[a-z])(?:{'|'.join(safety_en.SIGNS)})")
+_CHINESE_SIGN = re.compile(f"(?=[^ -~])(?:{'|'.join(safety_zh.SIGNS)})")
+_PERSON = re.compile("|".join(language.PERSON for language in _LANGUAGES))
+_VIOLENCE = re.compile("|".join(language.VIOLENCE for language in _LANGUAGES))
+_SPACE_IN_CHINESE = re.compile("(?<=[一-鿿]) (?=[一-鿿0-9])|(?<=[0-9]) (?=[一-鿿])")
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u2060\ufeff]")
+
+_ASKS_WHO_IS_IN = re.compile(
+    r"(?:(?:is |are |any|some|number of |no\.? of )?(?:one|body|persons?|people|passengers?)? ?"
+    r"(?:inside|aboard|on ?board|in (?:the )?(?:car|lift)|occupied|occupants)|passengers"
+    r"|(?:是否|有无)?(?:轿厢|电梯|轿|梯)?[内里]?(?:是否)?(?:有无?人员?|有?乘客数?|载人)"
+    r"|(?:轿厢|电梯|轿|梯)[内里]?人数|乘客人数)\W*(?:y/n|是/否)?\W*"
 )
-# Chinese puts the count inside the word: 困2人, 关了一位老人, 困 3 名乘客.
-_COUNTED = "[困关關][了有着著 ]{0,3}[0-9一二两兩三四五六七八九十几幾多 ]{0,4}[个個名位]?"
-_PEOPLE = "(?:人|老人|小孩|孩子|乘客|业主|業主|住户|住戶)"
+_NAMES_SOMETHING = re.compile(
+    r"\b(?:id|ref|code|phone|tel|name|by|location|address|site|station|building|place|company"
+    r"|contractor|team|fire ?(?:lift|elevator|rated|fighting))\b"
+    "|编号|单号|电话|姓名|名称|地[址点]|位置|项目|小区|楼栋|单位|公司|部门|班组|[修告责]人$"
+)
+_IN_NAMES = re.compile("(?i)fire|rescue|accident|trauma|surgery|ambulance|hospital|救援|急救|住院")
+_YES = re.compile(
+    r"(?:y|yes|yeah|t|true|x|maybe|possibl[ey]|probabl[ey]|likely|suspected|unknown|unsure|not sure"
+    r"|one|two|three|four|five|six|several|minor|serious|severe|0*[1-9]\d?(?:\.0)?)(?![\w:/.-])"
+    r"|(?:yes|y)\b|[1-9]\d?[人名位个]|[是有对√✓✔☑✅●?]|[一二两三四五六七八九十多数几][人名位个]"
+    "|疑似|可能|不详|不明|未知|不确定|不清楚|待确认"
+)
+_NO = re.compile(
+    r"(?:no|not|non|none|nobody|no ?one)(?: one)?(?: [a-z]+)?\W*"
+    r"|(?:否\W?)?(?:无|未|非|没有?|不是)(?:发生)?(?:人员?)?[一-鿿]{0,2}\W*"
+)
+_INSIDE = "someone inside"
 
 
 class SafetyRule:
-    """The built-in symptoms and a site's own, which add to them and never replace them."""
+    """The built-in signs and a site's own symptoms, which add to them and never replace them."""
 
     def __init__(self, own_symptoms: Iterable[str] = ()) -> None:
-        phrases = filter(None, map(_spaced, (*URGENT_SYMPTOMS, *own_symptoms)))
-        self._pattern = re.compile("|".join([*map(_pattern, phrases), _COUNTED + _PEOPLE]))
+        phrases = filter(None, map(_spaced, own_symptoms))
+        self._own = re.compile("|".join(map(_pattern, phrases)) or "(?!)")
 
     def match(self, symptom: str | None) -> str | None:
         """The words that make this symptom urgent, if any."""
-        found = self._pattern.search(_spaced(symptom or ""))
-        return found[0] if found else None
+        text = _spaced(symptom or "")
+        return own[0] if (own := self._own.search(text)) else _danger(text)
 
     def reason(self, symptom: str | None) -> Phrase | None:
         """Why this symptom is urgent, if it is."""
         words = self.match(symptom)
         if words is None:
             return None
-        return Phrase(f"safety first: the symptom says “{words}”", f"安全优先：故障现象含“{words}”")
+        return Phrase(f"safety first: the report says “{words}”", f"安全优先：记录中有“{words}”")
+
+    def whole_symptom(self, symptom: str | None, cells: Iterable[tuple[str, str]]) -> str | None:
+        """The symptom, and the first of the row's other headings and cells to tell of danger.
+
+        From here on the symptom alone decides, so what is stored or exported stays urgent.
+        """
+        if self.match(symptom):
+            return symptom
+        for heading, cell in cells:
+            if self._tells_of_danger(_spaced(heading), cell):
+                whole = f"{symptom or ''}{ADDED}{heading}: {cell}"
+                if self.match(whole):
+                    return whole
+                return f"{whole} ({_INSIDE if heading.isascii() else '轿厢内有人'})"
+        return symptom
+
+    def _tells_of_danger(self, heading: str, cell: str) -> bool:
+        answer = _spaced(cell)
+        if _NAMES_SOMETHING.search(heading):
+            cell = _IN_NAMES.sub("", cell)
+        elif _ASKS_WHO_IS_IN.fullmatch(heading) or _danger(heading):
+            if _YES.match(answer):
+                return True
+            if _NO.fullmatch(answer) and not re.search("救|出|脱|rescued|freed|released", answer):
+                return False
+        # A site's code 51 is not floor 51.
+        return any(map(str.isalpha, self.match(cell) or ""))
+
+
+@lru_cache(maxsize=256)
+def _danger(text: str) -> str | None:
+    plain = text.translate(safety_zh.SIMPLIFIED)
+    plain = _HARMLESS.sub(lambda found: "·" * len(found[0]), plain)
+    if sign := _ENGLISH_SIGN.search(plain) or _CHINESE_SIGN.search(plain):
+        return text[slice(*sign.span())]
+    if (violence := _VIOLENCE.search(plain)) and (person := _PERSON.search(plain)):
+        return f"{text[slice(*person.span())]} … {text[slice(*violence.span())]}"
+    return None
 
 
 def _spaced(text: str) -> str:
-    """DOOR_FIRE, FireAlarm and shut-in are words like any others."""
-    return fold(re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", text))
+    """DOOR_FIRE, FireAlarm, shut-in and 困 人 are words like any others."""
+    words = re.sub(r"[_-]|(?<=[a-z])(?=[A-Z])", " ", _INVISIBLE.sub("", text))
+    return _SPACE_IN_CHINESE.sub("", fold(words))
 
 
 def _pattern(phrase: str) -> str:
