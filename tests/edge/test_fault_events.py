@@ -56,3 +56,20 @@ def test_danger_survives_a_broken_line(line):
 @pytest.mark.parametrize("line", ["Gateway v2, booting, ok", "{broken", b"\xff\xfe", ",,,"])
 def test_noise_is_counted(line):
     assert read(line) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("lines", "is_urgent"),
+    [
+        (f"unit,reported,symptom,是否困人\nA,{AT},门故障,是", True),
+        (f"unit,reported,symptom,是否困人\nA,{AT},门故障,否", False),
+        (f"A,{AT},困人\nheartbeat\nB,{AT},同上", True),
+        (f'{{"unit": "A", "reported": "{AT}", "symptom": "door", "someone_inside": true}}', True),
+        (f'{{"unit": "A", "reported": "{AT}", "symptom": "E1", "x": [{{"note": "困人"}}]}}', True),
+        (f'{{"unit": "A", "reported": "{AT}", "symptom": "door", "trapped": false}}', False),
+        (f'{{"unit": "A", "reported": "{AT}", "trapped": false, "injured": 0}}', False),
+    ],
+)
+def test_the_whole_event_is_read_for_danger(lines, is_urgent):
+    events, _ = read(lines)
+    assert bool(SafetyRule().match(events[-1][2])) == is_urgent

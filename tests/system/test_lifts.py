@@ -116,6 +116,58 @@ def test_a_yes_on_the_form_is_urgent_across_a_restart(configure, start, question
     assert start(config).queue() == ["B", "A"]
 
 
+def symptoms(service):
+    return [f["symptom"] for f in service.runtime.control.commands["queue"]({})["faults"]]
+
+
+@pytest.mark.parametrize("at", ["2026-03-01", "2026-03-01T08:00"])
+@pytest.mark.parametrize("step", [1, -1])
+@pytest.mark.parametrize("symptom", ["困人", "door ‖ trapped: yes"])
+def test_danger_is_never_merged_into_a_closed_fault(configure, start, at, step, symptom):
+    config = configure()
+    for _ in range(2):
+        service = start(config)
+        service.send(*[f"A,{at},lamp,2026-03-01T09:00", f"A,{at},{symptom},"][::step])
+        service.send(f"A,{at},,2026-03-01T09:00")
+        assert symptoms(service) == [symptom]
+        assert [a["severity"] for a in stored_alerts(config)].count("urgent") == 1
+        service.stop()
+    service = start(config)
+    service.send(f"A,{at},{symptom},2026-03-01T10:00", f"A,{at},{symptom},")
+    assert symptoms(service) == []
+
+
+def test_a_reworded_fault_is_one_fault_even_after_its_restore(configure, start):
+    config = configure()
+    for _ in range(2):
+        service = start(config)
+        service.send(*(f"A,2026-03-01T08:00,{end}" for end in ("door", "jam", "ok,2026-03-02")))
+        assert len(stored_alerts(config)) == 1 and service.queue() == []
+        service.stop()
+
+
+def test_staff_close_only_the_fault_that_they_were_shown(configure, start):
+    config = configure()
+    service = start(config)
+    service.send("A,2026-03-01,lamp", "A,2026-03-01,困人")
+    commands = service.runtime.control.commands
+    lamp = commands["queue"]({})["faults"][1]
+    assert commands["restore"](lamp) == {"restored": 1}
+    with pytest.raises(PibayesError, match="no such open fault"):
+        commands["restore"](lamp)
+    service.stop()
+    assert symptoms(start(config)) == ["困人"]
+
+
+def test_a_seeded_log_keeps_each_row_and_reads_all_of_it(configure, start, tmp_path):
+    log, config = tmp_path / "log.csv", configure()
+    rows = ["lamp,,no", "door,2026-03-02,no", "fan,,yes"]
+    lines = [HEADER.strip() + ",trapped", *(f"A,2026-03-01T08:00,{row}" for row in rows)]
+    log.write_text("\n".join(lines), encoding="utf-8")
+    assert [main(["seed", str(config), str(log)]) for _ in range(2)] == [0, 0]
+    assert symptoms(start(config)) == ["fan ‖ trapped: yes", "lamp"]
+
+
 def test_a_crash_between_the_two_writes_loses_no_alert(configure, start):
     config = configure()
     service = start(config)

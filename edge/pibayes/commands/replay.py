@@ -117,7 +117,7 @@ def _site_settings(model: Model, **options: object) -> dict[str, Any]:
 def _read_for(pipeline: Pipeline, path: str) -> Iterator[Readings]:
     model = pipeline.model
     if isinstance(pipeline.extractor, OutageExtractor):
-        rows = read_outage_log(path, pipeline.extractor.zone)
+        rows = read_outage_log(path, pipeline.extractor.zone, pipeline.extractor.safety)
         starts = range(0, len(rows), _LOG_BATCH_ROWS)
         return (as_readings(rows[start : start + _LOG_BATCH_ROWS]) for start in starts)
     if columns := pipeline.kind.columns:

@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
     except ValueError as error:
         raise PibayesError(f"{config.path}: with --sensor, {error}") from error
     name, extractor = plan.config.name, cast(OutageExtractor, plan.pipelines[0].extractor)
-    rows = read_outage_log(arguments.log, extractor.zone)
+    rows = read_outage_log(arguments.log, extractor.zone, extractor.safety)
     if len(rows) > MAX_FAULTS:
         raise PibayesError(
             f"{arguments.log}: has {len(rows)} rows, and the service keeps {MAX_FAULTS} faults. "

@@ -32,12 +32,17 @@ class Fault:
     symptom: str | None
     hour: int
     is_urgent: bool
+    has_clock: bool = True
     restored_s: float | None = None
+    number: int = 0
+    """Tells apart the faults of one unit and time."""
+    wording: str | None = None
+    rewordings: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)
 class _Unit:
-    faults: dict[float, Fault] = field(default_factory=dict)
+    faults: dict[float, list[Fault]] = field(default_factory=dict)
     times_s: list[float] = field(default_factory=list)
     repairs: deque[tuple[str | None, float]] = field(default_factory=lambda: deque(maxlen=20))
     repaired_s: float | None = None
@@ -50,40 +55,39 @@ class History:
     """
 
     def __init__(self) -> None:
-        self.open_faults: dict[tuple[str, float], Fault] = {}
-        """Those with no restore, by unit and time."""
         self._units: dict[str, _Unit] = defaultdict(_Unit)
-        self._restores: list[tuple[float, str, float, str | None, int]] = []
+        self._restores: list[tuple[float, str, float, int, str | None, int]] = []
         self._down_since_s: list[float] = []
         self._fleet: _Repairs = deque(maxlen=200)
         self._by_symptom: dict[str | None, _Repairs] = {}
         self._by_hour: dict[int, _Repairs] = defaultdict(lambda: deque(maxlen=100))
         self._first_s = math.inf
 
-    def find(self, unit: str, reported_s: float) -> Fault | None:
-        return self._units[unit].faults.get(reported_s) if unit in self._units else None
+    def find(self, unit: str, reported_s: float) -> list[Fault]:
+        return self._units[unit].faults.get(reported_s, []) if unit in self._units else []
 
     def open_faults_of(self, unit: str) -> list[Fault]:
         faults = self._units[unit].faults.values() if unit in self._units else ()
-        return [fault for fault in faults if fault.restored_s is None]
+        return [fault for together in faults for fault in together if fault.restored_s is None]
 
     def add(self, fault: Fault) -> None:
         unit = self._units[fault.unit]
-        unit.faults[fault.reported_s] = self.open_faults[fault.unit, fault.reported_s] = fault
+        unit.faults.setdefault(fault.reported_s, []).append(fault)
         insort(unit.times_s, fault.reported_s)
         insort(self._down_since_s, fault.reported_s)
         self._first_s = min(self._first_s, fault.reported_s)
         if len(unit.times_s) > MAX_FAULTS_A_UNIT:
             oldest_s = unit.times_s.pop(0)
-            del unit.faults[oldest_s]
-            self.open_faults.pop((fault.unit, oldest_s), None)
+            del unit.faults[oldest_s][0]
+            if not unit.faults[oldest_s]:
+                del unit.faults[oldest_s]
 
     def restore(self, fault: Fault, restored_s: float) -> None:
         fault.restored_s = restored_s
-        self.open_faults.pop((fault.unit, fault.reported_s), None)
         known_s = max(restored_s, fault.reported_s)
         heapq.heappush(
-            self._restores, (known_s, fault.unit, fault.reported_s, fault.symptom, fault.hour)
+            self._restores,
+            (known_s, fault.unit, fault.reported_s, fault.number, fault.symptom, fault.hour),
         )
 
     def features(self, fault: Fault) -> dict[str, float | str | None]:
@@ -98,7 +102,7 @@ class History:
         fleet_share = _long_share(self._fleet, _USUAL_LONG_SHARE, 5)
         fleet_log_h = _mean(self._fleet, _log_hours(_USUAL_REPAIR_H), 5)
         symptom_share = _long_share(of_symptom, fleet_share, 5)
-        previous = unit.faults[times_s[-1]] if times_s else None
+        previous = unit.faults[times_s[-1]][-1] if times_s else None
         was_repaired = unit.repaired_s is not None and unit.repaired_s < now_s
         down_s = self._down_since_s
         values = {
@@ -125,7 +129,7 @@ class History:
 
     def _learn_restores_before(self, now_s: float) -> None:
         while self._restores and self._restores[0][0] < now_s:
-            restored_s, name, reported_s, symptom, hour = heapq.heappop(self._restores)
+            restored_s, name, reported_s, _, symptom, hour = heapq.heappop(self._restores)
             log_h = _log_hours((restored_s - reported_s) / HOUR_S)
             unit = self._units[name]
             unit.repairs.append((symptom, log_h))

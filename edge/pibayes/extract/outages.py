@@ -1,13 +1,15 @@
 """The `outages` kind: one row for every reported lift fault, and an ending for every restore."""
 
 from collections.abc import Mapping
-from datetime import date, datetime
+from dataclasses import replace
+from datetime import date
 from typing import Any
 
 from pibayes.extract.base import Ending, Kind, Row
 from pibayes.extract.outage_history import Fault, History
 from pibayes.extract.outage_time import read_time, read_zone
 from pibayes.extract.safety import SafetyRule
+from pibayes.extract.same_fault import numbers_meant, reworded, wording_of
 from pibayes.language import Phrase
 from pibayes.model.dates import Calendar, Moment
 from pibayes.model.values import read_category
@@ -57,51 +59,85 @@ class OutageExtractor:
         columns = (
             readings[name].tolist() if name in readings else [None] * count for name in COLUMNS
         )
-        return [item for event in zip(*columns, strict=True) for item in self.take(*event)]
+        events = zip(*columns, strict=True)
+        return [item for event in events for item in self.take(*event, is_live=False)]
 
     def flush(self) -> list[Row | Ending]:
         """A quiet line is normal, and forgets nothing."""
         return []
 
     def take(
-        self, unit: str | None, reported: str | None, symptom: str | None, restored: str | None
+        self,
+        unit: str | None,
+        reported: str | None,
+        symptom: str | None,
+        restored: str | None,
+        *,
+        is_live: bool = True,
+        number: int | None = None,
     ) -> list[Row | Ending]:
-        """One event."""
-        unit_key = read_category(unit)
-        reported_at, restored_at = read_time(reported, self.zone), read_time(restored, self.zone)
+        """One event. A caller that tells faults apart itself gives the fault's `number`."""
+        unit_key, restored_at = read_category(unit), read_time(restored, self.zone)
         stamp = {"unit": unit and unit.strip(), "reported": reported and reported.strip()}
         if unit_key and restored_at and read_category(reported) is None:
-            faults = self.history.open_faults_of(unit_key)
-            since = [fault for fault in faults if fault.reported_s <= restored_at.timestamp()]
-            return [self._restore(fault, restored_at) for fault in since]
-        if not unit_key or not reported_at:
+            faults, restored_s = self.history.open_faults_of(unit_key), restored_at.timestamp()
+            return [self._restore(f, restored_s) for f in faults if f.reported_s <= restored_s]
+        event = self.read(unit, reported, symptom, restored)
+        if event is None:
             return self._without_history(stamp, symptom, has_ended=bool(restored_at))
+        known = self.history.find(event.unit, event.reported_s)
+        numbers = numbers_meant(event, known, is_live=is_live) if number is None else [number]
         items: list[Row | Ending] = []
-        is_urgent = bool(self.safety.match(symptom))
-        fault = self.history.find(unit_key, reported_at.timestamp())
-        if fault is None:
-            symptom_key = read_category(symptom)
-            fault = Fault(
-                unit_key, reported_at.timestamp(), symptom_key, reported_at.hour, is_urgent
-            )
-            items.append(self._row(fault, reported_at, symptom, stamp))
-            self.history.add(fault)
-        elif is_urgent and not fault.is_urgent and fault.restored_s is None and not restored_at:
-            # The same fault again is nothing new, unless someone turns out to be inside.
-            items.append(Ending(fault_key(fault), "escalated"))
-            fault.is_urgent = True
-            items.append(self._row(fault, reported_at, symptom, stamp))
-        if restored_at and fault.restored_s is None:
-            items.append(self._restore(fault, restored_at))
+        for meant in numbers:
+            fault = next((fault for fault in known if fault.number == meant), None)
+            wording = event.wording
+            if fault is None:
+                fault = replace(event, number=meant, restored_s=None)
+                items.append(self._row(fault, symptom, stamp))
+                self.history.add(fault)
+            elif fault.restored_s is not None:
+                continue
+            elif event.is_urgent and not fault.is_urgent and event.restored_s is None:
+                # The same fault again is nothing new, unless someone turns out to be inside.
+                items += [Ending(fault_key(fault), "escalated"), self._row(fault, symptom, stamp)]
+                fault.is_urgent, fault.wording, wording = True, wording, fault.wording
+            fault.rewordings = reworded(fault, wording)
+            if event.restored_s is not None:
+                items.append(self._restore(fault, event.restored_s))
         return items
 
-    def _restore(self, fault: Fault, restored_at: datetime) -> Ending:
-        self.history.restore(fault, restored_at.timestamp())
+    def read(
+        self,
+        unit: str | None,
+        reported: str | None,
+        symptom: str | None,
+        restored: str | None,
+        *,
+        with_urgency: bool = True,
+    ) -> Fault | None:
+        """None without a unit and a readable time."""
+        unit_key, at = read_category(unit), read_time(reported, self.zone)
+        if not unit_key or not at:
+            return None
+        restored_at = read_time(restored, self.zone)
+        return Fault(
+            unit_key,
+            at.timestamp(),
+            read_category(symptom),
+            at.hour,
+            is_urgent=with_urgency and bool(self.safety.match(symptom)),
+            has_clock=len(str(reported).strip()) > len("2026-03-01"),
+            restored_s=restored_at.timestamp() if restored_at else None,
+            wording=wording_of(symptom),
+        )
+
+    def _restore(self, fault: Fault, restored_s: float) -> Ending:
+        self.history.restore(fault, restored_s)
         return Ending(fault_key(fault), "restored")
 
-    def _row(
-        self, fault: Fault, reported_at: datetime, symptom: str | None, stamp: Mapping[str, Any]
-    ) -> Row:
+    def _row(self, fault: Fault, symptom: str | None, stamp: Mapping[str, Any]) -> Row:
+        reported_at = read_time(stamp["reported"], self.zone)
+        assert reported_at
         moment = Moment(reported_at.date(), reported_at.hour)
         features: dict[str, Any] = {
             "symptom": symptom and symptom.strip(),
@@ -127,8 +163,9 @@ class OutageExtractor:
         return [Row(features, None, key, (_NO_TIME,), stamp, urgency)]
 
 
-def fault_key(fault: Fault) -> str:
-    return f"{fault.unit}/{fault.reported_s:.3f}"
+def fault_key(fault: Fault, number: int | None = None) -> str:
+    number = fault.number if number is None else number
+    return f"{fault.unit}/{fault.reported_s:.3f}" + (f"#{number}" if number else "")
 
 
 def _nth_fault(number: int) -> Phrase:

@@ -70,10 +70,10 @@ class SafetyRule:
 
         From here on the symptom alone decides, so what is stored or exported stays urgent.
         """
-        if self.match(symptom):
-            return symptom
         for heading, cell in cells:
             if self._tells_of_danger(_spaced(heading), cell):
+                if self.match(symptom):
+                    break
                 whole = f"{symptom or ''}{ADDED}{heading}: {cell}"
                 if self.match(whole):
                     return whole

@@ -44,7 +44,8 @@ _PART = _any("""
 _THING = f"(?:{_CAR}|{_PART})"
 _DETERMINER = _any(r"an? the his her their one two three another elderly old(?:er)? young \d{1,3}")
 _BODY = _any("""
-    fingers? fingertips? thumbs? wrists? forearms? elbows? shoulders?(?!_bolt) neck skull forehead scalp
+    fingers? fingertips? thumbs? wrists? forearms? elbows? shoulders?(?!_bolt) neck skull forehead
+    scalp
     nose jaw chest ribs? torso abdomen spine spinal vertebra* pelvis hips? legs? thighs? femur tibia
     knees? shins? ankles? heels? toes? bones? ligaments? tendons? lungs? brain limbs? skin hair
 """)
@@ -61,11 +62,14 @@ _BEFALLS = _any("""
     fell fall(?:s|en|ing)? tripp?(?:ed|s|ing) slip(?:ped|s) stumbl* collaps* went_down tumbl* toppl*
     thrown tipped plung* plummet* struck (?:was|were|got|is|been)_(?:hit|cut|knocked|dragged|pulled)
     (?:hit|knocked)_(?:by|over|down) caught wedged sucked shocked burn(?:ed|t|s) dead died dies
-    dying overcome dropped_(?:to|down|from|through) got_between unresponsive lying lost_(?:his_|her_)?(?:balance|footing|grip) dizzy unwell ill sick
+    dying overcome dropped_(?:to|down|from|through) got_between unresponsive lying
+    lost_(?:his_|her_)?(?:balance|footing|grip) dizzy unwell ill sick
     seizure stroke labou?r panic* scream* crying shouting yelling
-    stuck stranded confined imprisoned locked_inside shut_inside (?:was|were|been)_(?:freed|released)
+    stuck stranded confined imprisoned locked_inside shut_inside
+    (?:was|were|been)_(?:freed|released)
     freed(?!_(?:the|a)) released_from extricated landed (?:not|never)_(?:surviv|recover|regain)*
-    (?:found|discovered)_(?:at_the_bottom|in_the_pit|under|beneath|between) contacted_an?_(?:live|energi*)
+    (?:found|discovered)_(?:at_the_bottom|in_the_pit|under|beneath|between)
+    contacted_an?_(?:live|energi*)
     (?:can['’]?t|cannot|can_not|could_?n['’o]t|unable_to)_(?:exit|leave|escape|breathe|get_off)
 """)
 _WITHIN = f"(?:in|inside|within|aboard|on board)(?: the| an?)?(?: [a-z]{{1,10}})? {_CAR}"
@@ -90,7 +94,8 @@ _ALONE = _any("""
     (?:found|pronounced|declared)_dead(?!_batter) lifeless succumbed perished passed_away
     amputat* decapitat* electrocut* asphyx* suffocat* strangl* drown(?:ed|ing) impaled paraly[sz]*
     unconscious (?:lost|loss_of)_consciousness passed_out faint(?:ed|ing) not_breathing cardiac
-    heart_attack revive resuscitat* emergency_services bleed(?:s|ing) bled blood* concuss* lacerat* contusions? bruis* sprain* whiplash
+    heart_attack revive resuscitat* emergency_services bleed(?:s|ing) bled blood* concuss* lacerat*
+    contusions? bruis* sprain* whiplash
     trauma* wound(?:s|ed) pain(?:s|ful)? stitches surgery degree_burns? electric(?:al)?_shocks?
     ambulance paramedics? ems cpr first_aid medical_(?:emergency|attention|treatment) hospitali[sz]*
     (?:to|in|at)_(?:the_|a_)?(?:local_|nearby_)?hospital emergency_room intensive_care
@@ -129,10 +134,12 @@ _MOTION = (
     """)
     + "(?! out| offline)",
     f"{_any('sudden(?:ly)? violent(?:ly)? rapid(?:ly)?')} {_any('drop* fall* fell desc* jolt*')}",
-    f"{_any('dropped fell')}{_gap(2)}{_DISTANCE}|{_any('hit struck')} the (?:buffers?|overhead|pit)",
+    f"{_any('dropped fell')}{_gap(2)}{_DISTANCE}",
+    f"{_any('hit struck')} the (?:buffers?|overhead|pit)",
     f"{_MOVES}{_gap(4)}(?:with|while){_gap(2)}doors?{_gap(2)}open",
     f"doors? open{_gap(2)}(?:while|whilst|during|as){_gap(3)}(?:{_MOVES}|motion)",
-    f"open(?:s|ed)?{_gap(4)}(?:no|without(?: the| a)?) {_CAR}|(?:open|empty|exposed) (?:shaft|hoistway)",
+    f"open(?:s|ed)?{_gap(4)}(?:no|without(?: the| a)?) {_CAR}",
+    "(?:open|empty|exposed) (?:shaft|hoistway)",
     f"{_HOLDS_CAR}{_gap(3, _PART)}"
     + _any("snap* broke* part(?:ed|ing) fray* fail* slip* not_hold*"),
     f"{_any('snapped broken frayed')} {_HOLDS_CAR}(?! {_PART})",
@@ -141,9 +148,12 @@ _MOTION = (
 )
 SIGNS = (_ALONE, *_WITH_PERSON, *_MOTION)
 
-VIOLENCE = _any("""
+_MAIMS = _any("""
     crush* pinn(?:ed|ing) fractur* sever(?:ed|ing) mangl* dislocat* entangl* sustain(?:ed|ing)
     suffer(?:ed|ing) squeezed sheared compressed_between caught_(?:between|under|beneath) ejected
-    plummet* plung(?:ed|ing) run_over struck_by engulfed died_(?:at|from|of|later|instantly|in|on) later_died
-""") + f"|{_any('fell fall(?:ing)?')}{_gap(4)}(?:{_DISTANCE}|ladder|scaffold|to (?:his|her))"  # fmt: skip
+    plummet* plung(?:ed|ing) run_over struck_by engulfed died_(?:at|from|of|later|instantly|in|on)
+    later_died
+""")
+_FALLS_FAR = f"{_any('fell fall(?:ing)?')}{_gap(4)}(?:{_DISTANCE}|ladder|scaffold|to (?:his|her))"
+VIOLENCE = f"{_MAIMS}|{_FALLS_FAR}"
 """With a person anywhere in the text, these are harm."""

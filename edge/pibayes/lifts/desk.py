@@ -14,7 +14,6 @@ from pibayes.extract.safety import ADDED
 from pibayes.language import Phrase
 from pibayes.lifts.ledger import MAX_FAULTS
 from pibayes.lifts.line import LiftLine
-from pibayes.model.values import read_category
 from pibayes.readings import Readings
 from pibayes.refusal import PhrasedError
 from pibayes.service.incoming import Request, text_field
@@ -104,15 +103,12 @@ class Desk:
 
     def _restore(self, request: Request) -> dict[str, Any]:
         line, unit = self._line(request), text_field(request, "unit")
-        reported = text_field(request, "reported", "") or None
+        reported, number = text_field(request, "reported", ""), request.get("number")
         restored = self._time(line, request, "restored", self._now(line))
-        event = FaultEvent(unit, reported, None, restored)
-        key = line.ledger.key_of(event)
-        before = [fault.fields for fault in line.waiting()]
-        is_open = any(read_category(f["unit"]) == read_category(unit) for f in before)
-        if is_open and (key is None or key in line.ledger.faults):
-            self._take(line, event)
-        if not (count := len(before) - len(list(line.waiting()))):
+        before = len(list(line.waiting()))
+        line.restore(unit, reported, number, restored)
+        self._changed()
+        if not (count := before - len(list(line.waiting()))):
             raise PhrasedError(
                 Phrase(
                     f"{unit!r} has no such open fault. Take its name from the queue.",

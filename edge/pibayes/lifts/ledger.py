@@ -1,11 +1,11 @@
-"""One sensor's faults, on disk and by key, with each unit and time once."""
+"""One sensor's faults, on disk and by key."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from pibayes.extract.outage_history import Fault
-from pibayes.extract.outage_time import read_time
 from pibayes.extract.outages import OutageExtractor, fault_key
-from pibayes.model.values import read_category
+from pibayes.extract.same_fault import numbers_meant, reworded, wording_of
 from pibayes.store.faults import FaultStore, StoredFault
 from pibayes.wire.fault_events import FaultEvent
 
@@ -16,35 +16,47 @@ class Ledger:
     def __init__(self, store: FaultStore, extractor: OutageExtractor) -> None:
         self._store = store
         self._extractor = extractor
-        self.faults = {key: stored for stored in store.all() if (key := self.key_of(stored))}
+        self.faults: dict[str, StoredFault] = {}
+        self._keys_by_time: dict[tuple[str, float], list[str]] = defaultdict(list)
+        for stored in store.all():
+            if fault := self._read(stored):
+                self._keep(fault, stored)
 
-    def read(self, event: FaultEvent | StoredFault) -> Fault | None:
-        """As the extractor sees it. None without a unit and a readable time."""
-        unit, at = read_category(event.unit), read_time(event.reported, self._extractor.zone)
-        if not unit or not at:
-            return None
-        symptom = read_category(event.symptom)
-        return Fault(unit, at.timestamp(), symptom, at.hour, is_urgent=False)
+    def numbers_at(self, fault: Fault) -> dict[str, int]:
+        """The key and number of each known fault of the same unit and time."""
+        keys = self._keys_by_time.get((fault.unit, fault.reported_s), ())
+        return {key: self.faults[key].number for key in keys}
 
-    def key_of(self, event: FaultEvent | StoredFault) -> str | None:
-        return fault_key(fault) if (fault := self.read(event)) else None
+    def meant_by(self, event: FaultEvent, *, is_live: bool = True) -> dict[str, int]:
+        """The key and number of each fault, known or new. Empty without a unit and a time."""
+        if (fault := self._extractor.read(*event)) is None:
+            return {}
+        known = [self._read(self.faults[key], with_urgency=True) for key in self.numbers_at(fault)]
+        numbers = numbers_meant(fault, list(filter(None, known)), is_live=is_live)
+        return {fault_key(fault, number): number for number in numbers}
 
     def merge(self, events: Iterable[FaultEvent], *, is_live: bool) -> int:
         """Store what is new in these, and count the new faults. From a log, only the open alert."""
         changed: dict[str, StoredFault] = {}
         count = len(self.faults)
         for event in events:
-            if key := self.key_of(event):
+            for key, number in self.meant_by(event, is_live=is_live).items():
                 known = self.faults.get(key)
-                fault = self._updated(known, event)
-                if not is_live and fault.restored and (known is None or key in changed):
-                    fault = fault._replace(owes_alert=False)
-                if fault != known:
-                    self.faults[key] = changed[key] = fault
+                fault, stored = self._updated(known, event, number)
+                if not is_live and stored.restored and (known is None or key in changed):
+                    stored = stored._replace(owes_alert=False)
+                if stored != known:
+                    changed[key] = stored
+                    self._keep(fault, stored)
         added = len(self.faults) - count
         if changed:
             self._store.write(changed.values())
         return added
+
+    def restore(self, key: str, restored: str | None) -> None:
+        if (stored := self.faults.get(key)) and not stored.restored:
+            self.faults[key] = stored._replace(restored=restored)
+            self._store.write([self.faults[key]])
 
     def mark_alerted(self) -> None:
         owing = {key: fault for key, fault in self.faults.items() if fault.owes_alert}
@@ -58,21 +70,49 @@ class Ledger:
 
     def in_order(self) -> list[tuple[str, Fault]]:
         """Oldest first. Past MAX_FAULTS it forgets the oldest, and the finished before the open."""
-        read = [(key, fault) for key, kept in self.faults.items() if (fault := self.read(kept))]
-        read.sort(key=lambda pair: pair[1].reported_s)
+        read = [(key, fault) for key, kept in self.faults.items() if (fault := self._read(kept))]
+        read.sort(key=lambda pair: (pair[1].reported_s, pair[1].number))
         if (excess := len(read) - MAX_FAULTS) > 0:
-            keys = sorted((key for key, _ in read), key=lambda key: not self.faults[key].restored)
-            self._store.write((), [self.faults.pop(key) for key in keys[:excess]])
+            read_by_fate = sorted(read, key=lambda pair: pair[1].restored_s is None)
+            self._store.write((), [self._forget(*pair) for pair in read_by_fate[:excess]])
         return [pair for pair in read if pair[0] in self.faults]
 
-    def _updated(self, known: StoredFault | None, event: FaultEvent) -> StoredFault:
-        restored = event.restored if read_time(event.restored, self._extractor.zone) else None
+    def _keep(self, fault: Fault, stored: StoredFault) -> None:
+        key = fault_key(fault, stored.number)
+        if key not in self.faults:
+            self._keys_by_time[fault.unit, fault.reported_s].append(key)
+        self.faults[key] = stored
+
+    def _forget(self, key: str, fault: Fault) -> StoredFault:
+        keys = self._keys_by_time.pop((fault.unit, fault.reported_s), [])
+        if others := [other for other in keys if other != key]:
+            self._keys_by_time[fault.unit, fault.reported_s] = others
+        return self.faults.pop(key)
+
+    def _read(self, stored: StoredFault, *, with_urgency: bool = False) -> Fault | None:
+        """The safety rule would take most of the time of reading a whole history."""
+        fault = self._extractor.read(*stored[:4], with_urgency=False)
+        if fault:
+            gravest = stored.escalated or stored.symptom
+            fault.number, fault.wording = stored.number, wording_of(gravest)
+            fault.rewordings = tuple(stored.wordings.splitlines())
+            fault.is_urgent = with_urgency and bool(self._extractor.safety.match(gravest))
+        return fault
+
+    def _updated(
+        self, known: StoredFault | None, event: FaultEvent, number: int
+    ) -> tuple[Fault, StoredFault]:
+        told = self._extractor.read(*event)
+        assert told
+        restored = event.restored if told.restored_s is not None else None
         if known is None:
             unit, reported = str(event.unit), str(event.reported)
-            return StoredFault(unit, reported, event.symptom, restored, owes_alert=True)
-        if known.restored or restored:
-            return known._replace(restored=known.restored or restored)
-        was_urgent = self._extractor.safety.match(known.escalated or known.symptom)
-        if self._extractor.safety.match(event.symptom) and not was_urgent:
-            return known._replace(escalated=event.symptom, owes_alert=True)
-        return known
+            return told, StoredFault(unit, reported, event.symptom, restored, None, True, number)
+        fault = self._read(known, with_urgency=True)
+        if fault is None or known.restored:
+            return told, known
+        wording = told.wording
+        if told.is_urgent and not fault.is_urgent and not restored:
+            known = known._replace(escalated=event.symptom, owes_alert=True)
+            fault.wording, wording = wording, fault.wording
+        return told, known._replace(restored=restored, wordings="\n".join(reworded(fault, wording)))

@@ -59,12 +59,28 @@ class LiftLine:
 
     def take(self, event: FaultEvent) -> int:
         """Store first and alert second, and let neither's failure stop the other. Counts rows."""
-        key = self.ledger.key_of(event)
-        known = self.ledger.faults.get(key or "")
-        if known and known.restored:
-            return 0
+        meant = self.ledger.meant_by(event)
+        faults = self.ledger.faults
+        unfinished = [key for key in meant if key not in faults or not faults[key].restored]
         self._loop.attempt(partial(self.ledger.merge, [event], is_live=True))
-        items = self._extract(event)
+        if meant:
+            return sum(self._tell(event, key, meant[key]) for key in unfinished)
+        return self._tell(event, None, None)
+
+    def restore(self, unit: str, reported: str, number: int | None, restored: str) -> None:
+        """For staff, who name open faults outright: all of a unit's, or of a time, or one."""
+        named = self.extractor.read(unit, reported, None, None)
+        if not named and not reported and number is None:
+            self.take(FaultEvent(unit, None, None, restored))
+        elif not named:
+            self._end_undated(FaultEvent(unit, reported or None, None, restored))
+        else:
+            for key, meant in self.ledger.numbers_at(named).items():
+                if key in self._open and number in (None, meant):
+                    self._tell(FaultEvent(unit, reported, None, restored), key, meant)
+
+    def _tell(self, event: FaultEvent, key: str | None, number: int | None) -> int:
+        items = self._extract(event, number)
         for item in items:
             if isinstance(item, Ending):
                 self._loop.attempt(partial(self._end, item, event.restored))
@@ -92,15 +108,15 @@ class LiftLine:
                 history.restore(fault, restored_at.timestamp())
                 continue
             event = FaultEvent(stored.unit, stored.reported, stored.symptom, None)
-            items = [*self._extract(event)]
+            items = [*self._extract(event, stored.number)]
             if stored.escalated:
-                items += self._extract(event._replace(symptom=stored.escalated))
+                items += self._extract(event._replace(symptom=stored.escalated), stored.number)
             for row in [item for item in items if isinstance(item, Row)][-1:]:
                 self._open[key] = self._describe(row)
                 if stored.owes_alert:
                     self._raise_once(key, self._open[key])
             if restored_at:
-                self._extract(event._replace(restored=stored.restored))
+                self._extract(event._replace(restored=stored.restored), stored.number)
                 self._open.pop(key, None)
         for alert in self._alerts.with_key_prefix(self._prefix):
             ended = self.ledger.faults.get(str(alert.key).removeprefix(self._prefix))
@@ -110,24 +126,24 @@ class LiftLine:
 
     def waiting(self) -> Iterator[Waiting]:
         """A fault with no readable time has no history: it is listed while its alert is open."""
-        for event in self._open.values():
-            yield self._waiting(event, event.unit, event.reported, event.reported)
+        for key, event in self._open.items():
+            stored = self.ledger.faults.get(key)
+            yield self._waiting(event, stored.number if stored else 0, event.reported)
         for _, alert in self._undated_alerts():
-            yield self._waiting(alert, alert.unit, alert.reported, alert.time)
+            yield self._waiting(alert, 0, alert.time)
 
-    def _waiting(
-        self, fault: Event | Alert, unit: str | None, reported: str | None, since: str | None
-    ) -> Waiting:
+    def _waiting(self, fault: Event | Alert, number: int, since: str | None) -> Waiting:
         model, score = self._pipeline.model, fault.probability
         if score is not None and fault.label != model.alert_label:
             score = 1 - score if len(model.classes) == 2 else self._score(fault)
-        importance = self.sensor.importance.get(read_category(unit) or "", 0.0)
+        importance = self.sensor.importance.get(read_category(fault.unit) or "", 0.0)
         since_at = read_time(since, self.extractor.zone)
         since_s = since_at.timestamp() if since_at else 0.0
         fields = {
             "sensor": self.sensor.name,
-            "unit": unit,
-            "reported": reported,
+            "unit": fault.unit,
+            "reported": fault.reported,
+            "number": number,
             "symptom": fault.features.get("symptom"),
             "severity": fault.severity,
             "importance": importance,
@@ -141,9 +157,9 @@ class LiftLine:
         model = self._pipeline.model
         return model.predict_one(fault.features).probabilities[model.alert_label]
 
-    def _extract(self, event: FaultEvent) -> Sequence[Row | Ending]:
+    def _extract(self, event: FaultEvent, number: int | None) -> Sequence[Row | Ending]:
         items: list[Sequence[Row | Ending]] = []
-        self._loop.attempt(lambda: items.append(self.extractor.take(*event)))
+        self._loop.attempt(lambda: items.append(self.extractor.take(*event, number=number)))
         if items or event.restored:
             return items[0] if items else []
         urgency = self.extractor.safety.reason(event.symptom)
@@ -191,12 +207,9 @@ class LiftLine:
             self._policy.raise_alert(event, key)
 
     def _end(self, ending: Ending, restored: str | None) -> None:
-        stored = self.ledger.faults.get(ending.key)
         if ending.cause == "restored":
             self._open.pop(ending.key, None)
-            if stored:  # A restore of all of a unit's faults names none of them.
-                event = FaultEvent(stored.unit, stored.reported, None, restored)
-                self._loop.attempt(partial(self.ledger.merge, [event], is_live=True))
+            self._loop.attempt(partial(self.ledger.restore, ending.key, restored))
         self._policy.end(self._prefix + ending.key, ending.cause)
 
     def _end_undated(self, event: FaultEvent) -> None:

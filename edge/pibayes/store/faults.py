@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pibayes.store.database import Database
 
-_ONE = "sensor = ? AND unit = ? AND reported = ?"
+_ONE = "sensor = ? AND unit = ? AND reported = ? AND number = ?"
 
 
 class StoredFault(NamedTuple):
@@ -17,6 +17,10 @@ class StoredFault(NamedTuple):
     """An urgent symptom that was reported later."""
     owes_alert: bool = False
     """Set before the alert is raised, so that a crash between the two loses none."""
+    number: int = 0
+    """Tells apart the faults of one unit and time."""
+    wordings: str = ""
+    """Other words in which it was reported, one wording a line."""
 
 
 class FaultStore:
@@ -30,9 +34,10 @@ class FaultStore:
 
     def write(self, faults: Iterable[StoredFault], forgotten: Iterable[StoredFault] = ()) -> None:
         """All in one transaction."""
-        names = ", ".join(StoredFault._fields)
-        insert = f"INSERT OR REPLACE INTO faults (sensor, {names}) VALUES (?, ?, ?, ?, ?, ?, ?)"
+        names, marks = ", ".join(StoredFault._fields), ", ?" * len(StoredFault._fields)
+        insert = f"INSERT OR REPLACE INTO faults (sensor, {names}) VALUES (?{marks})"
+        delete = f"DELETE FROM faults WHERE {_ONE}"
         self._database.write(
             *((insert, (self._sensor, *fault)) for fault in faults),
-            *((f"DELETE FROM faults WHERE {_ONE}", (self._sensor, *f[:2])) for f in forgotten),
+            *((delete, (self._sensor, f.unit, f.reported, f.number)) for f in forgotten),
         )

@@ -2,7 +2,8 @@
 
 import csv
 import re
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from pibayes.readings import Readings
 from pibayes.strict_json import parse_json
 from pibayes.wire.base import PLAIN_FORMATS
 from pibayes.wire.counted_clock import CountedClock
+from pibayes.wire.ditto import fill_ditto
 from pibayes.wire.lines import MAX_LINE_BYTES, LineSplitter
 
 MAX_CELL_CHARACTERS = 1000
@@ -24,6 +26,8 @@ HEARTBEAT = "heartbeat"
 _NEEDED = frozenset({"unit", "reported", "symptom"})
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufeff]")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
+
+_ANSWERED_NO = re.compile(r'"[^"]{1,40}"\s?:\s?(?:false|null|0|"(?i:no?|none|0|否|无|)")(?![\d.])')
 
 
 class FaultEvent(NamedTuple):
@@ -40,10 +44,26 @@ def make_event(values: Mapping[str, object], safety: SafetyRule) -> FaultEvent:
         for name in COLUMNS
         if values.get(name) is not None
     }
+    cells = _cells({name: value for name, value in values.items() if name not in COLUMNS})
+    if symptom := safety.whole_symptom(texts.get("symptom"), cells):
+        texts["symptom"] = _UNPRINTABLE.sub("", symptom).strip()
     cut = {name: text[:MAX_CELL_CHARACTERS] for name, text in texts.items()}
     if cut.get("symptom") != texts.get("symptom") and (words := safety.match(texts["symptom"])):
         cut["symptom"] += f"… {words}"
     return FaultEvent(*(cut.get(name) or None for name in COLUMNS))
+
+
+def _cells(values: Mapping[str, object]) -> Iterator[tuple[str, str]]:
+    """Each key and its value as text, at any depth."""
+    waiting = deque(values.items())
+    while waiting:
+        name, value = waiting.popleft()
+        if isinstance(value, dict):
+            waiting += value.items()
+        elif isinstance(value, list):
+            waiting += [(name, item) for item in value]
+        elif value is not None:
+            yield name, str(value)
 
 
 def as_readings(events: Sequence[FaultEvent]) -> Readings:
@@ -70,6 +90,7 @@ class FaultEventParser:
         self._safety = safety
         self._splitter = LineSplitter()
         self._heard_heartbeat = False
+        self._above: dict[str, str | None] = {}
 
     def reset(self, *, mid_stream: bool = False) -> None:
         """The first line is kept even mid-stream: an event, unlike a sample, comes only once."""
@@ -104,10 +125,15 @@ class FaultEventParser:
         values, is_sound = _read_json(text) if is_json else self._read_csv(text)
         if values is None:
             return None
+        values = {
+            name: fill_ditto(value, self._above.get(name)) if isinstance(value, str) else value
+            for name, value in values.items()
+        }
         event = make_event(values, self._safety)
         if fold(text).strip('",') == HEARTBEAT or (HEARTBEAT in values and not any(event)):
             self._heard_heartbeat = True
             return None
+        self._above = {name: value for name, value in values.items() if isinstance(value, str)}
         is_dated = bool(event.unit) and _is_time(event.reported)
         is_restore = bool(event.unit) and _is_time(event.restored)
         is_sound &= "\ufffd" not in decoded and len(line) <= MAX_LINE_BYTES
@@ -152,7 +178,7 @@ class FaultEventParser:
         for encoding in ("utf-8", "gb18030"):
             text = line.decode(encoding, "replace")
             text = _ESCAPE.sub(lambda found: chr(int(found[1] or "20", 16)), text)
-            if self._safety.match(text):
+            if self._safety.match(_ANSWERED_NO.sub("", text)):
                 return text.strip(", ")
         return None
 

@@ -7,18 +7,20 @@ from pathlib import Path
 
 from pibayes.errors import PibayesError
 from pibayes.extract.outage_time import read_time
+from pibayes.extract.safety import SafetyRule
 from pibayes.model.values import fold
+from pibayes.wire.ditto import fill_ditto
 from pibayes.wire.fault_events import FaultEvent
 
 MAX_ROWS = 1_000_000
 _CONVERT = "Make it from any spreadsheet with: pibayes-trainer convert LOG --out log.csv"
 
 
-def read_outage_log(path: str | Path, zone: tzinfo) -> list[FaultEvent]:
+def read_outage_log(path: str | Path, zone: tzinfo, safety: SafetyRule) -> list[FaultEvent]:
     """Its rows in the order in which they were reported."""
     try:
         with Path(path).open(encoding="utf-8-sig", newline="") as file:
-            timed = list(_timed_rows(path, csv.reader(file, strict=True), zone))
+            timed = list(_timed_rows(path, csv.reader(file, strict=True), zone, safety))
     except OSError as error:
         raise PibayesError(f"{path}: cannot be read ({error.strerror})") from error
     except (UnicodeDecodeError, csv.Error) as error:
@@ -28,7 +30,7 @@ def read_outage_log(path: str | Path, zone: tzinfo) -> list[FaultEvent]:
 
 
 def _timed_rows(
-    path: str | Path, lines: Iterator[list[str]], zone: tzinfo
+    path: str | Path, lines: Iterator[list[str]], zone: tzinfo, safety: SafetyRule
 ) -> Iterator[tuple[float, FaultEvent]]:
     filled = ((n, cells) for n, cells in enumerate(lines, 1) if "".join(cells).strip())
     header = [fold(name) for name in next(filled, (0, []))[1]]
@@ -37,13 +39,18 @@ def _timed_rows(
             f"{path}: line 1 must name each of {', '.join(FaultEvent._fields)} once. {_CONVERT}"
         )
     places = [header.index(name) for name in FaultEvent._fields]
+    above: list[str | None] = [None] * len(header)
     for number, cells in filled:
         where = f"{path}, row {number}"
         if number > MAX_ROWS:
             raise PibayesError(f"{path}: has over {MAX_ROWS:,} rows. Leave out the oldest.")
         if "".join(cells[len(header) :]).strip():
             raise PibayesError(f"{where}: has too many cells. Put text with commas in quotes.")
-        row = FaultEvent(*(cells[p].strip() or None if p < len(cells) else None for p in places))
+        written = (cells[p].strip() or None if p < len(cells) else None for p in range(len(header)))
+        above = list(map(fill_ditto, written, above))
+        row = FaultEvent(*(above[place] for place in places))
+        others = ((header[p], cell) for p, cell in enumerate(above) if cell and p not in places)
+        row = row._replace(symptom=safety.whole_symptom(row.symptom, others))
         texts = [text for text in (row.reported, row.restored) if text]
         times = [read_time(text, zone) for text in texts]
         if None in times:
