@@ -20,7 +20,14 @@ const MAX_MODEL_BYTES = 64 * 2 ** 20;
 const MAX_LINE_CHARACTERS = 2 ** 20;
 const SHIPPED_FOLDER = fileURLToPath(new URL("../../models/pibayes_models", import.meta.url));
 
+// Every control character but the tab and the line feed, and those that turn text round.
+const CONTROLS = /[\0-\b\v-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
+
 class BadInput extends Error {}
+
+/** So that people's text cannot steer a terminal. JSON keeps its values. */
+const showControls = (text) =>
+  text.replace(CONTROLS, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
 
 function readArguments() {
   const options = { language: { type: "string" }, help: { type: "boolean", short: "h" } };
@@ -125,7 +132,7 @@ async function main() {
       }
     } finally {
       // Once a chunk, since a program that pipes in one row at a time waits for each answer.
-      if (!process.stdout.write(answers)) await once(process.stdout, "drain");
+      if (!process.stdout.write(showControls(answers))) await once(process.stdout, "drain");
     }
   }
 }
@@ -139,6 +146,6 @@ try {
   await main();
 } catch (error) {
   if (!(error instanceof BadInput)) throw error;
-  console.error(`pibayes: ${error.message}`);
+  console.error(showControls(`pibayes: ${error.message}`));
   process.exitCode = 2;
 }

@@ -1,14 +1,17 @@
-"""What `pibayes` and `pibayes-trainer` share: lazy commands, UTF-8 streams, plain errors."""
+"""What `pibayes` and `pibayes-trainer` share: lazy commands, safe streams, plain errors."""
 
 import argparse
 import importlib
-import io
 import os
 import sys
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pibayes.errors import PibayesError
+from pibayes.terminal import guard_streams
+
+_ERROR_END_CHARACTERS = 2000
+"""Of an error that quotes a huge value, only the start and the end are shown."""
 
 
 class Command(NamedTuple):
@@ -21,9 +24,7 @@ class Command(NamedTuple):
 
 def dispatch(program: str, commands: Mapping[str, Command], argv: Sequence[str] | None) -> int:
     """Run the command that `argv` names, importing only that one, and return its exit status."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    guard_streams()
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog=program)
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -52,5 +53,7 @@ def dispatch(program: str, commands: Mapping[str, Command], argv: Sequence[str] 
         # The reader (`head`, say) has all it wants; stop Python complaining as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+    if len(problem) > 2 * _ERROR_END_CHARACTERS:
+        problem = f"{problem[:_ERROR_END_CHARACTERS]} ... {problem[-_ERROR_END_CHARACTERS:]}"
     print(f"{program}: {problem}", file=sys.stderr)
     return 2

@@ -9,4 +9,4 @@ def test_both_languages_and_no_claim_of_certainty():
 
 
 def test_control_characters_do_not_reach_the_terminal():
-    assert format_alert(ALERT | {"message": "a\x1b[2J\nb"}).startswith("[URGENT] a [2J b (")
+    assert format_alert(ALERT | {"message": "a\x1b[2J\nb"}).startswith(r"[URGENT] a\u001b[2J b (")

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sized
 from time import monotonic
 from typing import TypeVar
 
+from pibayes.terminal import show_controls
+
 _Item = TypeVar("_Item")
 _QUIET_S = 2.0
 _BETWEEN_LINES_S = 10.0
@@ -34,8 +36,11 @@ def _with_bar(
     from rich.markup import escape
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(escape(description), total=total, completed=done)
+    console = Console(file=sys.__stderr__)  # The bar is drawn with control characters.
+    with Progress(
+        console=console, transient=True, redirect_stdout=False, redirect_stderr=False
+    ) as bar:
+        task = bar.add_task(escape(show_controls(description)), total=total, completed=done)
         for item in items:
             yield item
             bar.advance(task)

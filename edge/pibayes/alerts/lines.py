@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pibayes.language import Language, Phrase
+from pibayes.terminal import show_controls
 
 SEVERITIES = {
     "urgent": Phrase("URGENT", "紧急"),
@@ -33,8 +34,8 @@ def format_alert(alert: Mapping[str, Any], language: Language = "en") -> str:
 
 
 def printable(text: str) -> str:
-    """Text from the network must not steer the terminal or forge a line."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]", " ", text)
+    """As one line, so that text from the network cannot forge another."""
+    return show_controls(re.sub(r"\r?\n|\t", " ", text))
 
 
 def _percent(probability: float) -> str:

@@ -6,8 +6,14 @@ import os
 import signal
 from pathlib import Path
 
+from pibayes.alerts.lines import printable
 from pibayes.config import load_config
 from pibayes.errors import PibayesError
+
+
+class _OneLine(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return printable(record.message)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -25,7 +31,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     config = load_config(arguments.config)
     plans = [plan_sensor(config, sensor) for sensor in config.sensors]
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    logging.basicConfig(level=logging.INFO)
+    logging.root.handlers[0].setFormatter(_OneLine())
     # A steady id ends the last run's half-dead connection, whose will would else come late.
     client = make_client(config.mqtt, f"pibayes-{config.device}")
     with claim_state_dir(config.state_dir):

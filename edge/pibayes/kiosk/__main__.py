@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from pibayes.config import Config
 from pibayes.config.kiosk import KioskConfig
+from pibayes.terminal import guard_streams
 
 THREADS = 6
 MAX_CONNECTIONS = 100
@@ -20,6 +21,7 @@ _NEVER_ON_DISK_BYTES = 1 << 30
 
 
 def main(settings_json: str) -> int:
+    guard_streams()
     _give_way_to_the_service()
     threading.Thread(target=_end_with_the_service, daemon=True).start()
     settings = json.loads(settings_json)
