@@ -95,6 +95,7 @@ def test_recordings_are_added_and_the_trainer_reads_them(tmp_path, sensor, waist
     first, second = read_index(index, ["fall"], None, None).recordings
     assert first.read_signal()[:, -1].tolist() == [0.99, 0, 0.5, 1]
     assert second.read_signal().shape == (4, 50)
+    assert not any(path.stat().st_mode & 0o077 for path in (index, index.parent, first.path))
 
 
 def test_record_says_when_the_service_holds_the_port(tmp_path, serve, waist, launch):

@@ -31,6 +31,15 @@ def export(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", [".xlsx", ".csv"])
+def test_a_sheet_is_private_even_if_the_last_one_was_not(tmp_path, export, suffix):
+    sheet = tmp_path / f"sheet{suffix}"
+    for source in (export, write_export(tmp_path / "more.json", [case("1", ROW)])):
+        assert review(source, "--out", sheet) == 0
+        assert sheet.stat().st_mode & 0o077 == 0
+        sheet.chmod(0o644)
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".csv"])
 def test_a_second_run_adds_only_new_cases_and_keeps_what_was_typed(tmp_path, export, suffix):
     sheet = tmp_path / f"sheet{suffix}"
     assert review(export, export, "--out", sheet, "--language", "zh") == 0

@@ -21,8 +21,8 @@ class RecordingsFolder:
     def __init__(self, path: Path) -> None:
         self._index = path / "index.csv"
         try:
-            path.mkdir(parents=True, exist_ok=True)
-            self._index.open("ab").close()
+            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            open(self._index, "ab", opener=_private).close()
         except OSError as error:
             raise PibayesError(
                 f"{error.filename}: cannot be written ({error.strerror}). Choose another --out."
@@ -55,7 +55,7 @@ class RecordingsFolder:
         path = next(path for path in paths if not path.exists())
         table = io.StringIO()
         np.savetxt(table, signal.T, "%.6f", ",", header=",".join(COLUMNS), comments="")
-        with path.open("xb") as file:
+        with open(path, "xb", opener=_private) as file:
             file.write(gzip.compress(table.getvalue().encode()))
             file.flush()
             os.fsync(file.fileno())
@@ -75,3 +75,7 @@ class RecordingsFolder:
                 "between. Mend it, or choose another --out."
             )
         return text, header
+
+
+def _private(name: str, flags: int) -> int:
+    return os.open(name, flags, 0o600)

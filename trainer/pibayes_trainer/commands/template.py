@@ -68,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise PibayesError(f"{path}: give a name that ends in .xlsx")
     if path.exists():
         raise PibayesError(f"{path} exists, and its faults would be lost. Choose another name.")
-    write_file(path, empty_log(language))
+    write_file(path, empty_log(language), is_private=False)
     print(_SAVED.say(language, path=path))
     return 0
 

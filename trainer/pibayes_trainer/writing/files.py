@@ -17,11 +17,14 @@ def check_output(path: Path, inputs: Iterable[Path]) -> None:
         raise PibayesError(f"{path} is also an input, and would be lost. Choose another name.")
 
 
-def write_file(path: Path, content: bytes) -> None:
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+def write_file(path: Path, content: bytes, *, is_private: bool = True) -> None:
+    """Most files hold people's data, so only their owner may read them."""
+    mode = 0o600 if is_private else 0o666
+    partial = path.with_name(f".{path.name}.{os.urandom(4).hex()}.partial")
     try:
         try:
-            partial.write_bytes(content)
+            with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+                file.write(content)
             partial.replace(path)
         finally:
             partial.unlink(missing_ok=True)
