@@ -3,17 +3,32 @@
 import json
 from typing import Any, NoReturn
 
+MAX_VALUES = 6_000_000
+MAX_PARTS = 1_000_000
+"""Texts, lists and objects, each of which takes many times its length in memory."""
 
-def parse_json(text: str | bytes, *, allow_nan: bool = False) -> Any:
+
+def parse_json(text: str | bytes, *, allow_nan: bool = False, max_values: int = MAX_VALUES) -> Any:
     """Raise ValueError, with the cause, for anything that is not strict JSON.
 
     `allow_nan` admits the NaN that Python and many sensors write for "no value".
     """
+    if len(text) > MAX_PARTS:
+        _check_size(text, max_values)
     constant = float if allow_nan else _refuse_constant
     try:
         return json.loads(text, parse_constant=constant, object_pairs_hook=_unique_keys)
     except RecursionError:
         raise ValueError("it is nested too deeply") from None
+
+
+def _check_size(text: str | bytes, max_values: int) -> None:
+    """By counting marks, even those inside texts, since parsing is what must be avoided."""
+    content = text.encode("utf-8", "replace") if isinstance(text, str) else text
+    if content.count(b"[") + content.count(b"{") + content.count(b'"') // 2 > MAX_PARTS:
+        raise ValueError(f"it has over {MAX_PARTS:,} texts, lists and objects")
+    if content.count(b",") > max_values:
+        raise ValueError(f"it has over {max_values:,} values")
 
 
 def _refuse_constant(name: str) -> NoReturn:

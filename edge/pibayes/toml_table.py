@@ -1,6 +1,7 @@
 """Strict reading of a TOML file that a person typed: every mistake names its key and cure."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -9,6 +10,10 @@ from typing import Any, TypeVar
 from pibayes.errors import PibayesError
 
 MAX_FILE_BYTES = 1_000_000
+MAX_KEY_DOTS = 10
+"""The time and memory that a key takes to read grow with the square of its dots."""
+_KEY_PART = rb"""[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+'"""
+_LONG_KEY = re.compile(rb"(?:\.[ \t]*+(?:%b)[ \t]*+){%d}" % (_KEY_PART, MAX_KEY_DOTS + 1))
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -21,6 +26,9 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise PibayesError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
     if len(content) > MAX_FILE_BYTES:
         raise PibayesError(f"{path}: is over 1 MB, too large for a configuration. Check the path.")
+    if found := _LONG_KEY.search(content):
+        line = content.count(b"\n", 0, found.start()) + 1
+        raise PibayesError(f"{path}, line {line}: a name has over {MAX_KEY_DOTS} dots. Shorten it.")
     try:
         return tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:

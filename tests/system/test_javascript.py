@@ -219,6 +219,10 @@ def test_bad_arguments_and_files(arguments, cause):
         ('"threshold"', '"treshold"', "unknown key 'treshold'"),
         ('"input": "door"', '"input": "constructor"', "not among the model's inputs"),
         ('["fault", "ok"]', '["ok", "fault"]', "sorted"),
+        ('"table"', r'"table", "\u009b": 0', "unknown key '\\"),
+        pytest.param("0.25", "[]," * 10**6, "over 1,000,000 texts, lists and", id="lists"),
+        pytest.param("0.25", "0," * 6 * 10**6, "over 6,000,000 values", id="values"),
+        pytest.param('"inputs": [', '"inputs": [' + "0," * 10**6, "1,000,000 entries", id="list"),
     ],
 )
 def test_both_refuse_a_damaged_or_newer_model(old, new, cause, tmp_path, capsys):

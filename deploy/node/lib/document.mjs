@@ -1,6 +1,6 @@
 // Typed access to a model file's JSON, with errors that say where the fault is.
 
-import { isObject } from "./json.mjs";
+import { isObject, MAX_PARTS } from "./json.mjs";
 
 /** Larger numbers are no measurement, and their squares would overflow. */
 export const MAX_MAGNITUDE = 1e100;
@@ -47,6 +47,7 @@ export class Entry {
     if (length !== undefined && this.value.length !== length) {
       this.fail(`must have ${length} entries, not ${this.value.length}`);
     }
+    if (this.value.length > MAX_PARTS) this.fail(`has over ${MAX_PARTS.toLocaleString("en")} entries`);
     return this.value.map((item, place) => new Entry(item, `${this.path}[${place}]`));
   }
 

@@ -2,6 +2,9 @@
 // that names a category, and refuse the NaN that many sensors write for "no value".
 
 const MAX_DEPTH = 1000;
+const MAX_VALUES = 6_000_000;
+/** Texts, lists and objects, each of which takes many times its length in memory. */
+export const MAX_PARTS = 1_000_000;
 const MAX_DIGITS = 4300;
 const STRING = /"[^"\\]*(?:\\.[^"\\]*)*"/y;
 const NUMBER = /-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?/y;
@@ -11,8 +14,23 @@ const NOT_FINITE = /NaN|-?Infinity/y;
 export const isObject = (value) =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
+/** By counting marks, even those inside texts, since parsing is what must be avoided. */
+function checkSize(text) {
+  let [brackets, quotes, commas] = [0, 0, 0];
+  for (let place = 0; place < text.length; place++) {
+    const mark = text[place];
+    if (mark === ",") commas++;
+    else if (mark === '"') quotes++;
+    else if (mark === "[" || mark === "{") brackets++;
+  }
+  const refuse = (limit, what) => new SyntaxError(`it has over ${limit.toLocaleString("en")} ${what}`);
+  if (brackets + (quotes >> 1) > MAX_PARTS) throw refuse(MAX_PARTS, "texts, lists and objects");
+  if (commas > MAX_VALUES) throw refuse(MAX_VALUES, "values");
+}
+
 /** Objects have no prototype, and long whole numbers are BigInts. Throws SyntaxError. */
 export function parseJson(text, { allowNaN = false } = {}) {
+  if (text.length > MAX_PARTS) checkSize(text);
   let place = 0;
 
   function expected(what) {

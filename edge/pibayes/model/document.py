@@ -5,6 +5,7 @@ from typing import Any, NoReturn
 
 from pibayes.errors import ModelError
 from pibayes.language import Phrase
+from pibayes.strict_json import MAX_PARTS
 
 FORMAT = 1
 MAX_MAGNITUDE = 1e100
@@ -50,7 +51,9 @@ class Node:
         return self.value
 
     def items(self, length: int | None = None) -> list["Node"]:
-        return [Node(item, f"{self.path}[{i}]") for i, item in enumerate(self._list(length))]
+        if len(entries := self._list(length)) > MAX_PARTS:
+            self.fail(f"has over {MAX_PARTS:,} entries")
+        return [Node(item, f"{self.path}[{i}]") for i, item in enumerate(entries)]
 
     def text(self) -> str:
         if not isinstance(self.value, str):

@@ -31,6 +31,10 @@ def load_model(model: str | os.PathLike[str]) -> Model:
             f"{path}: cannot open the model ({error.strerror}). Give the path of a model file, "
             f"or a shipped model's name: {', '.join(shipped_models())}"
         ) from error
+    return read_model(content, path)
+
+
+def read_model(content: bytes, path: Path) -> Model:
     if len(content) > MAX_MODEL_BYTES:
         raise ModelError(f"{path}: a model file may be {MAX_MODEL_BYTES // 2**20} MB at most")
     try:

@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import math
 import re
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -16,6 +17,9 @@ from pibayes.wire.csv_lines import CsvParser, find_column, split_fields
 
 MOTION_COLUMNS = ("t", *ACCEL_COLUMNS)
 MAX_COLUMNS = 4096
+MAX_GZIP_RATIO = 100
+"""Recordings shrink to a third or a tenth. This holds only past _ANY_RATIO_BYTES."""
+_ANY_RATIO_BYTES = 4_000_000
 _MAX_BANNER_LINES = 100
 _CHUNK_BYTES = 1 << 19
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -47,6 +51,7 @@ def read_recording(
     missing_markers: Mapping[str, frozenset[str | None]] | None = None,
     keep_other_columns: bool = False,
     on_skipped: Callable[[SkippedLines], object] | None = None,
+    max_readings: float = math.inf,
 ) -> Iterator[Readings]:
     """Yield the named columns in batches; a file that cannot be used raises PibayesError.
 
@@ -54,6 +59,7 @@ def read_recording(
     `missing_markers` is as in `WireSettings`.
     With `keep_other_columns`, the rest of the file's columns come too, as text.
     `on_skipped` is called once, at the end, if any line held no reading.
+    A caller that keeps every batch should give `max_readings`.
     """
     chunks = _read_chunks(path)
     wanted = (*number_columns, *text_columns)
@@ -73,7 +79,10 @@ def read_recording(
     if readings := parser.feed(rest):
         yield readings
     for chunk in chunks:
-        if readings := parser.feed(chunk):
+        readings = parser.feed(chunk)
+        if parser.readings > max_readings:
+            raise PibayesError(f"{path}: has over {max_readings:,} readings. Cut it into parts.")
+        if readings:
             yield readings
     # Editors often leave the last line without an ending.
     if readings := parser.feed(b"\n"):
@@ -115,6 +124,13 @@ def _read_pieces(path: str | Path) -> Iterator[bytes]:
             stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == _GZIP_MAGIC else file
             # `read` would throw away what it had unpacked on meeting the damage.
             while piece := stream.read1(_CHUNK_BYTES):
+                if file.seekable() and stream.tell() > max(
+                    _ANY_RATIO_BYTES, MAX_GZIP_RATIO * file.tell()
+                ):
+                    raise PibayesError(
+                        f"{path}: unpacks to over {MAX_GZIP_RATIO} times its size, which no "
+                        "sensor's signal does. If it is a recording, unpack it first."
+                    )
                 yield piece
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise PibayesError(

@@ -13,7 +13,6 @@ from pibayes.language import Phrase
 from pibayes.model.document import Node
 from pibayes.model.scorer import Model
 from pibayes.review.export import EXPORT_FORMAT
-from pibayes.strict_json import parse_json
 from pibayes_trainer.falls.examples import CLASSES, extract_index
 from pibayes_trainer.kinds.falls import ordinary_rows
 from pibayes_trainer.outages.examples import extract_rows
@@ -21,9 +20,9 @@ from pibayes_trainer.outages.log import Entry
 from pibayes_trainer.outages.settings import read_log_for
 from pibayes_trainer.recipe import Recipe
 from pibayes_trainer.recordings import read_index
+from pibayes_trainer.review.exports import parse_export
 from pibayes_trainer.tabular.scoring import model_columns, read_for_model
 
-MAX_EXPORT_BYTES = 256 * 2**20
 _LATEST = Phrase("{name}, the period to {day}", "{name}，截至 {day} 的一段时间")
 _NO_FALLS = Phrase("Recordings of falls are left out.", "不含跌倒的记录。")
 
@@ -98,9 +97,7 @@ def _latest(
 def _from_export(model: Model, profile: list[Watched], path: Path, recipe: Recipe) -> list[Sample]:
     samples, others = [], []
     try:
-        if path.stat().st_size > MAX_EXPORT_BYTES:
-            raise ValueError(f"it is over {MAX_EXPORT_BYTES // 2**20} MB")
-        root = Node(parse_json(path.read_bytes()))
+        root = Node(parse_export(path))
         if root["pibayes_export"].value != EXPORT_FORMAT:
             raise PibayesError(f"{path}: this export is of another format. Upgrade pibayes.")
         for entry in root["drift"].items():

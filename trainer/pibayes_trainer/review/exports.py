@@ -10,7 +10,9 @@ from pibayes.strict_json import parse_json
 from pibayes_trainer.review.case import Case
 from pibayes_trainer.review.picture import draw_signal
 
-MAX_EXPORT_BYTES = 256 * 2**20
+MAX_EXPORT_BYTES = 128 * 2**20
+MAX_EXPORT_VALUES = 12_000_000
+"""More than a full review queue of signals at 200 Hz."""
 _CURE = "Run `pibayes export` on the device and copy the file again."
 _COPIED = [field.name for field in fields(Case) if field.name not in ("device", "picture")]
 
@@ -29,11 +31,18 @@ def read_cases(path: Path) -> list[Case]:
     return cases
 
 
+def parse_export(path: Path) -> Any:
+    """Raises OSError or ValueError."""
+    with path.open("rb") as file:
+        content = file.read(MAX_EXPORT_BYTES + 1)
+    if len(content) > MAX_EXPORT_BYTES:
+        raise PibayesError(f"{path}: an export may be {MAX_EXPORT_BYTES // 2**20} MB at most")
+    return parse_json(content, max_values=MAX_EXPORT_VALUES)
+
+
 def _read_export(path: Path) -> dict[str, Any]:
     try:
-        if path.stat().st_size > MAX_EXPORT_BYTES:
-            raise PibayesError(f"{path}: an export may be {MAX_EXPORT_BYTES // 2**20} MB at most")
-        export = parse_json(path.read_bytes())
+        export = parse_export(path)
     except OSError as error:
         raise PibayesError(f"{path}: cannot open it ({error.strerror})") from error
     except ValueError as error:

@@ -6,13 +6,15 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pibayes.model.scorer import Model
+from pibayes.model.load import read_model
 from pibayes_trainer.writing.files import write_file
 
 
 def save_model(document: dict[str, Any], path: Path) -> None:
-    Model(document)  # Never write a file that the device would refuse.
-    write_file(path, (_layout(document) + "\n").encode("utf-8"))
+    """Readable by all, since the service runs as a user of its own."""
+    content = (_layout(document) + "\n").encode("utf-8")
+    read_model(content, path)  # Never write a file that the device would refuse.
+    write_file(path, content, is_private=False)
 
 
 def describe_data(name: str, rows: int, content: Iterable[bytes]) -> dict[str, Any]:
