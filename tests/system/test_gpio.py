@@ -2,10 +2,11 @@
 
 import subprocess
 import sys
+from unittest.mock import MagicMock
 
 import pytest
 from gpiozero import Device, OutputDevice
-from gpiozero.pins import mock
+from gpiozero.pins import local, mock
 
 from pibayes.alerts.alert import Event
 from pibayes.alerts.gpio_pins import Button
@@ -33,7 +34,7 @@ class Board:
             self.clock.advance(seconds)
 
     def press(self, number):
-        self.edges(number, ("down", 0.1), ("up", 0.1))
+        self.edges(number, ("down", 0.1), ("up", 1.1))
 
 
 @pytest.fixture
@@ -103,16 +104,58 @@ def test_buzzer_by_severity_and_after_a_restart(board, start):
     assert buzzer.state
 
 
-def test_button_closes_only_what_sounds_at_the_press(board, start):
+def test_each_press_closes_the_oldest_alert_that_sounds_at_the_press(board, start):
     service = start()
-    routine, high, *_ = (raise_alert(service, s) for s in ("routine", "high", "urgent", "urgent"))
+    severities = ("routine", "high", "high", "urgent", "urgent")
+    routine, *high, _, second = (raise_alert(service, severity) for severity in severities)
     board.press(ACK)
     later = raise_alert(service, "urgent")
-    for left in ([later, high, routine], [high, routine], [routine], [routine]):
+    order = [second, later, *high, routine]
+    for closed in (0, 1, 2, 3, 4, 4):
         service.pass_time(0)
-        assert service.open_alerts() == left
+        assert {alert.id for alert in service.open_alerts()} == {a.id for a in order[closed:]}
         board.press(ACK)
     assert not any(levels(service, board.pin(BUZZER), 25))
+
+
+def test_buzzer_pauses_and_sounds_again_for_the_next_after_a_restart_too(board, start):
+    service, buzzer = start(), board.pin(BUZZER)
+    _, *rest = (raise_alert(service, "urgent") for _ in range(3))
+    service.stop()
+    service = start()
+    board.edges(ACK, ("down", 0), ("up", 0))
+    assert not any(levels(service, buzzer, 4))
+    assert all(levels(service, buzzer, 20)[4:])
+    assert service.open_alerts() == rest[::-1]
+
+
+def test_a_new_alert_does_not_wait_for_the_pause(board, start):
+    service = start()
+    raise_alert(service, "urgent")
+    board.edges(ACK, ("down", 0), ("up", 0))
+    service.pass_time(0)
+    raise_alert(service, "urgent")
+    assert all(levels(service, board.pin(BUZZER), 8))
+
+
+@pytest.mark.parametrize("down_s", [0.002, 0.1, 3])
+@pytest.mark.parametrize("up_s", [0.002, 0.15, 0.9])
+def test_bouncing_or_pressing_again_and_again_closes_one(board, start, down_s, up_s):
+    service = start()
+    _, second = (raise_alert(service, "urgent") for _ in range(2))
+    for level, seconds in [("down", down_s), ("up", up_s)] * 5:
+        board.edges(ACK, (level, 0))
+        service.pass_time(seconds)
+    assert service.open_alerts() == [second]
+
+
+def test_a_press_for_what_a_colleague_then_closes_leaves_the_next(board, start):
+    service = start()
+    first, second = (raise_alert(service, "urgent") for _ in range(2))
+    board.press(ACK)
+    service.policy.acknowledge(first.id, "Li")
+    service.pass_time(0)
+    assert service.open_alerts() == [second]
 
 
 def test_help_is_one_urgent_alert_while_open(board, start):
@@ -184,6 +227,47 @@ def test_check_names_the_pin_that_fails(board, wired):
     with OutputDevice(LED):
         verdicts = list(check_pins(load_config(wired()), switch_on=False))
     assert [verdict.mark for verdict in verdicts] == ["ok", "fix", "ok", "ok"]
+
+
+@pytest.fixture
+def pi_5(monkeypatch):
+    """gpiozero's own lgpio pins, on a stand-in for the library. A handle is its chip's number."""
+    lgpio = MagicMock(error=KeyError, labels={})
+    lgpio.gpiochip_open = lambda chip: lgpio.labels[chip] and chip
+    lgpio.gpio_get_chip_info = lambda chip: [0, 54, f"gpiochip{chip}", lgpio.labels[chip]]
+    lgpio.gpio_read.return_value = 1
+    lgpio.gpio_get_mode = lambda _, pin: 2 if pin in (BUZZER, LED) else 32  # Output; pulled up.
+    monkeypatch.setitem(sys.modules, "lgpio", lgpio)
+    monkeypatch.setenv("GPIOZERO_PIN_FACTORY", "lgpio")
+    monkeypatch.setattr(local, "get_pi_revision", lambda: 0xD04170)
+    monkeypatch.setattr(Device, "pin_factory", None)
+    yield lgpio
+    if Device.pin_factory:
+        Device.pin_factory.close()
+    del sys.modules["gpiozero.pins.lgpio"]
+
+
+@pytest.mark.parametrize("header", [0, 4, 15])
+def test_service_and_check_find_the_header_by_its_label(pi_5, wired, cleanup, header):
+    pi_5.labels = dict.fromkeys((0, 4, 11), "gpio-brcmstb@107d508500") | {header: "pinctrl-rp1"}
+    verdicts = check_pins(load_config(wired()), switch_on=False)
+    assert [verdict.mark for verdict in verdicts] == ["ok"] * 4
+    Device.pin_factory.close()
+    Device.pin_factory = None
+    service = SteppedService(wired(), FakeClock())
+    cleanup.callback(service.stop)
+    raise_alert(service, "urgent")
+    pi_5.gpio_write.assert_called_with(header, BUZZER, True)
+    assert {call.args[0] for call in pi_5.gpio_claim_input.call_args_list} == {header}
+    assert not pin_problems(service)
+    service.stop()
+
+
+def test_another_chip_is_never_driven_in_place_of_the_header(pi_5, wired):
+    pi_5.labels = {0: "gpio-brcmstb@107d508500"}
+    lines = [verdict.line("en") for verdict in check_pins(load_config(wired()), switch_on=False)]
+    assert ["pinctrl-" in line for line in lines] == [True] * 4
+    pi_5.gpio_claim_input.assert_not_called()
 
 
 @pytest.mark.parametrize(

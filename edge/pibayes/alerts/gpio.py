@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from pibayes.alerts.alert import Alert, Closing, Event
-from pibayes.alerts.gpio_pins import PIN_FAILED, STUCK, Button, open_output
+from pibayes.alerts.gpio_pins import BOUNCE_S, PIN_FAILED, STUCK, Button, open_output
 from pibayes.alerts.policy import Policy
 from pibayes.config import Config
 from pibayes.config.gpio import OUTPUT_KEYS
@@ -17,6 +18,9 @@ from pibayes.service.loop import Action, Loop
 STEP_S = 0.25
 REOPEN_INTERVAL_S = 15.0
 STUCK_AFTER_S = 60.0
+DOUBLE_PRESS_S = 1.0
+PAUSE_STEPS = 6
+"""Silence after an acknowledgement: it shows that the press counted, and outlasts a double one."""
 
 # One character a step. Urgent is unbroken, so it goes on even while the loop waits for a disk.
 BUZZER_PATTERNS = {"urgent": "#", "high": "#" + "." * 19, None: "."}
@@ -45,7 +49,7 @@ class GpioOutlet:
         self._devices: dict[str, Any] = {}
         self._down_since: dict[str, tuple[int, float]] = {}
         self._sounding: Alert | None = None
-        """The newest of the most severe. It stands for all of its severity that came before."""
+        """The oldest of the most severe."""
         self._buzzer_pattern = BUZZER_PATTERNS[None]
         self._led_pattern = LED_PATTERNS["ok"]
         self._buzzer_step = self._led_step = 0
@@ -75,10 +79,19 @@ class GpioOutlet:
     def _follow_alerts(self, changed: Alert | None = None) -> None:
         first = next(self._policy.open_alerts(), None)
         severity = first.severity if first and first.severity in BUZZER_PATTERNS else None
-        before, self._sounding = self._sounding, first if severity else None
+        before = self._sounding
+        if severity is None:
+            self._sounding = None
+        elif not (before and before.severity == severity and self._policy.find_open(before.id)):
+            alike = takewhile(lambda alert: alert.severity == severity, self._policy.open_alerts())
+            self._sounding = min(alike, key=lambda alert: alert.sequence)
         if self._sounding is not before or (changed and changed.severity == severity):
-            self._buzzer_pattern, self._buzzer_step = BUZZER_PATTERNS[severity], 0
-            self._drive("buzzer", self._buzzer_pattern, 0)
+            self._buzzer_pattern = BUZZER_PATTERNS[severity]
+            self._restart_buzzer()
+
+    def _restart_buzzer(self, pause_steps: int = 0) -> None:
+        self._buzzer_step = -pause_steps
+        self._drive("buzzer", self._buzzer_pattern, self._buzzer_step)
 
     def _follow_health(self) -> None:
         self._led_pattern = LED_PATTERNS[self._health.report()["state"]]
@@ -95,7 +108,7 @@ class GpioOutlet:
     def _drive(self, key: str, pattern: str, step: int) -> None:
         if key in self._devices:
             with self._guarding(key):
-                self._devices[key].value = pattern[step % len(pattern)] == "#"
+                self._devices[key].value = step >= 0 and pattern[step % len(pattern)] == "#"
                 self._health.clear(f"gpio {key}")
 
     def _check_button(self, key: str, button: Button) -> None:
@@ -111,22 +124,23 @@ class GpioOutlet:
         for key, pin in self._config.gpio.items():
             if key not in self._devices and not self._is_stopped:
                 with self._guarding(key):
-                    self._devices[key] = (
-                        open_output(pin)
-                        if key in OUTPUT_KEYS
-                        else Button(pin, partial(self._pressed, key))
-                    )
+                    self._devices[key] = self._open(key, pin)
+
+    def _open(self, key: str, pin: int) -> Any:
+        if key in OUTPUT_KEYS:
+            return open_output(pin)
+        open_s = DOUBLE_PRESS_S if key == "ack_button" else BOUNCE_S
+        return Button(pin, partial(self._pressed, key), open_s)
 
     def _pressed(self, key: str) -> None:
         self._loop.post_at_once(self.buttons[key]())
 
-    def _acknowledge(self, newest: Alert | None) -> None:
-        """Those that were sounding at the press, and none raised since."""
-        if newest is None:
+    def _acknowledge(self, sounding: Alert | None) -> None:
+        """The one that was sounding at the press, whatever has opened or closed since."""
+        if sounding is None:
             return
-        for alert in list(self._policy.open_alerts()):
-            if alert.severity == newest.severity and alert.sequence <= newest.sequence:
-                self._policy.acknowledge(alert.id, BY_BUTTON.text(self._config.language))
+        self._policy.acknowledge(sounding.id, BY_BUTTON.text(self._config.language))
+        self._restart_buzzer(PAUSE_STEPS)
 
     def _call_for_help(self) -> None:
         language = self._config.language
