@@ -62,6 +62,9 @@ def test_a_visitor_answers_walks_and_adds_the_timed_up_and_go(kiosk, page):
     assert len(page.locator("#trace polyline").get_attribute("points").split()) > 100
     check_layout(page, "testing")
     kiosk.send(b"".join(walk[len(walk) // 2 :]))
+    sees(page, "all the way back")
+    check_layout(page, "came-back")
+    press(page, "Yes")
     for words in ("High risk of falling", "You fell in the past year.", "not a diagnosis"):
         sees(page, words)
     check_layout(page, "result")
@@ -97,9 +100,10 @@ def test_the_keyboard_alone_works_and_abandoned_answers_are_forgotten(kiosk, pag
     sees(page, "How steady")
 
     press(page, "Start", "No", "Skip", "Next", "Next")
-    kiosk.ask("visit_start")  # As the physical button does.
+    press(page, "I am ready")
     sees(page, "Stand still a moment")
     play(kiosk, simulate_walk(course_m=4, speed_m_s=1.3))
+    press(page, "Yes")
     sees(page, "Low risk of falling")
     check_layout(page, "result-low")
     measures = kiosk.ask("visits")["visits"][0]["measures"]
@@ -107,15 +111,10 @@ def test_the_keyboard_alone_works_and_abandoned_answers_are_forgotten(kiosk, pag
     assert "age" not in measures
 
     press(page, "Add the Timed Up and Go")
-    with page.expect_response(lambda reply: reply.json().get("visit", {}).get("phase") == "idle"):
-        kiosk.ask("visit_clear")  # As another screen may.
-    page.wait_for_event("response")
-    press(page, "I am ready")
-    sees(page, "Sit still a moment")
-    play(kiosk, simulate_tug(start_s=100))
-    sees(page, "not a diagnosis")
-    measures = kiosk.ask("visits")["visits"][0]["measures"]
-    assert (measures["fell_past_year"], "tug_s" in measures) == ("no", True)
+    kiosk.ask("visit_clear")
+    sees(page, "That visit ended")
+    sees(page, "How steady")
+    check_layout(page, "ended")
 
 
 def test_a_fall_covers_the_page_until_staff_acknowledge_it(kiosk, page):
@@ -163,7 +162,7 @@ def test_a_fall_covers_the_page_until_staff_acknowledge_it(kiosk, page):
     assert all(alert["label"] != "fall" for alert in kiosk.ask("open")["alerts"])
 
 
-def test_a_spoilt_walk_is_tried_again_and_a_lost_service_is_told(kiosk, page):
+def test_a_fall_ends_the_visit_and_a_lost_service_is_told(kiosk, page):
     page.goto(kiosk.url)
     sees(page, "How steady")
     kiosk.ask("visit_start")
@@ -171,10 +170,9 @@ def test_a_spoilt_walk_is_tried_again_and_a_lost_service_is_told(kiosk, page):
     sees(page, "Someone may have fallen")
     kiosk.ask("ack", id=kiosk.ask("open")["alerts"][0]["id"], by="Li")
     expect(page.locator("#emergency")).to_be_hidden()
-    sees(page, kiosk.ask("visit_state")["why"]["en"])
-    check_layout(page, "retry")
-    press(page, "Try again")
-    sees(page, "Stand still a moment")
+    sees(page, "Please see the staff")
+    check_layout(page, "see-staff")
+    expect(page.get_by_role("button", name="Try again")).to_have_count(0)
 
     with kiosk.service.paused():
         sees(page, "This page has lost the device")
@@ -278,9 +276,10 @@ def test_a_lock_out_and_the_services_refusals_are_told_in_chinese(kiosk, page):
     page.goto(f"{kiosk.url}/staff")
     sign_in(page)
     press(page, "Visits", "Add a time", "9", "中文")
-    kiosk.ask("visit_delete", visit=visit["id"])
+    kiosk.ask("visit_enter", visit=visit["id"], code="7")
+    page.locator("#times-code").fill("8")
     press(page, "保存并评分")
-    sees(page, "这次记录已结束或已删除")
+    sees(page, "属于另一个访客编号")
     press(page, "退出")
     sees(page, "How steady")
     page.goto(f"{kiosk.url}/staff")

@@ -9,9 +9,8 @@ from gpiozero.pins.mock import MockFactory
 from pibayes import PibayesError
 from pibayes.demo import gait
 from pibayes.demo import signal as moves
-from pibayes.extract.base import Row
 from pibayes.service.control import ask
-from pibayes.visits import desk, station
+from pibayes.visits import station, walk_test
 from support.in_process import SteppedService
 from support.service import FALL_SENSOR, command, pibayes, write_config
 from support.waiting import wait_for
@@ -58,7 +57,7 @@ def start(tmp_path, kiosk_config, launch, sensor, subscriber):
     return start
 
 
-def test_a_walk_is_scored_only_in_a_test_and_no_code_reaches_mqtt(start, subscriber):
+def test_a_walk_is_scored_only_in_a_test_and_nothing_of_the_visitor_reaches_mqtt(start, subscriber):
     kiosk = start()
     kiosk.play(gait.simulate_walk, **FRAIL)
     assert (kiosk("visits")["visits"], kiosk.open_labels()) == ([], [])
@@ -68,8 +67,9 @@ def test_a_walk_is_scored_only_in_a_test_and_no_code_reaches_mqtt(start, subscri
     assert result["band"] == "high" and "跌倒过的人" in result["reasons"]["zh"][0]
     assert result["measures"]["speed_m_s"] == pytest.approx(0.5, rel=0.12)
     (alert,) = subscriber.wait_for_alerts(1)
-    assert (alert["label"], alert["severity"]) == ("faller", "routine")
-    assert kiosk("visits", code="ZQ771")["visits"][0]["alert"] == alert["id"]
+    assert (alert["label"], alert["severity"]) == ("follow_up", "routine")
+    assert (alert["features"], alert["probability"], alert["reasons"]) == ({}, None, [])
+    assert kiosk("visits", alert=alert["id"])["visits"][0]["code"] == "ZQ771"
     assert not any(b"zq" in message.payload.lower() for message in subscriber.messages)
 
 
@@ -138,7 +138,7 @@ def test_what_staff_type(start, entry, band, words):
 def test_wrong_entries_store_nothing(start):
     kiosk = start()
     wrong = [{}, {"walk_s": 0}, {"tug_s": 9, "unable": ["tug"]}, {"tug_s": 9, "code": "王奶奶"}]
-    for entry in wrong:
+    for entry in [*wrong, {"walk_s": 1.2}, {"walk_s": 8}, {"tug_s": 1.2}]:
         with pytest.raises(PibayesError):
             kiosk("visit_enter", **entry)
     assert not kiosk("visits")["visits"]
@@ -177,25 +177,10 @@ def test_the_button_starts_a_test_that_ends_and_clears_by_itself(
     assert not falls.is_paused
     service.pass_time(station.TEST_LIMIT_S)
     assert (phase(), falls.is_paused) == ("retry", False)
-    service.pass_time(desk.CLEAR_AFTER_S)
+    service.pass_time(walk_test.CLEAR_AFTER_S)
     assert (phase(), falls.is_paused) == ("idle", True)
 
 
 def test_standby_between_tests_needs_a_walk_model(kiosk_config):
     result = command("run", kiosk_config(models=["fall"], standby_between_tests=True))
     assert (result.returncode, "need a walk model" in result.stderr) == (2, True)
-
-
-def test_a_held_visit_outlasts_its_minute_and_the_button_continues_it(kiosk_config, cleanup):
-    service = SteppedService(kiosk_config())
-    cleanup.callback(service.stop)
-    commands = service.runtime.control.commands
-    visits = commands["visit_start"].__self__
-    visit = commands["visit_start"]({})["visit"]
-    visits._station._finish(Row({"speed_m_s": 1.3}))
-    for _ in range(3):
-        service.pass_time(desk.CLEAR_AFTER_S - 5)
-        commands["visit_hold"]({"visit": visit})
-    visits.press_button()
-    state = commands["visit_state"]({})
-    assert (state["phase"], state["test"], state["visit"]) == ("testing", "tug", visit)

@@ -25,6 +25,7 @@ from pibayes.service.incoming import Request, read_request, text_field
 
 MAX_BODY_BYTES = 8192
 STAFF_COMMANDS = ("ack", "mark", "report", "restore", "visit_enter", "visit_delete")
+_VISIT_FILTERS = ("code", "visit", "alert")
 
 Answer = dict[str, Any]
 
@@ -60,13 +61,9 @@ def _add_visitor_routes(app: Flask, config: Config, link: Link) -> None:
     def start_visit() -> Answer:
         return link.change_for_visitor("page_visit_start", _body())
 
-    @app.post("/api/visit/hold")
-    def hold_visit() -> Answer:
-        return link.change_for_visitor("visit_hold", _body())
-
-    @app.post("/api/visit/clear")
-    def clear_visit() -> Answer:
-        return link.change_for_visitor("visit_clear", {})
+    @app.post("/api/visit/<any(confirm, hold, clear):step>")
+    def go_on_with_visit(step: str) -> Answer:
+        return link.change_for_visitor(f"visit_{step}", _body())
 
 
 def _add_staff_routes(app: Flask, config: Config, link: Link, cookie: str) -> None:
@@ -112,10 +109,10 @@ def _add_staff_routes(app: Flask, config: Config, link: Link, cookie: str) -> No
 
     @app.get("/api/staff/visits")
     def visits() -> Answer:
-        admit(is_action=True)
+        admit(is_action="refresh" not in request.args)
         if link.poll("page_state")["visit"] is None:
             return {"visits": []}
-        return link.read("visits", {"code": request.args.get("code")})
+        return link.read("visits", {key: request.args.get(key) for key in _VISIT_FILTERS})
 
     @app.get("/api/staff/export")
     def export() -> Response:

@@ -1,9 +1,10 @@
 """What the page asks of the service. Each answer is bounded, since it is made on the loop."""
 
 from collections.abc import Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
+from pibayes.alerts.alert import iso_time
 from pibayes.kiosk.drift import DriftSummary
 from pibayes.refusal import PhrasedError
 from pibayes.service.incoming import Request, text_field
@@ -17,7 +18,7 @@ _EMERGENCY_FIELDS = ("id", "label", "message", "place")
 
 class PageViews:
     def __init__(self, plans: Sequence[SensorPlan], parts: Parts) -> None:
-        self._config, self._policy = parts.config, parts.policy
+        self._config, self._policy, self._clock = parts.config, parts.policy, parts.loop.clock
         self._commands = parts.control.commands
         self._drift = DriftSummary(plans, parts)
         walkers = [p.config for p in plans for each in p.pipelines if each.model.kind == "walks"]
@@ -28,9 +29,12 @@ class PageViews:
         )
 
     def _state(self, _: Request) -> dict[str, Any]:
-        first, emergency = next(self._policy.open_alerts(), None), None
-        if first is not None and first.severity == "urgent":
-            emergency = {key: getattr(first, key) for key in _EMERGENCY_FIELDS}
+        urgent = list(takewhile(lambda each: each.severity == "urgent", self._policy.open_alerts()))
+        emergency = None
+        if urgent:
+            emergency = {key: getattr(urgent[0], key) for key in _EMERGENCY_FIELDS}
+            # The button acknowledges the oldest, so that one must be on the screen too.
+            emergency.update(count=len(urgent), oldest_message=urgent[-1].message)
         return {
             "device": self._config.device,
             "language": self._config.language,
@@ -42,6 +46,7 @@ class PageViews:
 
     def _overview(self, _: Request) -> dict[str, Any]:
         return {
+            "time": iso_time(self._clock.now()),
             "alerts": [vars(alert) for alert in islice(self._policy.open_alerts(), MAX_ALERTS)],
             "alert_count": self._policy.open_count,
             "health": self._commands["health"]({}),

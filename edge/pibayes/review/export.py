@@ -33,11 +33,14 @@ def gather_export(config: Config) -> dict[str, Any]:
             "pibayes_export": EXPORT_FORMAT,
             "device": config.device,
             "exported": iso_time(datetime.now(UTC)),
-            "cases": [
-                json.loads(entry) | {"signal": unpack(snippet)} for entry, snippet in reviews
-            ],
+            "cases": [_case(json.loads(entry), snippet) for entry, snippet in reviews],
             "drift": [_drift_entry(sensor, json.loads(entry)) for sensor, entry in drift],
         }
+
+
+def _case(entry: dict[str, Any], snippet: bytes | None) -> dict[str, Any]:
+    entry.pop("marks", None)  # They would lead from a case to a visitor's code.
+    return entry | {"signal": unpack(snippet)}
 
 
 def _drift_entry(sensor: str, entry: dict[str, Any]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Takes people's verdicts on alerts, and reports of missed events, into the review queue."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -16,7 +16,7 @@ from pibayes.service.loop import Loop
 from pibayes.sources.sensor import Sensor
 from pibayes.store.alerts import AlertStore
 from pibayes.store.database import Database
-from pibayes.store.reviews import ReviewStore
+from pibayes.store.reviews import MAX_REVIEWS, ReviewStore
 
 VERDICTS = ("wrong", "right", "missed")
 MAX_LISTED = 100
@@ -37,15 +37,16 @@ class ReviewQueue:
         control: Control,
     ) -> None:
         self.store = ReviewStore(database)
+        self.signals: dict[str, RecentSignal] = {}
+        """By sensor name."""
         self._loop = loop
         self._alerts = AlertStore(database)
-        self._signals: dict[str, RecentSignal] = {}
         self._unalerted: list[tuple[str, Unalerted]] = []
         self._unstored: dict[str, Callable[[], bytes | None]] = {}
         for sensor in sensors:
             signal = RecentSignal()
             if any(pipeline.kind.columns for pipeline in sensor.pipelines):
-                self._signals[sensor.config.name] = signal
+                self.signals[sensor.config.name] = signal
                 sensor.listeners.append(signal.add)
             for pipeline in sensor.pipelines:
                 unalerted = Unalerted(pipeline, signal, loop.clock)
@@ -63,7 +64,7 @@ class ReviewQueue:
         self._loop.call_every(PRUNE_INTERVAL_S, self._prune)
 
     def raised(self, alert: Alert) -> None:
-        signal = self._signals.get(alert.sensor or "")
+        signal = self.signals.get(alert.sensor or "")
         if signal and alert.t is not None:
             self._unstored[alert.id] = partial(signal.copy().around, alert.t)
             # Not now: packing and committing it would hold up the alert's own delivery.
@@ -75,6 +76,26 @@ class ReviewQueue:
     def stop(self) -> None:
         for alert_id in list(self._unstored):
             self._store_signal(alert_id)
+
+    def forget(
+        self, marks: set[str], alert_ids: list[str], measures: Sequence[Mapping[str, Any]]
+    ) -> None:
+        """Drop all that is held of one visitor: by its marks, its alerts, or else its measures."""
+        for signal in self.signals.values():
+            signal.forget(marks)
+        for _, unalerted in self._unalerted:
+            unalerted.forget(marks)
+        for alert_id in alert_ids:
+            self._unstored.pop(alert_id, None)
+
+        def is_theirs(case: dict[str, Any]) -> bool:
+            if "marks" in case:
+                return not marks.isdisjoint(case["marks"])
+            features = (case["features"] or {}).items()
+            return bool(features) and any(features <= each.items() for each in measures)
+
+        cases = filter(is_theirs, self.store.newest(MAX_REVIEWS))
+        self.store.erase([*alert_ids, *(case["id"] for case in cases)])
 
     def _observe(self, unalerted: Unalerted, finding: Finding) -> None:
         self._loop.attempt(partial(unalerted.observe, finding))
@@ -105,7 +126,9 @@ class ReviewQueue:
         alert = json.loads(stored.payload)
         if alert["model"] is None:
             raise ValueError("that alert came from no model, so there is nothing to learn from it")
-        return {key: alert[key] for key in (*_ALERT_FIELDS, "features")}, self._snippet(alert_id)
+        # One that was raised without a score has no row to learn from.
+        case = {key: alert[key] for key in _ALERT_FIELDS} | {"features": alert["features"] or None}
+        return case, self._snippet(alert_id)
 
     def _missed(self, request: Request) -> tuple[dict[str, Any], bytes | None]:
         minutes_ago = request.get("minutes_ago") or 0
@@ -124,7 +147,8 @@ class ReviewQueue:
             raise ValueError(f"name the sensor, and if need be the model, that missed it: {names}")
         name, unalerted = chosen[0]
         candidate = unalerted.likeliest(minutes_ago)
-        return candidate.fields | {"sensor": name}, candidate.snippet
+        marks = {"marks": sorted(candidate.marks)} if candidate.marks else {}
+        return candidate.fields | {"sensor": name} | marks, candidate.snippet
 
     def _prune(self) -> None:
         clock = self._loop.clock

@@ -18,8 +18,19 @@ _STEPS_PER_UNIT = 1000
 
 class RecentSignal:
     def __init__(self) -> None:
+        self.mark: str | None = None
+        """Goes with the readings that come from now on, to tell later whose they were."""
         self._batches: deque[Readings] = deque()
+        self._marks: deque[str | None] = deque()
         self._older_samples = 0
+
+    @property
+    def marks(self) -> set[str]:
+        return set(filter(None, self._marks))
+
+    def forget(self, marks: set[str]) -> None:
+        if marks & self.marks:
+            self._batches, self._marks, self._older_samples = deque(), deque(), 0
 
     def add(self, readings: Readings) -> None:
         """The newest batch is held whole and besides the limit, since its events come next."""
@@ -28,10 +39,12 @@ class RecentSignal:
             self._older_samples += len(batches[-1]["t"])
             while self._older_samples - len(batches[0]["t"]) >= _MAX_HELD_SAMPLES:
                 self._older_samples -= len(batches.popleft()["t"])
+                self._marks.popleft()
         batches.append(readings)
+        self._marks.append(self.mark)
 
     def copy(self) -> "RecentSignal":
-        """The signal as it stands. Quick, since the batches are shared."""
+        """The signal as it stands, to be packed later. Quick, since the batches are shared."""
         other = RecentSignal()
         other._batches, other._older_samples = self._batches.copy(), self._older_samples
         return other

@@ -19,6 +19,8 @@ class Candidate(NamedTuple):
     share: float
     fields: dict[str, Any]
     snippet: bytes | None
+    marks: set[str]
+    """Of the kiosk's visits and tests that it may show."""
 
 
 class Unalerted:
@@ -46,7 +48,17 @@ class Unalerted:
             "t": json_value(finding.row.t),
             "features": {name: json_value(v) for name, v in finding.row.features.items()},
         }
-        self._candidates.append(Candidate(now_s, share, fields, self._signal.around(finding.row.t)))
+        row, signal = finding.row, self._signal
+        if self.pipeline.model.kind == "walks":
+            # A visit is scored afterwards, when someone else may be wearing the sensor.
+            candidate = Candidate(now_s, share, fields, None, {str(row.key)})
+        else:
+            candidate = Candidate(now_s, share, fields, signal.around(row.t), signal.marks)
+        self._candidates.append(candidate)
+
+    def forget(self, marks: set[str]) -> None:
+        kept = [candidate for candidate in self._candidates if not candidate.marks & marks]
+        self._candidates = deque(kept, self._candidates.maxlen)
 
     def likeliest(self, minutes_ago: float) -> Candidate:
         """With no row near that time, a case that says just that."""
@@ -57,7 +69,8 @@ class Unalerted:
         fields = self._fields(minutes_ago) | dict.fromkeys(
             ("label", "probability", "t", "features")
         )
-        return Candidate(then_s, 0.0, fields, None if minutes_ago else self._signal.around(None))
+        signal = RecentSignal() if minutes_ago else self._signal
+        return Candidate(then_s, 0.0, fields, signal.around(None), signal.marks)
 
     def _fields(self, minutes_ago: float = 0) -> dict[str, Any]:
         model = self.pipeline.model

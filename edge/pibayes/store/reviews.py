@@ -34,6 +34,16 @@ class ReviewStore:
         rows = self._database.read("SELECT entry FROM reviews ORDER BY rowid DESC LIMIT ?", limit)
         return [json.loads(entry) for (entry,) in rows]
 
+    def erase(self, case_ids: list[str]) -> None:
+        """With the signals that are kept under the same ids."""
+        self._database.write(
+            *(
+                (f"DELETE FROM {table} WHERE id = ?", (case_id,))
+                for case_id in case_ids
+                for table in ("signals", "reviews")
+            )
+        )
+
     def count(self) -> int:
         return int(self._database.read("SELECT count(*) FROM reviews")[0][0])
 

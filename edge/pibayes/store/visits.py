@@ -6,6 +6,7 @@ from typing import Any
 from pibayes.store.database import Database
 
 MAX_VISITS = 20_000
+_ALERT_ID = "CASE WHEN json_valid(entry) THEN json_extract(entry, '$.alert') END"
 
 
 class VisitStore:
@@ -25,23 +26,24 @@ class VisitStore:
         values = (visit["id"], visit["code"], json.dumps(visit, ensure_ascii=False))
         self._database.write((upsert, values), (prune, (MAX_VISITS,)))
 
-    def newest(self, limit: int, code: str = "", visit_id: str = "") -> list[dict[str, Any]]:
-        column, value = ("id", visit_id) if visit_id else ("code", code) if code else ("''", "")
+    def newest(
+        self, limit: int, code: str = "", visit_id: str = "", alert_id: str = ""
+    ) -> list[dict[str, Any]]:
+        filters = (("id", visit_id), ("code", code), (_ALERT_ID, alert_id))
+        column, value = next((pair for pair in filters if pair[1]), ("''", ""))
         query = f"SELECT entry FROM visits WHERE {column} = ? ORDER BY rowid DESC LIMIT ?"
         return [json.loads(entry) for (entry,) in self._database.read(query, value, limit)]
 
     def erase(self, visit_ids: list[str], alert_ids: list[str]) -> None:
-        """With their alerts' details and reviews, and leaving no copy in the file or its log."""
+        """With their alerts' details, and leaving no copy in the file or its log."""
         blank_out = (
             "UPDATE alerts SET payload = json_set(payload, '$.features', json('{}'), "
-            "'$.reasons', json('[]'), '$.probability', NULL) WHERE id = ?"
+            "'$.reasons', json('[]'), '$.probability', NULL) WHERE id = ? AND closing IS NOT NULL"
         )
         self._database.write(
             *(("DELETE FROM visits WHERE id = ?", (visit_id,)) for visit_id in visit_ids),
-            *(
-                (query, (alert_id,))
-                for alert_id in alert_ids
-                for query in (blank_out, "DELETE FROM reviews WHERE id = ?")
-            ),
+            *((blank_out, (alert_id,)) for alert_id in alert_ids),
         )
+        # Even with secure_delete, rows that SQLite has moved leave copies in its pages' gaps.
+        self._database.read("VACUUM")
         self._database.read("PRAGMA wal_checkpoint(TRUNCATE)")

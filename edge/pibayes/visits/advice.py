@@ -7,6 +7,7 @@ from pibayes.extract.base import Row
 from pibayes.language import LANGUAGES, Language, Phrase
 from pibayes.pipeline import Finding, Pipeline
 from pibayes.visits.reasons import visitor_reasons
+from pibayes.visits.visit import Visit
 
 Band = Literal["low", "medium", "high"]
 _MEDIUM_ODDS_SHARE = 0.5
@@ -28,6 +29,9 @@ ADVICE: dict[Band, Phrase] = {
 }
 FELL = Phrase("You fell in the past year.", "您在过去一年里跌倒过。")
 AID = Phrase("You use a walking aid.", "您使用助行器具。")
+ALARM = Phrase(
+    "A fall or a call for help was reported during your test.", "您测试期间报告了跌倒或求助。"
+)
 UNABLE = {
     "walk": Phrase("You could not do the walk.", "您未能完成步行测试。"),
     "tug": Phrase("You could not do the Timed Up and Go.", "您未能完成起立行走测试。"),
@@ -42,11 +46,13 @@ class Assessment(NamedTuple):
     """None unless the model had evidence."""
 
 
-def assess(pipeline: Pipeline, measures: Mapping[str, Any], unable: list[str]) -> Assessment:
-    """Being unable, or a recent fall, advises follow-up whatever the model says."""
-    grounds = [UNABLE[test] for test in unable]
+def assess(pipeline: Pipeline, visit: Visit, *, had_alarm: bool) -> Assessment:
+    """An alarm, being unable, or a recent fall advises follow-up whatever the model says."""
+    measures = visit["measures"]
+    grounds = [ALARM] if had_alarm else []
+    grounds += [UNABLE[test] for test in visit["unable"]]
     grounds += [FELL] if measures.get("fell_past_year") == "yes" else []
-    finding = _score(pipeline, measures)
+    finding = _score(pipeline, measures, visit["id"])
     scored = _band(pipeline, finding) if finding else None
     band: Band | None = "high" if grounds else scored
     if measures.get("walking_aid") == "yes" and band is not None:
@@ -59,13 +65,14 @@ def assess(pipeline: Pipeline, measures: Mapping[str, Any], unable: list[str]) -
     return Assessment(band, reasons, finding)
 
 
-def _score(pipeline: Pipeline, measures: Mapping[str, Any]) -> Finding | None:
+def _score(pipeline: Pipeline, measures: Mapping[str, Any], visit_id: str) -> Finding | None:
     """An age alone is no test."""
     timed = {name for name, value in measures.items() if isinstance(value, int | float)} - {"age"}
     if timed.isdisjoint(pipeline.model.inputs):
         return None
-    # The answer that the model predicts must never reach it, or MQTT.
-    finding = pipeline.judge(Row({k: v for k, v in measures.items() if k != "fell_past_year"}))
+    # The answer that the model predicts must never reach it.
+    features = {name: value for name, value in measures.items() if name != "fell_past_year"}
+    finding = pipeline.judge(Row(features, key=visit_id))
     return finding if finding.is_scored and finding.prediction.has_evidence else None
 
 

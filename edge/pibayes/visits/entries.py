@@ -1,8 +1,11 @@
 """What a visitor answers and what staff type, checked. Each function raises ValueError."""
 
+import math
 import re
+from collections.abc import Mapping
 from typing import Any
 
+from pibayes.extract.walks import stopwatch_features
 from pibayes.language import Phrase
 from pibayes.model.values import fold, read_number
 from pibayes.service.incoming import Request, text_field
@@ -10,7 +13,10 @@ from pibayes.service.incoming import Request, text_field
 TESTS = ("walk", "tug")
 YES_OR_NO = ("fell_past_year", "walking_aid")
 AGE_YEARS = (18, 120)
-STOPWATCH_S = {"walk_s": (1, 300), "tug_s": (3, 300)}
+LEAST_TUG_S = 3
+LONGEST_TEST_S = 300
+FASTEST_WALK_M_S = 2.6
+"""Any faster is a run, or a slip of the finger."""
 VISIT_OVER = Phrase("that visit is over. Start a new one.", "这次记录已结束或已删除，请重新开始。")
 _CODE = re.compile(r"[a-z0-9][a-z0-9-]{0,19}")
 
@@ -25,17 +31,25 @@ def read_code(request: Request) -> str:
 
 def read_answers(request: Request) -> dict[str, Any]:
     """Only those that were given."""
-    answers: dict[str, Any] = {}
-    for key in YES_OR_NO:
-        if (answer := request.get(key)) is not None:
-            if not isinstance(answer, bool):
-                raise ValueError(f"{key} must be true or false")
-            answers[key] = "yes" if answer else "no"
-    return answers | _numbers(request, {"age": AGE_YEARS})
+    given = [key for key in YES_OR_NO if request.get(key) is not None]
+    answers = {key: "yes" if read_yes_or_no(request, key) else "no" for key in given}
+    return {**answers, **_numbers(request, {"age": AGE_YEARS})}
 
 
-def read_stopwatch(request: Request) -> dict[str, float]:
-    return _numbers(request, STOPWATCH_S)
+def read_yes_or_no(request: Request, key: str) -> bool:
+    if not isinstance(answer := request.get(key), bool):
+        raise ValueError(f"{key} must be true or false")
+    return answer
+
+
+def least_walk_s(course_m: float) -> float:
+    distance_m = float(stopwatch_features(1, course_m)["speed_m_s"])
+    return math.ceil(10 * distance_m / FASTEST_WALK_M_S) / 10
+
+
+def read_stopwatch(request: Request, course_m: float) -> dict[str, float]:
+    least_s = {"walk_s": least_walk_s(course_m), "tug_s": LEAST_TUG_S}
+    return _numbers(request, {key: (low, LONGEST_TEST_S) for key, low in least_s.items()})
 
 
 def read_unable(request: Request) -> list[str]:
@@ -45,7 +59,7 @@ def read_unable(request: Request) -> list[str]:
     return [test for test in TESTS if test in unable]
 
 
-def _numbers(request: Request, limits: dict[str, tuple[int, int]]) -> dict[str, float]:
+def _numbers(request: Request, limits: Mapping[str, tuple[float, float]]) -> dict[str, float]:
     found = {}
     for key, (low, high) in limits.items():
         if (typed := request.get(key)) not in (None, ""):

@@ -18,6 +18,8 @@ from pibayes.sources.sensor import Sensor
 TEST_LIMIT_S = 240.0
 STILL_LIMIT_S = 20.0
 """After movement that was too little to count as a try."""
+LATE_AFTER_S = 30.0
+"""Whoever sets off later than this may not be the one who began the test."""
 WATCH_FALLS_AFTER_S = 30.0
 TRACE_POINTS = 200
 TRACE_HZ = 25
@@ -51,6 +53,8 @@ class Station:
         self._timer: WalkExtractor | TugTimer | None = None
         self._try_number = 0
         self._moved_t: float | None = None
+        self._began_s = 0.0
+        self._set_off_s: float | None = None
         self._trace_tick = 0.0
         self._heard_s = float("-inf")
         pipeline.is_paused = True
@@ -68,6 +72,18 @@ class Station:
         return self._timer is not None and self._timer.is_moving
 
     @property
+    def began_late(self) -> bool:
+        now_s = self._loop.clock.monotonic_s()
+        return (
+            now_s if self._set_off_s is None else self._set_off_s
+        ) - self._began_s > LATE_AFTER_S
+
+    @property
+    def is_in_use(self) -> bool:
+        """Someone has set off on the latest test, or may be about to."""
+        return self._set_off_s is not None or not self.began_late
+
+    @property
     def has_signal(self) -> bool:
         return self._loop.clock.monotonic_s() - self._heard_s < _SIGNAL_LOST_S
 
@@ -76,7 +92,8 @@ class Station:
         settings = {"course_m": self.course_m}
         self._timer = WalkExtractor(settings) if test == "walk" else TugTimer({})
         self.trace.clear()
-        self._moved_t = None
+        self._moved_t = self._set_off_s = None
+        self._began_s = self._loop.clock.monotonic_s()
         for pipeline in self._others():
             pipeline.is_paused = False
         self._loop.call_later(TEST_LIMIT_S, partial(self._give_up, self._try_number))
@@ -97,11 +114,7 @@ class Station:
 
     def _give_up(self, try_number: int) -> None:
         if self._timer is not None and try_number == self._try_number:
-            self.interrupt(NOTHING_SEEN)
-
-    def interrupt(self, why: Phrase) -> None:
-        if self._timer is not None:
-            self._finish(why)
+            self._finish(NOTHING_SEEN)
 
     def _finish(self, result: Row | Phrase) -> None:
         self.end()
@@ -123,6 +136,8 @@ class Station:
         elif readings is not None and len(readings["t"]):
             t = float(readings["t"][-1])
             if timer.is_moving:
+                if self._moved_t is None:
+                    self._set_off_s = self._heard_s
                 self._moved_t = t
             elif self._moved_t is not None and t - self._moved_t > STILL_LIMIT_S:
                 self._finish(TOO_LITTLE)

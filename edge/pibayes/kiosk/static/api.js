@@ -33,6 +33,9 @@ export const post = (path, body = {}) =>
     body: JSON.stringify(body),
   });
 
+// Unlike randomUUID, this works over plain HTTP.
+export const newId = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
+
 /** A mistake found in the page, before anything is sent. */
 export class Mistake extends Error {
   constructor(en, zh) {

@@ -28,13 +28,24 @@ export const fill = (node, ...children) => node.replaceChildren(...present(child
 
 const drawnFrom = new WeakMap();
 
-/** Redraws only when the data changed, so that polling takes no focus and repeats no speech. */
+/** Redraws only when the data changed, so that polling takes no focus and repeats no speech. True if it did. */
 export function redraw(node, data, draw) {
   const key = JSON.stringify(data);
-  if (drawnFrom.get(node) === key) return;
+  if (drawnFrom.get(node) === key) return false;
   drawnFrom.set(node, key);
   fill(node, draw(data));
+  return true;
 }
+
+const SETTLE_MS = 700;
+
+/** What has just come under a finger takes no tap for a moment: that tap was meant for something else. */
+export const settle = (node) => node.animate({ pointerEvents: ["none", "none"] }, SETTLE_MS);
+
+export const isSettling = (node) => node.getAnimations().length > 0;
+
+/** For a list whose buttons move when it changes. */
+export const redrawList = (node, data, draw) => redraw(node, data, draw) && settle(node);
 
 /** Calls back once nobody has touched the page for `limitS()` seconds. Returns a way to restart. */
 export function whenUntouched(limitS, callback) {

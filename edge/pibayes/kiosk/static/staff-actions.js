@@ -1,7 +1,7 @@
 // Runs what staff ask for, and tells them how it went.
 
 import { Mistake, explain, post } from "./api.js";
-import { button, byId, fill } from "./dom.js";
+import { button, byId, fill, settle } from "./dom.js";
 
 const NOTICE_MS = 8000;
 
@@ -28,6 +28,7 @@ export function action(work) {
     clearNotices();
     try {
       fill(byId("done"), await work());
+      settle(document.body);
       noticeTimer = setTimeout(() => fill(byId("done")), NOTICE_MS);
       desk.dispatchEvent(new Event("changed"));
     } catch (error) {
@@ -44,12 +45,14 @@ export const actionButton = (label, work, style) => button(label, action(work), 
 
 export const onSubmit = (id, work) => byId(id).addEventListener("submit", action(work));
 
-export function confirmed(question) {
+export async function confirmed(question) {
   const dialog = byId("confirm");
   fill(byId("question"), question);
   dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => {
-    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true });
-  });
+  settle(dialog);
+  await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
+  settle(document.body);
+  fill(byId("question"));
+  return dialog.returnValue === "yes";
 }

@@ -1,7 +1,7 @@
 // Open alerts and the review queue.
 
 import { get } from "./api.js";
-import { button, byId, el, fill, list, redraw } from "./dom.js";
+import { button, byId, el, fill, list, redraw, redrawList } from "./dom.js";
 import { readNumber } from "./fields.js";
 import { say, sayTime } from "./language.js";
 import { addPad } from "./pad.js";
@@ -75,9 +75,7 @@ const markWrong = (id) => markButton(id, "wrong", say("Mark wrong", "标为误�
 const markRight = (id) => markButton(id, "right", say("Mark right", "标为正确"));
 const verdictTag = (verdict) => el("span", { class: "tag" }, say(...VERDICTS[verdict]));
 
-// Such an alert names nobody, since it goes to MQTT.
-const isFollowUp = ({ label, severity, unit, t }) =>
-  severity === "routine" && label !== "equipment" && !unit && t === null;
+// A follow-up alert says nothing of the visitor, since it goes to MQTT.
 const findVisit = (id) => desk.dispatchEvent(new CustomEvent("find", { detail: id }));
 
 const alertCard = ([alert, verdict]) =>
@@ -87,7 +85,7 @@ const alertCard = ([alert, verdict]) =>
     el("h2", {}, alert.message),
     el("div", { class: "actions" },
       actionButton(say("Acknowledge", "确认"), () => acknowledge(alert.id), "primary"),
-      isFollowUp(alert) && button(say("See the visit", "查看访客记录"), () => findVisit(alert.id)),
+      alert.label === "follow_up" && button(say("See the visit", "查看访客记录"), () => findVisit(alert.id)),
       alert.model && [markWrong(alert.id), markRight(alert.id)]),
     alert.t !== null && signalOf(alert.id),
     list(alert.reasons.filter((reason) => !alert.message.includes(reason))),
@@ -104,12 +102,12 @@ const caseCard = ({ id, verdict, time, sensor, model, note }) =>
 export function drawAlerts({ alerts, alert_count, reviews, health }) {
   const verdicts = new Map(reviews.cases.map(({ id, verdict }) => [id, verdict]));
   redraw(byId("alerts-badge"), alert_count, (count) => (count ? ` (${count})` : ""));
-  redraw(byId("alert-list"), [alerts.map((alert) => [alert, verdicts.get(alert.id)]), alert_count], ([marked]) =>
+  redrawList(byId("alert-list"), [alerts.map((alert) => [alert, verdicts.get(alert.id)]), alert_count], ([marked]) =>
     marked.length
       ? [...marked.map(alertCard), shownOf(marked.length, alert_count)]
       : el("p", { class: "card" }, say("No alert is open.", "没有未处理的警报。")),
   );
-  redraw(byId("review-list"), reviews, ({ cases, count }) =>
+  redrawList(byId("review-list"), reviews, ({ cases, count }) =>
     count
       ? [...cases.map(caseCard), shownOf(cases.length, count)]
       : el("p", {}, say("Alerts that you mark, and misses that you report, wait here for retraining.", "标记过的警报和报告的漏报会列在这里，用于重新训练。")),

@@ -1,17 +1,21 @@
 // The lift queue, and the form that reports a fault.
 
 import { Mistake } from "./api.js";
-import { button, byId, el, fill, list, redraw } from "./dom.js";
+import { button, byId, el, fill, list, redraw, redrawList } from "./dom.js";
 import { say, sayTime } from "./language.js";
 import { addPad } from "./pad.js";
 import { actionButton, command, confirmed, onSubmit } from "./staff-actions.js";
 import { severityTag, shownOf } from "./staff-alerts.js";
 
 const SYMPTOMS = [["Person trapped", "困人"], ["Door fault", "门故障"], ["Not moving", "停梯"]];
+const RETRY_WITHIN_MS = 240_000;
 
-async function restore({ sensor, unit, reported }) {
+let deviceTime = null;
+let unanswered = null;
+
+async function restore({ sensor, unit, reported, number }) {
   if (!(await confirmed(say(`Is lift ${unit} back in service?`, `电梯 ${unit} 已恢复运行了吗？`)))) return null;
-  await command("restore", { sensor, unit, reported });
+  await command("restore", { sensor, unit, reported, number });
   return say("The fault is closed.", "故障已关闭。");
 }
 
@@ -23,13 +27,14 @@ const faultCard = (fault, index) =>
     el("div", { class: "actions" }, actionButton(say("Close the fault", "关闭故障"), () => restore(fault))),
   );
 
-export function drawLifts({ queue, health }) {
+export function drawLifts({ queue, health, time }) {
   if (!queue) return;
+  deviceTime = time;
   const sensors = Object.keys(health.sensors);
   byId("fault-source").hidden = sensors.length < 2;
   // Left empty, the service takes its only lift sensor, or names them if there are several.
   redraw(byId("fault-sensor"), sensors, () => ["", ...sensors].map((name) => el("option", {}, name)));
-  redraw(byId("fault-list"), queue, ({ faults, count }) =>
+  redrawList(byId("fault-list"), queue, ({ faults, count }) =>
     count
       ? [...faults.map(faultCard), shownOf(faults.length, count)]
       : el("p", {}, say("No fault is open.", "没有未修复的故障。")),
@@ -42,8 +47,17 @@ fill(byId("symptoms"), SYMPTOMS.map((words) =>
 ));
 onSubmit("fault", async () => {
   const [unit, symptom, sensor] = ["unit", "symptom", "sensor"].map((name) => byId(`fault-${name}`).value.trim());
-  if (!unit || !symptom) throw new Mistake("Say which lift, and what is wrong.", "请填写电梯编号和故障现象。");
-  await command("report", { unit, symptom, sensor });
+  const [someone_inside, someone_hurt] = ["inside", "hurt"].map((name) => JSON.parse(byId(`fault-${name}`).value));
+  if (!unit || !(symptom || someone_inside || someone_hurt)) {
+    throw new Mistake("Say which lift, and what is wrong.", "请填写电梯编号和故障现象。");
+  }
+  const report = { unit, symptom, sensor, someone_inside, someone_hurt };
+  // The same report with the same time is the same fault, so trying again adds none.
+  const key = JSON.stringify(report);
+  const isRetry = unanswered?.key === key && Date.parse(deviceTime) - Date.parse(unanswered.reported) < RETRY_WITHIN_MS;
+  if (!isRetry) unanswered = { key, reported: deviceTime };
+  await command("report", { ...report, reported: unanswered.reported });
+  unanswered = null;
   byId("fault").reset();
   byId("fault").closest("details").open = false;
   return say("The fault is in the queue.", "故障已加入队列。");

@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { bandTag, sayReasons } from "./bands.js";
-import { button, byId, el, fill, list } from "./dom.js";
+import { button, byId, el, list, redrawList } from "./dom.js";
 import { readCode } from "./fields.js";
 import { say, sayTime } from "./language.js";
 import { addPad } from "./pad.js";
@@ -15,12 +15,22 @@ const MEASURES = {
   tug_s: { digits: 1, title: ["Timed Up and Go (s)", "起立行走（秒）"] },
 };
 
+let filter = null;
+
+const fact = (title, value) => el("span", {}, say(...title), " ", el("strong", {}, value));
+
+export const joinButton = (visit, label) =>
+  button(label, () => desk.dispatchEvent(new CustomEvent("join", { detail: visit })));
+
 export const visitCard = (visit, ...more) =>
   el("article", { class: "card" },
     el("div", { class: "title" },
       bandTag(visit.band), el("strong", {}, visit.code || say("No code", "无编号")), sayTime(visit.time)),
-    el("div", { class: "title" }, Object.entries(MEASURES).map(([name, { digits, title }]) =>
-      name in visit.measures && el("span", {}, say(...title), " ", el("strong", {}, visit.measures[name].toFixed(digits))))),
+    el("div", { class: "title" },
+      Object.entries(MEASURES).map(([name, { digits, title }]) =>
+        name in visit.measures && fact(title, visit.measures[name].toFixed(digits))),
+      "age" in visit.measures && fact(["Age", "年龄"], visit.measures.age),
+      visit.probability !== null && fact(["Model's score (0 to 1)", "模型评分（0 至 1）"], visit.probability.toFixed(2))),
     list(sayReasons(visit.reasons)),
     ...more,
   );
@@ -64,7 +74,7 @@ const visitorCard = (code, visits) =>
 const visitActions = (visit, code) =>
   el("div", { class: "actions" },
     visit.code && !code && actionButton(say("Trend", "趋势"), () => showVisits(visit.code)),
-    button(say("Add a time", "补录时间"), () => desk.dispatchEvent(new CustomEvent("join", { detail: visit }))),
+    joinButton(visit, say("Add a time", "补录时间")),
     deleteButton(
       ["Delete", "删除"],
       ["Delete this visit? This cannot be undone.", "删除这条记录？删除后无法恢复。"],
@@ -73,19 +83,40 @@ const visitActions = (visit, code) =>
     ),
   );
 
-export async function showVisits(code = "", alertId = null) {
-  const listed = await get(`staff/visits?code=${encodeURIComponent(code)}`);
-  const visits = listed.visits.filter((visit) => !alertId || visit.alert === alertId);
-  fill(
-    byId("visit-list"),
-    code && visitorCard(code, visits),
-    visits.map((visit) => visitCard(visit,
+export const readVisits = async (query) => (await get(`staff/visits?${new URLSearchParams(query)}`)).visits;
+
+function drawVisits(visits) {
+  const { code } = filter;
+  redrawList(byId("visit-list"), [filter, visits], () => [
+    ...(code ? [visitorCard(code, visits)] : []),
+    ...visits.map((visit) => visitCard(visit,
       visit.alert && el("p", { class: "note" }, say("Raised a follow-up alert.", "已发出随访提醒。")),
       visitActions(visit, code))),
     !visits.length && el("p", {}, say("No visits found.", "没有找到记录。")),
-  );
+  ]);
+}
+
+export async function showVisits(code = "", alert = "") {
+  const asked = (filter = { code, alert });
+  const visits = await readVisits(asked);
+  if (asked !== filter) return;
+  drawVisits(visits);
+  byId("find").reset();
   byId("find").closest("details").open = false;
   scrollTo(0, 0);
+}
+
+/** Another page may have added, corrected or deleted a visit. */
+export async function refreshVisits() {
+  const asked = filter;
+  if (!asked) return;
+  const visits = await readVisits({ ...asked, refresh: "" });
+  if (asked !== filter) return;
+  if (visits.length || !asked.code) return drawVisits(visits);
+  // Not even the code of a deleted visitor stays.
+  byId("confirm").close();
+  filter = { code: "", alert: "" };
+  await refreshVisits();
 }
 
 addPad("find-pad");

@@ -1,15 +1,15 @@
 // The staff page: signing in and out, the tabs, and keeping them fresh.
 
 import { Mistake, get, post } from "./api.js";
-import { button, byId, redraw, whenUntouched } from "./dom.js";
+import { button, byId, redraw, settle, whenUntouched } from "./dom.js";
 import { say } from "./language.js";
 import { addPad } from "./pad.js";
 import { action, actionButton, clearNotices, desk, onSubmit } from "./staff-actions.js";
 import { acknowledge, drawAlerts } from "./staff-alerts.js";
 import { drawHealth } from "./staff-health.js";
 import { drawLifts } from "./staff-lifts.js";
-import { joinVisit, setCourse } from "./staff-stopwatch.js";
-import { showVisits } from "./staff-visits.js";
+import { joinVisit, leaveJoinedVisit, refreshStopwatch, setCourse } from "./staff-stopwatch.js";
+import { refreshVisits, showVisits } from "./staff-visits.js";
 import { emergencyTitle, watch } from "./watch.js";
 
 const REFRESH_MS = 2000;
@@ -22,9 +22,12 @@ let isSignedIn = null;
 let setAsideId = null;
 let isLeaving = false;
 let refreshes = 0;
+let visitsRevision = null;
 
 function showTab(name, alertId) {
   clearNotices();
+  leaveJoinedVisit();
+  settle(byId(name));
   for (const tab of tabs) {
     tab.setAttribute("aria-current", tab.value === name);
     byId(tab.value).hidden = tab.value !== name;
@@ -95,8 +98,8 @@ desk.addEventListener("changed", refresh);
 desk.addEventListener("signed-out", () => setSignedIn(false));
 desk.addEventListener("find", ({ detail }) => showTab("visits", detail));
 desk.addEventListener("join", ({ detail }) => {
-  joinVisit(detail);
   showTab("stopwatch");
+  joinVisit(detail);
   byId("walk-s").focus();
 });
 whenUntouched(() => (isSignedIn ? LEAVE_AFTER_S : LEAVE_PIN_PAD_AFTER_S), action(leave));
@@ -108,12 +111,19 @@ function onState({ device, place, emergency, visit, has_pin, has_lifts }) {
   byId("no-pin").hidden = has_pin;
   byId("tab-lifts").hidden = !has_lifts;
   for (const id of ["tab-stopwatch", "tab-visits", "visits-download"]) byId(id).hidden = !visit;
-  setCourse(visit?.course_m ?? null);
+  if (!visit) return;
+  setCourse(visit);
+  if (isSignedIn && visit.revision !== visitsRevision) {
+    visitsRevision = visit.revision;
+    // If it fails, the next state asks again.
+    Promise.all([refreshVisits(), refreshStopwatch()]).catch(() => (visitsRevision = null));
+  }
 }
 
 function setAside(id) {
   setAsideId = id;
   byId("emergency").close();
+  settle(document.body);
   if (isSignedIn) showTab("alerts");
   byId(isSignedIn ? "tab-alerts" : "pin").focus();
 }

@@ -24,16 +24,28 @@ const ENDINGS = {
   tug: ["When you are seated, keep still until the result shows.", "坐下后请保持不动，等待结果。"],
 };
 
-export function drawVisit({ device, place, visit }) {
+const WHOSE = {
+  walk: ["Was it you who answered the questions on this screen?", "屏幕上的问题是您本人回答的吗？"],
+  tug: ["Was it you who did the walk before this test?", "之前的步行测试也是您本人做的吗？"],
+};
+
+/** Of a visit that is not this screen's to show, it says only that the test is in use. */
+export function drawVisit({ device, place, visit }, isShown) {
   redraw(byId("place"), place ?? device, (name) => name);
   byId("no-signal").hidden = !visit || visit.has_signal || visit.phase === "result";
   if (!visit) return;
   redraw(byId("course"), visit.course_m, (metres) =>
     say(`Walk ${metres} metres, cross the far line, turn, and walk back.`, `走 ${metres} 米，跨过远端的线，转身，再走回来。`),
   );
-  if (visit.phase === "testing") drawTest(visit);
-  redraw(byId("why"), visit.why ?? null, (why) => why && say(why.en, why.zh));
-  drawResult(visit.result ?? null);
+  byId("busy").hidden = isShown || !["testing", "confirm"].includes(visit.phase);
+  const shown = isShown ? visit : {};
+  if (shown.phase === "testing") drawTest(shown);
+  else redraw(byId("trace"), null, () => null);
+  for (const id of ["why", "alarm-why"]) redraw(byId(id), shown.why ?? null, (why) => why && say(why.en, why.zh));
+  redraw(byId("whose-question"), WHOSE[shown.test] ?? null, (words) => words && say(...words));
+  byId("not-mine").hidden = Boolean(shown.screen);
+  byId("offer-tug").hidden = !shown.result || shown.test === "tug" || "tug_s" in shown.result.measures;
+  drawResult(shown.result ?? null);
 }
 
 function drawTest({ test, is_moving, trace, trace_hz }) {
@@ -49,7 +61,6 @@ function drawTest({ test, is_moving, trace, trace_hz }) {
 function drawResult(result) {
   const part = (id, draw) => redraw(byId(id), result, () => result && draw());
   byId("verdict").className = result?.band ?? "";
-  byId("offer-tug").hidden = !result || "tug_s" in result.measures;
   part("band", () => say(...BANDS[result.band].title));
   part("scale", () =>
     Object.keys(BANDS).map((band) => el("span", { "aria-current": band === result.band }, bandTag(band))),

@@ -1,7 +1,7 @@
 // The visitor's way through a test. The service owns the test; the page, only the steps before it.
 
-import { explain, post } from "./api.js";
-import { byId, el, fill, whenUntouched } from "./dom.js";
+import { explain, newId, post } from "./api.js";
+import { byId, el, fill, isSettling, settle, whenUntouched } from "./dom.js";
 import { readAge, readCode } from "./fields.js";
 import { resetLanguage, say } from "./language.js";
 import { addPad } from "./pad.js";
@@ -11,36 +11,65 @@ import { watch } from "./watch.js";
 const STEPS = ["fell", "aid", "age", "code", "ready-walk"];
 const FORGET_ANSWERS_S = 60;
 const FORGET_WHEN_READY_S = 180; // Clipping the sensor on takes a while.
+const DOUBT_AFTER_S = 30; // Whoever touches the screen after this long may be someone else.
 const HOLD_EVERY_MS = 2000;
+const UNFINISHED = ["ready-tug", "testing", "confirm", "whose"];
+
+const main = document.querySelector("main");
+sessionStorage.screen ??= newId(); // So that a reloaded page still knows its own test.
 
 let state = null;
 let step = null;
 let answers = {};
-let begun = null; // The latest visit that this page started, with its answers.
-let screen = "loading";
+let isInDoubt = false;
+let isFollowingButton = false; // It was pressed while the instructions showed.
+let disownedId = null;
+let cameBack = null; // Held while a second question is asked.
+let shown = "loading";
 let changedMs = 0;
 let isSending = false;
 
 const isReady = () => step?.startsWith("ready");
-const isHolding = () => step === "ready-tug" && answers.visit === state.visit.visit;
+const isOwner = () => state.visit.screen === sessionStorage.screen;
+
+/** Another screen's test never is, and nobody's is only if it pushes no visitor's answers aside. */
+function isShown() {
+  const { screen, visit } = state.visit;
+  if (screen) return isOwner();
+  return Boolean(visit) && visit !== disownedId && (step === null || step === "ready-tug" || isFollowingButton);
+}
+
+function screenToShow() {
+  if (!state.visit) return "device";
+  const { phase, test, see_staff } = state.visit;
+  if (!isShown() || (step && phase === "result")) return step ?? "idle";
+  if (phase === "confirm" && (test === "tug" || cameBack !== null)) return "whose";
+  return see_staff ? "see-staff" : phase;
+}
+
 const touch = whenUntouched(
   () => (isReady() ? FORGET_WHEN_READY_S : FORGET_ANSWERS_S),
   () => {
     // A result that was held for someone who has left must not come back on the screen.
-    if (isHolding()) send("clear");
-    else if (step || ["idle", "device"].includes(screen)) forget();
+    if (shown === "ready-tug") ACTIONS.finish();
+    else if (shown === step || ["idle", "device"].includes(shown)) forget();
   },
 );
+const touchForDoubt = whenUntouched(() => DOUBT_AFTER_S, () => (isInDoubt = true));
 
 function draw() {
-  const next = state.visit ? (step ?? state.visit.phase) : "device";
-  drawVisit(state);
-  if (next === screen) return;
-  screen = next;
+  const next = screenToShow();
+  drawVisit(state, state.visit && isShown());
+  if (next === shown) return;
+  shown = next;
   touch();
+  touchForDoubt();
+  if (next === "result" || next === "retry") isInDoubt = false;
   fill(byId("problem"));
-  for (const section of document.querySelectorAll("main > *")) section.hidden = section.id !== next;
+  for (const section of main.children) section.hidden = section.id !== next;
+  settle(main);
   (byId(next).querySelector("input") ?? byId(next).querySelector("h1")).focus();
+  hold();
 }
 
 function goTo(next) {
@@ -51,25 +80,42 @@ function goTo(next) {
 function dropAnswers() {
   answers = {};
   step = null;
+  isFollowingButton = false;
   for (const form of document.forms) form.reset();
 }
 
 function forget() {
   dropAnswers();
   resetLanguage();
+  fill(byId("problem"));
   goTo(null);
+}
+
+/** Brings the page's own steps into line with the service, whether or not a reply was lost. */
+function follow(visit) {
+  state.visit = visit;
+  if (!visit) return draw();
+  if (visit.phase !== "confirm") cameBack = null;
+  if (visit.phase === "testing") disownedId = null;
+  if (step === "ready-tug") {
+    const hasMovedOn = isOwner() ? visit.test === "tug" : Boolean(visit.screen);
+    if (visit.visit !== answers.visit || hasMovedOn || visit.see_staff) dropAnswers();
+  } else if (step && isOwner()) dropAnswers();
+  else if (visit.screen || visit.phase === "idle") isFollowingButton = false;
+  else if (isFollowingButton && (visit.phase === "result" || visit.see_staff)) dropAnswers();
+  else if (step === "ready-walk" && visit.by_button && visit.phase === "testing") isFollowingButton = true;
+  const before = shown;
+  draw();
+  if (shown === "idle" && before !== "idle") resetLanguage();
 }
 
 async function send(command, body) {
   if (isSending) return;
   isSending = true;
   try {
-    state.visit = await post(`visit/${command}`, body);
+    const visit = await post(`visit/${command}`, { ...body, screen: sessionStorage.screen });
     changedMs = performance.now();
-    if (!body?.visit) begun = body && { visit: state.visit.visit, answers };
-    if (command === "clear") resetLanguage();
-    dropAnswers();
-    draw();
+    follow(visit);
   } catch (error) {
     fill(byId("problem"), explain(error));
   } finally {
@@ -77,48 +123,69 @@ async function send(command, body) {
   }
 }
 
+/** Keeps a result for its second test, and says that there is a screen to ask at after a button's test. */
 function hold() {
+  const isHolding = shown === "ready-tug" || (shown === "testing" && state.visit.by_button);
   // The next hold makes up for a lost one, and a lost service has its own cover.
-  if (isHolding()) post("visit/hold", { visit: answers.visit }).catch(() => {});
+  if (isHolding) post("visit/hold", { visit: state.visit.visit }).catch(() => {});
 }
 
-function begin() {
-  // A restart, or another screen, may have closed the visit. Their answers still hold.
-  if (answers.visit !== state.visit.visit) delete answers.visit;
-  send("start", { test: step.replace("ready-", ""), ...answers });
-}
+const begin = (fields) => send("start", { ...fields, in_doubt: isInDoubt });
 
 function answer(given) {
   Object.assign(answers, given);
   goTo(STEPS[STEPS.indexOf(step) + 1]);
 }
 
+/** After the button, the visitor's answers are still in the page and not in the visit. */
+function confirmTest(came_back, isMine) {
+  const whose = isFollowingButton ? { ...(isMine && answers), is_mine: false } : { is_mine: isMine };
+  send("confirm", { ...whose, visit: state.visit.visit, came_back });
+}
+
 const ACTIONS = {
-  start: () => goTo(STEPS[0]),
+  start: () => {
+    sessionStorage.screen = newId();
+    isInDoubt = false;
+    goTo(STEPS[0]);
+  },
   answer: ({ name, value }) => answer({ [name]: JSON.parse(value) }),
   back: () => (step === STEPS[0] ? forget() : goTo(STEPS[STEPS.indexOf(step) - 1])),
-  begin,
-  again: () => send("start", { test: state.visit.test, visit: state.visit.visit }),
-  tug: () => {
-    const { visit } = state.visit;
-    answers = { ...(begun?.visit === visit && begun.answers), visit };
-    goTo("ready-tug");
-    hold();
+  begin: () => begin({ ...answers, test: step.replace("ready-", "") }),
+  again: () => begin(isFollowingButton ? answers : { test: state.visit.test, visit: state.visit.visit }),
+  cameBack: ({ value }) => {
+    if (!state.visit.in_doubt || !(isOwner() || isFollowingButton)) return confirmTest(JSON.parse(value), false);
+    cameBack = JSON.parse(value);
+    draw();
   },
-  finish: () => send("clear"),
+  whose: ({ value }) => confirmTest(cameBack, JSON.parse(value)),
+  notMine: () => {
+    disownedId = state.visit.visit;
+    isFollowingButton = false;
+    draw();
+  },
+  tug: () => {
+    answers = { visit: state.visit.visit };
+    goTo("ready-tug");
+  },
+  finish: () => {
+    dropAnswers();
+    send("clear", { visit: state.visit.visit });
+  },
 };
 
 for (const control of document.querySelectorAll("[data-do]")) {
-  // The second tap of a trembling hand must not answer the next screen's question.
-  control.addEventListener("click", ({ detail }) => detail < 2 && ACTIONS[control.dataset.do](control));
+  control.addEventListener("click", () => ACTIONS[control.dataset.do](control));
 }
 
 for (const [name, read] of [["age", readAge], ["code", readCode]]) {
   addPad(`${name}-pad`);
   byId(name).addEventListener("submit", (event) => {
     event.preventDefault();
+    const box = byId(`${name}-box`);
+    if (isSettling(main) && !box.value) return; // Enter, pressed twice.
     try {
-      answer({ [name]: read(byId(`${name}-box`)) });
+      answer({ [name]: read(box) });
     } catch (error) {
       fill(byId("problem"), explain(error));
     }
@@ -127,18 +194,12 @@ for (const [name, read] of [["age", readAge], ["code", readCode]]) {
 
 function onState(latest, askedMs) {
   if (isSending || askedMs < changedMs) return;
-  const [before, phase] = [state?.visit?.phase, latest.visit?.phase];
+  const wasUnfinished = UNFINISHED.includes(shown) && (isOwner() || shown === "ready-tug");
   state = latest;
-  if (step && phase === "testing") {
-    // The physical button. Someone who has just answered the questions keeps their answers.
-    if (isReady() && before !== "testing") return void begin();
-    dropAnswers();
+  follow(latest.visit);
+  if (wasUnfinished && shown === "idle") {
+    fill(byId("problem"), say("That visit ended unfinished. Please start again.", "上一项测试没有完成，也没有结果。请重新开始。"));
   }
-  if (!step && phase === "idle" && before && before !== "idle") {
-    begun = null;
-    resetLanguage();
-  }
-  draw();
 }
 
 setInterval(hold, HOLD_EVERY_MS);

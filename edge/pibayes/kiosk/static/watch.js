@@ -1,7 +1,7 @@
 // Follows the device's state, and covers the page for an emergency or a lost service.
 
 import { get } from "./api.js";
-import { el, redraw } from "./dom.js";
+import { el, redrawList, settle } from "./dom.js";
 import { followDevice, say } from "./language.js";
 
 const POLL_MS = 300;
@@ -33,8 +33,10 @@ function heading(dialog, words) {
 }
 
 function setOpen(dialog, isOpen) {
-  if (isOpen && !dialog.open) dialog.showModal();
-  if (!isOpen && dialog.open) dialog.close();
+  if (isOpen === dialog.open) return;
+  if (isOpen) dialog.showModal();
+  else dialog.close();
+  settle(document.body);
 }
 
 /**
@@ -64,9 +66,11 @@ export async function watch({ onState, actions, mode = () => "" }) {
     const isLost = misses >= MISSES_UNTIL_LOST;
     const shownAs = emergency && mode(emergency);
     if (shownAs !== null) {
-      redraw(alarm, [emergency, isLost, shownAs], () => [
+      redrawList(alarm, [emergency, isLost, shownAs], () => [
         heading(alarm, TITLES[emergency.label] ?? ["Emergency", "紧急情况"]),
         el("p", { class: "message" }, emergency.message),
+        emergency.count > 1 && el("p", { class: "message earlier" },
+          `另有 ${emergency.count - 1} 条 · ${emergency.count - 1} more: ${emergency.oldest_message}`),
         both("p", isLost
           ? ["Get help now. This page has lost the device.", "请立即找人帮忙。页面与设备的连接已断开。"]
           : ["Please get help now.", "请立即找人帮忙。"]),
