@@ -131,6 +131,7 @@ def test_service_opens_and_closes_one_alert(tmp_path):
     bench.sensor.received(to_csv(kept(readings, slice(2000)), header=False))
     assert bench.open_causes == ["unit"]
     bench.sensor.received(to_csv(kept(readings, slice(2000, None)), header=False))
+    bench.wait(32, lambda s: to_csv(simulate([standing(0.5)], start_s=s).readings, header=False))
     assert (bench.open_causes, bench.policy.alerts_raised) == ([], 1)
 
 

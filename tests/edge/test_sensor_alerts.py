@@ -34,7 +34,9 @@ def test_one_outage_is_one_alert_until_readings_return(tmp_path):
     bench.wait(20)
     bench.sensor.opened(mid_stream=False)
     assert len(bench.wait(20, b"noise\n")["problems"]) == 1
-    assert bench.wait(1, still(100))["state"] == "ok"
+    assert bench.wait(29, still(100))["state"] == "degraded"
+    assert bench.open_causes == ["no_readings"]
+    assert bench.wait(3, still(100))["state"] == "ok"
     assert (bench.open_causes, bench.policy.alerts_raised) == ([], 1)
 
 
@@ -42,7 +44,7 @@ def test_one_outage_is_one_alert_until_readings_return(tmp_path):
 def test_dropouts_and_clock_jumps_raise_nothing(tmp_path, jump_h):
     bench = Bench(tmp_path)
     for _ in range(5):
-        bench.wait(2, still(20))
+        bench.wait(60, still(20))
         bench.sensor.lost(UNPLUGGED)
         bench.loop.clock.wall += timedelta(hours=jump_h)
         bench.wait(8)
@@ -57,7 +59,7 @@ def test_bad_signal_is_one_alert_until_mended(tmp_path, sending, cause):
     bench = Bench(tmp_path)
     bench.wait(60, sending)
     assert bench.open_causes == [cause]
-    assert bench.wait(10, still(100))["state"] == "ok"
+    assert bench.wait(35, still(100))["state"] == "ok"
     assert (bench.open_causes, bench.policy.alerts_raised) == ([], 1)
 
 
@@ -97,6 +99,7 @@ def test_event_line_may_be_quiet_but_not_unplugged(tmp_path):
     bench.wait(1)
     assert bench.open_causes == ["no_readings"]
     bench.sensor.opened(mid_stream=False)
+    bench.wait(31)
     assert bench.open_causes == []
 
 
@@ -110,7 +113,7 @@ def test_heartbeat_bounds_the_quiet(tmp_path):
 
 def test_standby_still_scores_and_ends_by_itself(tmp_path):
     bench = Bench(tmp_path)
-    bench.sensor.hold_standby("kiosk", 60)
+    bench.sensor.hold_standby(60)
     bench.wait(5, still(10))
     bench.sensor.received(b"5.5,5,0,0\n5.6,1,0,0\n")
     [problem] = bench.wait(54)["problems"]
@@ -129,7 +132,7 @@ def test_schedule_spans_midnight(tmp_path, ends_early):
     assert bench.sensor.standby_until == "2030-01-02T03:06:00+00:00"
     assert bench.open_causes == []
     if ends_early:
-        bench.sensor.release_standby("command", and_schedule=True)
+        bench.sensor.end_standby()
     bench.wait(11 if ends_early else 70)
     assert bench.open_causes == ["no_readings"]
     bench.wait(60, still(100))
@@ -161,7 +164,7 @@ def test_an_acknowledged_alert_does_not_reopen_during_standby(tmp_path):
     [alert] = bench.policy.open_alerts()
     bench.policy.acknowledge(alert.id, "carer")
     bench.loop.clock.advance(24 * 3600 - 30)
-    bench.sensor.hold_standby("kiosk", 300)
+    bench.sensor.hold_standby(300)
     bench.wait(299)
     assert bench.open_causes == []
     bench.wait(15)

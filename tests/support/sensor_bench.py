@@ -1,6 +1,7 @@
 """One sensor with the real policy and store, on a fake clock."""
 
 from datetime import UTC
+from functools import partial
 
 import pytest
 
@@ -13,14 +14,16 @@ from pibayes.sources.plan import plan_sensor
 from pibayes.sources.sensor import Sensor
 from pibayes.store.alerts import AlertStore
 from pibayes.store.database import Database
+from pibayes.store.notes import Notes
 from support.clock import FakeClock
 
 
 class Bench:
-    def __init__(self, folder, model="fall", columns=("t", "ax", "ay", "az"), **keys):
+    def __init__(self, folder, model="fall", columns=("t", "ax", "ay", "az"), clock=None, **keys):
+        self._again = partial(Bench, folder, model, columns, **keys)
         self.findings = []
         self.health = Health("en")
-        self.loop = Loop(FakeClock(), on_error=lambda error: pytest.fail(repr(error)))
+        self.loop = Loop(clock or FakeClock(), on_error=lambda error: pytest.fail(repr(error)))
         sensor = SensorConfig("s", "/dev/example", (model,), columns=columns, **keys)
         config = Config(folder / "c.toml", "d", folder / "state", (sensor,), timezone=UTC)
         self.database = Database(config.state_dir, self.health)
@@ -33,11 +36,19 @@ class Bench:
             loop=self.loop,
             health=self.health,
             equipment=equipment,
+            notes=Notes(self.database),
             device=config,
             on_finding=lambda _sensor, _pipeline, finding: self.findings.append(finding),
         )
         self.sensor.start()
+        self.states = [self.health.report()["state"]]
+        """Every state that health would have published."""
+        self.health.listeners.append(lambda: self.states.append(self.health.report()["state"]))
         self.sensor.opened(mid_stream=False)
+
+    def restarted(self):
+        self.database.close()
+        return self._again(clock=self.loop.clock)
 
     @property
     def open_causes(self):

@@ -95,7 +95,7 @@ def test_running_service_is_asked_and_left_connected(check, config, launch, subs
 def test_wrong_units_are_named(check, config, broker):
     status, output = check(config(), line=lambda t: f"{t * 1000:.0f},0.1,0.2,9.81\n")
     assert status == 2
-    assert "their times say 0.05" in output and "gravity as 9.81 g" in output
+    assert "their times say 0.05" in output and "g → m/s²" in output
 
 
 def test_a_rate_that_the_service_would_doubt_is_reported(check, config, broker):

@@ -9,8 +9,12 @@ import numpy as np
 
 from pibayes.errors import PibayesError
 from pibayes.extract.motion import COLUMNS, Floats
+from pibayes.guard.gravity import gravity_problem
+from pibayes.guard.signal import clock_problem
 from pibayes.wire.recording import read_recording
 from pibayes_trainer.reading import Table, read_table
+
+MAX_READINGS = 5_000_000
 
 
 @dataclass(frozen=True)
@@ -21,9 +25,17 @@ class Recording:
     activity: str
 
     def read_signal(self) -> Floats:
-        """Rows t, ax, ay and az."""
-        batches = read_recording(self.path, on_skipped=logging.getLogger(__name__).warning)
-        return np.hstack([np.array([batch[name] for name in COLUMNS]) for batch in batches])
+        """Rows t, ax, ay and az. Wrong units are refused: no score from them would be true."""
+        batches = read_recording(
+            self.path, max_readings=MAX_READINGS, on_skipped=logging.getLogger(__name__).warning
+        )
+        signal = np.hstack([np.array([batch[name] for name in COLUMNS]) for batch in batches])
+        if problem := clock_problem(signal[0]) or gravity_problem(signal):
+            raise PibayesError(
+                f"{self.path}: {problem.en} Record it again, convert it to seconds and g, "
+                "or remove it from the index."
+            )
+        return signal
 
 
 @dataclass(frozen=True)

@@ -7,23 +7,24 @@ import numpy as np
 from pibayes.check.verdict import AS_GIVEN, Verdict, fix, note, ok
 from pibayes.config import Config
 from pibayes.errors import PibayesError
+from pibayes.extract.motion import COLUMNS, Floats
+from pibayes.guard.faults import filled
+from pibayes.guard.gravity import gravity_problem
 from pibayes.guard.pace import Pace, rates_differ
 from pibayes.guard.signal import CLIPPING, MIN_RATE_HZ, SLOW, SignalWatch
 from pibayes.language import Phrase
 from pibayes.readings import Readings
 from pibayes.service.clock import Clock
 from pibayes.service.loop import Loop
+from pibayes.sources.link_quality import DAMAGED, MIN_HEARD_SHARE, PATCHY, is_much_damage
 from pibayes.sources.plan import SensorPlan, plan_sensor
 from pibayes.sources.serial_port import SerialPort
-from pibayes.wire.base import ACCEL_COLUMNS
 
 LISTEN_S = 4.0
 # Many boards restart when their port is opened, and print a banner first.
 FIRST_READING_TIMEOUT_S = 6.0
 STOP_TIMEOUT_S = 3.0
 READINGS_SHOWN = 3
-# Wide enough for a sensor that is being shaken; the nearest wrong unit is 9.8 times out.
-MIN_GRAVITY_G, MAX_GRAVITY_G = 0.3, 6.0
 
 PAIRED = Phrase(
     "Sensor {name}: the model {model} loads, and fits its settings.",
@@ -65,12 +66,6 @@ WRONG_RATE = Phrase(
     "请检查 time_unit 或 rate_hz，并确认传输没有丢数据。",
 )
 NAMED = Phrase("Sensor {name}: {problem}", "传感器 {name}：{problem}")
-WRONG_UNIT = Phrase(
-    "Sensor {name} feels gravity as {gravity_g:.3g} g, not 1 g. Check accel_unit and columns, "
-    "and that the sensor does not subtract gravity.",
-    "传感器 {name} 测得的重力是 {gravity_g:.3g} g，而不是 1 g。"
-    "请检查 accel_unit 和 columns，并确认传感器没有扣除重力。",
-)
 NOT_CLIPPING = Phrase(
     "Sensor {name}: no clipping seen. It shows only if you shake the sensor hard during the check.",
     "传感器 {name}：未发现读数被截断。只有在检查期间用力摇动传感器才能测出。",
@@ -132,7 +127,8 @@ class _Trial:
         self._first: tuple[float, int] | None = None
         """When the first readings came, and how many: they may have waited in a buffer."""
         self._last_s = 0.0
-        self._sizes_g: list[float] = []
+        self._signal: list[Floats] = []
+        self._damaged_at_first = 0
         self._has_evidence: dict[str, bool] = {}
 
     def is_over(self) -> bool:
@@ -152,12 +148,13 @@ class _Trial:
         if self._first is None:
             self._first = (self._last_s, self._plan.parser.readings)
             self._ends_s = self._last_s + LISTEN_S
+            self._damaged_at_first = self._plan.parser.damaged
         self._examples = (self._examples + _describe_last(readings))[-READINGS_SHOWN:]
         if self._is_motion:
             self._watch.feed(readings)
             if self._first[1] < self._plan.parser.readings:  # Not those that waited in a buffer.
                 self._pace.feed(len(readings["t"]), arrival_s)
-            self._sizes_g += np.linalg.norm([readings[a] for a in ACCEL_COLUMNS], axis=0).tolist()
+            self._signal.append(np.array([readings[name] for name in COLUMNS]))
         for pipeline in self._plan.pipelines:
             for finding in pipeline.feed(readings):
                 known = self._has_evidence.get(pipeline.model.name, False)
@@ -190,16 +187,19 @@ class _Trial:
 
     def _judge_motion(self, name: str, rate_hz: float) -> Iterator[Verdict]:
         stated_hz, real_hz = self._watch.rate_hz, self._pace.steady_hz
-        if stated_hz and real_hz and rates_differ(real_hz, stated_hz):
+        parser, problems = self._plan.parser, self._watch.problems()
+        if is_much_damage(parser.damaged - self._damaged_at_first, parser.readings):
+            yield fix(DAMAGED, name=name)
+        elif stated_hz and real_hz and rates_differ(real_hz, stated_hz):
             yield fix(WRONG_RATE, name=name, rate_hz=real_hz, stated_hz=stated_hz)
-        if not MIN_GRAVITY_G < (gravity_g := float(np.median(self._sizes_g))) < MAX_GRAVITY_G:
-            yield fix(WRONG_UNIT, name=name, gravity_g=gravity_g)
-        problems = self._watch.problems()
-        if not problems and rate_hz < MIN_RATE_HZ * 0.9:  # Too few readings for the watch.
+        elif stated_hz and rate_hz < MIN_HEARD_SHARE * stated_hz:
+            yield fix(PATCHY, name=name)
+        elif not problems and rate_hz < MIN_RATE_HZ * 0.9:  # Too few readings for the watch.
             problems = {"slow": (SLOW, {"rate_hz": round(rate_hz, 1)})}
+        if wrong_gravity := gravity_problem(np.hstack(self._signal)):
+            yield fix(NAMED, name=name, problem=wrong_gravity)
         for phrase, values in problems.values():
-            problem = Phrase(phrase.say("en", **values), phrase.say("zh", **values))
-            yield fix(NAMED, name=name, problem=problem)
+            yield fix(NAMED, name=name, problem=filled(phrase, **values))
         if self._watch.is_clipping:
             yield fix(NAMED, name=name, problem=CLIPPING)
         else:

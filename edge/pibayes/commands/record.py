@@ -16,6 +16,7 @@ import serial
 from pibayes.config import NAME, NAME_RULE, Config, SensorConfig, load_config
 from pibayes.errors import PibayesError
 from pibayes.extract.motion import COLUMNS, Floats
+from pibayes.guard.gravity import gravity_problem
 from pibayes.guard.pace import WRONG_RATE, Pace
 from pibayes.guard.signal import CLIPPING, SignalWatch
 from pibayes.language import Language, Phrase
@@ -79,6 +80,8 @@ def run(arguments: argparse.Namespace) -> int:
         _tell(phrase, language, **values)
     if watch.is_clipping:
         _tell(CLIPPING, language)
+    if wrong_gravity := gravity_problem(motion):
+        _tell(wrong_gravity, language)
     return 0
 
 

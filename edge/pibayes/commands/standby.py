@@ -9,8 +9,9 @@ from pibayes.language import Phrase
 from pibayes.service.control import ask
 
 UNTIL = Phrase(
-    "{name}: on standby until {until:%H:%M}. A fall that it sends still raises an alert.",
-    "{name}：待机至 {until:%H:%M}。若它发来跌倒信号，仍会报警。",
+    "{name}: on standby until {until:%H:%M}, or until it is switched off and on again. "
+    "A fall that it sends still raises an alert.",
+    "{name}：待机至 {until:%H:%M}，关机后再开机则提前结束。若它发来跌倒信号，仍会报警。",
 )
 WATCHED = Phrase("{name}: not on standby.", "{name}：未待机。")
 

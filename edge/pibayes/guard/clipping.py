@@ -20,6 +20,11 @@ CLIPPING = Phrase(
 )
 
 
+def _stays_high(axis: Floats) -> bool:
+    """An impact passes. What stays is gravity in a wrong scale, which has an alert of its own."""
+    return len(axis) >= MIN_CROWD and bool(axis.min() > 1.5)
+
+
 class ClipWatch:
     """Clipping is an axis that stops at the same extreme again and again, and never passes it."""
 
@@ -42,6 +47,6 @@ class ClipWatch:
             for sign, peak_g in ((1, axis.max()), (-1, -axis.min())):
                 if peak_g > high_g:
                     self._has_wide_range = True
-                elif peak_g >= low_g:
+                elif peak_g >= low_g and not _stays_high(sign * axis):
                     near = np.round(np.abs(axis[sign * axis >= low_g]), 3)
                     self._near_end.setdefault((number, sign), Counter()).update(near.tolist())

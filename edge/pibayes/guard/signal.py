@@ -1,20 +1,24 @@
-"""What a motion signal says about its sensor. Only the clock and the range are judged."""
+"""What a motion signal says about its sensor. Its clock, its range and its repeats."""
 
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from pibayes.extract.motion import COLUMNS, Floats
 from pibayes.guard.clipping import CLIPPING, ClipWatch
+from pibayes.guard.faults import filled
+from pibayes.guard.repeats import REPEATING, RepeatWatch
 from pibayes.language import Phrase
 from pibayes.readings import Readings
 
-__all__ = ["CAUSES", "CLIPPING", "MIN_RATE_HZ", "Problems", "SignalWatch"]
+__all__ = ["CAUSES", "CLIPPING", "MIN_RATE_HZ", "Problems", "SignalWatch", "clock_problem"]
 
 MIN_RATE_HZ = 15.0
+MAX_RATE_HZ = 5000.0
+"""Above any worn sensor, and below the slowest one whose seconds are read as milliseconds."""
 WINDOW_STEPS = 100
 MIN_STEPS = 30
-CAUSES = ("slow", "frozen_clock")
+CAUSES = ("slow", "frozen_clock", "time_unit", "repeating")
 
 _ROUNDING = 0.99
 _RECOVERY = 1.05
@@ -36,17 +40,39 @@ FROZEN = Phrase(
     "and check that the column t is its clock.",
     "传感器的时钟停止或精度太低，无法发现跌倒。请重启传感器，并检查 t 列是否为它的时钟。",
 )
+TOO_FAST = Phrase(
+    "By its clock, about {rate_hz:,.0f} readings come each second, so falls cannot be seen. "
+    "t counts in a larger unit than it is read in. Correct time_unit; a recording needs seconds.",
+    "按它的时钟，每秒约有 {rate_hz:,.0f} 个读数，无法发现跌倒。"
+    "t 的实际单位比读取时所用的单位大。请修正 time_unit；录制文件必须以秒为单位。",
+)
+LONG_STEPS = Phrase(
+    "t moves {step_s:,.0f} s from one reading to the next, so falls cannot be seen. t counts in a "
+    "smaller unit than it is read in. Correct time_unit; a recording needs seconds.",
+    "相邻读数的 t 相差 {step_s:,.0f} 秒，无法发现跌倒。"
+    "t 的实际单位比读取时所用的单位小。请修正 time_unit；录制文件必须以秒为单位。",
+)
 
 Problems: TypeAlias = dict[str, tuple[Phrase, dict[str, object]]]
+
+
+class _Window(NamedTuple):
+    rate_hz: float
+    ticks: int
+    """How often the clock moved forward."""
+    is_even: bool
+    span_s: float
 
 
 class SignalWatch:
     """Judges each hundred readings, however they were batched. Phrases do not name the sensor."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, has_noise: bool = False) -> None:
+        """`has_noise` says that this sensor's stillness is known to be noisy."""
+        self.repeats = RepeatWatch(has_noise)
         self._waiting: list[Readings] = []
         self._waiting_count = 0
-        self._times: Floats = np.empty(0)
+        self._signal: Floats = np.empty((4, 0))
         self._clips = ClipWatch()
         self._has_window = False
         self._last_was_slow = False
@@ -92,41 +118,52 @@ class SignalWatch:
 
     def _catch_up(self) -> None:
         self._digest()
-        if not self._has_window and len(self._times) > 1:
-            [window] = _measure(np.diff(self._times)[np.newaxis])
-            self._rate_hz = window[0] or None
-            if len(self._times) > MIN_STEPS:
+        times = self._signal[0]
+        if not self._has_window and len(times) > 1:
+            [window] = _measure(np.diff(times)[np.newaxis])
+            self._rate_hz = window.rate_hz or None
+            if len(times) > MIN_STEPS:
                 self._problems, self._last_was_slow = {}, False
-                self._judge(*window)
+                self._judge_clock(window)
 
     def _digest(self) -> None:
         batches, count = self._waiting, self._waiting_count
         self._waiting, self._waiting_count = [], 0
         if not count:
             return
-        t, *axes = (
-            np.concatenate([batch[name] for batch in batches]) if batches[1:] else batches[0][name]
-            for name in COLUMNS
-        )
-        self._clips.feed(axes)
-        times = np.concatenate((self._times, t))
-        used = (len(times) - 1) // WINDOW_STEPS * WINDOW_STEPS
-        self._times = times[used:].copy()
+        fresh = np.array([np.concatenate([batch[name] for batch in batches]) for name in COLUMNS])
+        self._clips.feed(list(fresh[1:]))
+        signal = np.concatenate((self._signal, fresh), axis=1)
+        used = (signal.shape[1] - 1) // WINDOW_STEPS * WINDOW_STEPS
+        self._signal = signal[:, used:].copy()
         if not used:
             return
         if not self._has_window:
             self._has_window, self._problems, self._last_was_slow = True, {}, False
-        for window in _measure(np.diff(times[: used + 1]).reshape(-1, WINDOW_STEPS)):
-            self._judge(*window)
+        windows = _measure(np.diff(signal[0, : used + 1]).reshape(-1, WINDOW_STEPS))
+        for start, window in zip(range(0, used, WINDOW_STEPS), windows, strict=True):
+            self._judge_clock(window)
+            seconds = WINDOW_STEPS / max(window.rate_hz, MIN_RATE_HZ)
+            self.repeats.judge(signal[1:, start : start + WINDOW_STEPS], seconds)
+            self._problems.pop("repeating", None)
+            if self.repeats.is_repeating and "frozen_clock" not in self._problems:
+                self._problems["repeating"] = (REPEATING, {})
             if self._problems:
                 self._seen = self._problems | self._seen
 
-    def _judge(self, rate_hz: float, ticks: int, is_even: bool) -> None:
+    def _judge_clock(self, window: _Window) -> None:
+        rate_hz, ticks, is_even, span_s = window
         if ticks <= _MAX_FROZEN_TICKS:
             self._is_judged = True
             self._rate_hz, self._problems = None, {"frozen_clock": (FROZEN, {})}
             return
         self._rate_hz = rate_hz
+        # Dropouts count here, since a receiver may stamp all of a packet at nearly one time.
+        if ticks > MAX_RATE_HZ * span_s:
+            too_fast = TOO_FAST, dict[str, object](rate_hz=float(f"{rate_hz:.1g}"))
+            self._is_judged = True
+            self._problems = {"time_unit": self._problems.get("time_unit", too_fast)}
+            return
         # A rate near the limit must not open and close its alert, or reword it, all day.
         slow = self._problems.get("slow")
         is_slow = rate_hz < MIN_RATE_HZ * (_RECOVERY if slow else _ROUNDING)
@@ -142,10 +179,25 @@ class SignalWatch:
             self._problems = {}
 
 
-def _measure(steps_s: Floats) -> list[tuple[float, int, bool]]:
-    """For each row of steps: the rate, how often the clock moved forward, and whether evenly."""
+def clock_problem(t: Floats) -> Phrase | None:
+    """Why a whole recording's times cannot be seconds, if they cannot."""
+    steps_s = np.diff(t)
+    if len(steps_s) < MIN_STEPS:
+        return None
+    span_s = float(steps_s[steps_s > 0].sum())
+    if 0 < MAX_RATE_HZ * span_s < len(steps_s):
+        return filled(TOO_FAST, rate_hz=float(f"{len(steps_s) / span_s:.1g}"))
+    if np.mean(steps_s > 0) <= _MAX_FROZEN_TICKS / WINDOW_STEPS:
+        return FROZEN
+    step_s = float(np.median(steps_s))
+    return filled(LONG_STEPS, step_s=step_s) if step_s >= 1 else None
+
+
+def _measure(steps_s: Floats) -> list[_Window]:
+    """One for each row of steps."""
     moved = steps_s > 0
     ticks = moved.sum(axis=1)
+    spans_s = np.maximum(steps_s, 0.0).sum(axis=1)
     if steps_s.max() > _DROPOUT_S:
         place = steps_s.shape[1] * 4 // 5
         usual_s = np.partition(steps_s, place, axis=1)[:, place, np.newaxis]
@@ -154,4 +206,4 @@ def _measure(steps_s: Floats) -> list[tuple[float, int, bool]]:
     rates_hz = moved.sum(axis=1) / np.maximum(kept_s.sum(axis=1), 1e-9)
     squares = np.einsum("ij,ij->i", kept_s, kept_s) * rates_hz**2
     is_even = squares <= moved.sum(axis=1) * (1 + _EVEN_SPREAD**2)
-    return list(zip(rates_hz.tolist(), ticks.tolist(), is_even.tolist(), strict=True))
+    return list(map(_Window, *(column.tolist() for column in (rates_hz, ticks, is_even, spans_s))))

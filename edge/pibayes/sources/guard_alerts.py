@@ -17,6 +17,8 @@ UNUSABLE = Phrase(
     "传感器 {name} 发送的值是模型 {model} 不认识的，请检查 columns 和拼写。",
 )
 CALM_AFTER_QUIET_S = 600.0
+_OUTPUT_CAUSES = ("breaker", "storm")
+"""These cannot flap: the one ends with its model, and the other at half its rate."""
 
 
 class GuardAlerts:
@@ -43,16 +45,22 @@ class GuardAlerts:
                 lambda cause, _: loop.attempt(partial(self._report, cause))
             )
 
-    def check(self, quiet_s: float) -> None:
+    def start(self) -> None:
+        self._equipment.recall(self._sensor, (*INPUT_CAUSES, *_OUTPUT_CAUSES))
+
+    def check(self, quiet_s: float, *, has_evidence: bool) -> None:
         pipelines = self._pipelines
         if quiet_s >= CALM_AFTER_QUIET_S:
             for pipeline in pipelines:
                 pipeline.storm.calm()
         causes = {cause for pipeline in pipelines for cause in pipeline.faults.open}
-        # An alert from the last run stands until there is enough to show that it is over.
-        if all(pipeline.has_judged_inputs for pipeline in pipelines):
-            causes.update(INPUT_CAUSES, ["storm"])
-        if all(pipeline.has_scored or pipeline.is_paused for pipeline in pipelines):
+        # An alert, even from the last run, stands until there is enough to show that it is over.
+        if has_evidence and all(pipeline.has_judged_inputs for pipeline in pipelines):
+            for cause in INPUT_CAUSES:
+                if cause not in causes:
+                    self._equipment.seems_mended(self._sensor, cause)
+            causes.add("storm")
+        if all(pipeline.has_scored for pipeline in pipelines):
             causes.add("breaker")
         for cause in sorted(causes):
             self._report(cause)
@@ -65,9 +73,9 @@ class GuardAlerts:
 
     def _report(self, cause: str) -> None:
         found = [p.faults.open[cause] for p in self._pipelines if cause in p.faults.open]
-        if not found:
+        if not found and cause in _OUTPUT_CAUSES:
             self._equipment.mended(self._sensor, cause)
-        elif not self._is_excused(cause):
+        elif found and not self._is_excused(cause):
             self._equipment.broken(
                 self._sensor,
                 cause,

@@ -8,6 +8,8 @@ from pibayes.service.health import State
 
 ALERT_AFTER_S = 10.0
 UNREADABLE_AFTER_S = 3.0
+FRESH_S = 3.0
+"""After this long, the last readings say nothing about the present."""
 # More than one unfinished reading, or one line of status text.
 _MIN_UNREAD_BYTES = 64
 
@@ -39,18 +41,29 @@ class Absence(NamedTuple):
 class Presence:
     def __init__(self, config: SensorConfig, streams: bool, now_s: float) -> None:
         self.is_open = False
+        self.was_unreadable = False
+        """Then an open port is not enough, even for a line that may be quiet."""
         self._streams = streams
         # A motion sensor never pauses; a line of events may rightly be quiet for days.
         self._max_quiet_s = config.heartbeat_s or (ALERT_AFTER_S if streams else None)
         self._was_lost = False
         self._has_read = False
         self._heard_s = self._closed_s = self._last_bytes_s = self._unread_since_s = now_s
+        self._last_reading_s = now_s
         self._unread_bytes = 0
 
     def expect_from(self, now_s: float) -> None:
         """Count any absence from now."""
         self._heard_s = self._closed_s = now_s
+        self._has_read &= self.is_fresh(now_s)
         self._unread_bytes = 0
+
+    def silent_s(self, now_s: float) -> float:
+        """Since the last valid reading, or the start."""
+        return now_s - self._last_reading_s
+
+    def is_fresh(self, now_s: float) -> bool:
+        return self.is_open and self._has_read and self.silent_s(now_s) < FRESH_S
 
     def opened(self) -> None:
         self.is_open, self._has_read, self._unread_bytes = True, False, 0
@@ -62,6 +75,7 @@ class Presence:
 
     def read(self, now_s: float) -> None:
         self._heard_s, self._has_read, self._unread_bytes = now_s, True, 0
+        self._last_reading_s, self.was_unreadable = now_s, False
 
     def could_not_read(self, chunk: bytes, now_s: float) -> None:
         if size := len(chunk.strip()):
@@ -80,10 +94,11 @@ class Presence:
         if self._is_unreadable(now_s):
             goes_on = self._last_bytes_s - self._unread_since_s >= ALERT_AFTER_S
             is_much = self._unread_bytes >= _MIN_UNREAD_BYTES
+            self.was_unreadable |= goes_on and is_much and self._max_quiet_s is None
             return Absence(UNREADABLE, "failed", is_quiet or (goes_on and is_much))
         if is_quiet:
             return Absence(SILENT, "failed", True)
-        if self._max_quiet_s is not None and not self._has_read:
+        if self.was_unreadable or (self._max_quiet_s is not None and not self._has_read):
             return Absence(WAITING, "degraded", False)
         return None
 

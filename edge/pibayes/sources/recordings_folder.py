@@ -5,6 +5,7 @@ import gzip
 import io
 import itertools
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +22,10 @@ class RecordingsFolder:
     def __init__(self, path: Path) -> None:
         self._index = path / "index.csv"
         try:
-            path.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for folder in (*reversed(path.parents), path):
+                folder.mkdir(mode=0o700, exist_ok=True)
             open(self._index, "ab", opener=_private).close()
+            self._make_private()
         except OSError as error:
             raise PibayesError(
                 f"{error.filename}: cannot be written ({error.strerror}). Choose another --out."
@@ -47,6 +50,14 @@ class RecordingsFolder:
                 f"{self._index.parent}: cannot be written ({error.strerror}). Check the disk."
             ) from error
         return path
+
+    def _make_private(self) -> None:
+        """A folder that holds other things too, such as a home folder, keeps its own mode."""
+        folder = self._index.parent
+        with suppress(PermissionError):  # Only its owner may, and not on a FAT stick.
+            self._index.chmod(0o600)
+            if all(path.name.endswith((".csv", ".csv.gz")) for path in folder.iterdir()):
+                folder.chmod(0o700)
 
     def _write_recording(self, signal: Floats, stem: str) -> Path:
         listed = self._read_index()[0]

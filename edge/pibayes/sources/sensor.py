@@ -14,6 +14,7 @@ from pibayes.service.loop import Loop
 from pibayes.sources.guard_alerts import GuardAlerts
 from pibayes.sources.keepers import Keeper
 from pibayes.sources.supervisor import Supervisor
+from pibayes.store.notes import Notes
 from pibayes.wire.base import Parser, Rescuer
 
 FLUSH_AFTER_QUIET_S = 3.0
@@ -36,6 +37,7 @@ class Sensor:
         loop: Loop,
         health: Health,
         equipment: Equipment,
+        notes: Notes,
         device: Config,
         on_finding: Callable[[SensorConfig, Pipeline, Finding], None],
         keeper: Keeper | None = None,
@@ -54,11 +56,12 @@ class Sensor:
         self._supervisor = Supervisor(
             device,
             config,
-            parser.clock,
+            parser,
             streams=any(pipeline.kind.columns for pipeline in pipelines),
             clock=loop.clock,
             health=health,
             equipment=equipment,
+            notes=notes,
         )
         self._needs_flush = False
         self._flush_timer_set = False
@@ -81,27 +84,25 @@ class Sensor:
                 pipeline.motion.channels.stated_hz = config.rate_hz
 
     def start(self) -> None:
-        self._supervisor.presence.expect_from(self._loop.clock.monotonic_s())
-        self._supervisor.check()
+        self._guard_alerts.start()
+        self._supervisor.start()
         self._loop.call_every(CHECK_INTERVAL_S, self._supervisor.check)
         self._loop.call_every(CHECK_INTERVAL_S, self._check_guards)
         if self._rescuer:
             self._loop.call_every(CHECK_INTERVAL_S, self._rescue_when_quiet)
 
-    def hold_standby(self, holder: str, seconds: float) -> None:
+    def hold_standby(self, seconds: float) -> None:
         """Expect silence for a while; call again to renew. Readings that come are still scored.
 
-        Each holder's standby is its own. Raises ValueError for more than MAX_STANDBY_MINUTES.
+        Raises ValueError for more than MAX_STANDBY_MINUTES.
         """
-        self._supervisor.standby.hold(holder, seconds)
-        self._supervisor.check()
+        self._supervisor.standby.hold(seconds)
+        self._supervisor.check_standby()
 
-    def release_standby(self, holder: str, *, and_schedule: bool = False) -> None:
-        """`and_schedule` also ends a scheduled period that is under way."""
-        self._supervisor.standby.release(holder)
-        if and_schedule:
-            self._supervisor.standby.skip_this_period()
-        self._supervisor.check()
+    def end_standby(self) -> None:
+        """This also ends a scheduled period that is under way."""
+        self._supervisor.standby.end()
+        self._supervisor.check_standby()
 
     @property
     def standby_until(self) -> str | None:
@@ -110,13 +111,10 @@ class Sensor:
         return until.isoformat(timespec="seconds") if until else None
 
     def counters(self) -> dict[str, object]:
-        signal = self._supervisor.signal
         return {
-            "connected": self._supervisor.presence.is_open,
+            **self._supervisor.counters(),
             "standby_until": self.standby_until,
             "paused_models": [p.model.name for p in self.pipelines if p.is_paused],
-            "rate_hz": signal.rate_hz and round(signal.rate_hz, 1),
-            "clipping": signal.is_clipping,
             "readings": self._parser.readings,
             "skipped": self._parser.skipped,
             "rows": self._rows,
@@ -205,4 +203,5 @@ class Sensor:
                 self._loop.attempt(partial(self._raise_overdue, pipeline, quiet_s))
 
     def _check_guards(self) -> None:
-        self._guard_alerts.check(self._loop.clock.monotonic_s() - self._last_reading_s)
+        quiet_s = self._loop.clock.monotonic_s() - self._last_reading_s
+        self._guard_alerts.check(quiet_s, has_evidence=self._supervisor.has_evidence)

@@ -37,7 +37,6 @@ class Sensors:
         on_finding: Callable[[SensorConfig, Pipeline, Finding], None],
     ) -> None:
         self._loop = loop
-        self._notes = notes
         self.all = [
             Sensor(
                 plan.config,
@@ -46,6 +45,7 @@ class Sensors:
                 loop=loop,
                 health=health,
                 equipment=equipment,
+                notes=notes,
                 device=config,
                 on_finding=on_finding,
                 keeper=keepers.get(plan.config.name),
@@ -94,7 +94,7 @@ class Sensors:
             raise ValueError("minutes must be a number")
         for sensor in chosen:
             if minutes:
-                sensor.hold_standby("command", minutes * 60)
+                sensor.hold_standby(minutes * 60)
             else:
-                sensor.release_standby("command", and_schedule=True)
+                sensor.end_standby()
         return {"standby_until": {sensor.config.name: sensor.standby_until for sensor in chosen}}

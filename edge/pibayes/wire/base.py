@@ -71,6 +71,10 @@ class WireSettings:
         return frozenset(self.number_columns) - ({"t"} if self.rate_hz else set())
 
     @property
+    def is_motion(self) -> bool:
+        return self.number_columns >= {"t", *ACCEL_COLUMNS}
+
+    @property
     def _accel_unit(self) -> str:
         if self.accel_unit is not None:
             return self.accel_unit
@@ -94,6 +98,10 @@ class Parser(Protocol):
     @property
     def skipped(self) -> int:
         """How many lines or frames it could not use."""
+
+    @property
+    def damaged(self) -> int:
+        """How many of those were spoilt readings, rather than status text."""
 
     def feed(self, chunk: bytes) -> Readings | None:
         """The readings that `chunk` completes, if any. They never depend on the chunking."""

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from pibayes.readings import Readings
 from pibayes.wire.base import ACCEL_COLUMNS, WireSettings, read_number
+from pibayes.wire.clock_wraps import ClockWraps
 from pibayes.wire.counted_clock import CountedClock
-from pibayes.wire.lines import MAX_LINE_BYTES, LineSplitter
+from pibayes.wire.lines import MAX_LINE_BYTES, LineSplitter, looks_damaged
 
 _NUMBER_BYTES = b"0123456789+-.eE, \t\r\n"
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0b-\x1f\x7f]")
@@ -54,10 +55,12 @@ class CsvParser:
             )
         self.readings = 0
         self.skipped = 0
+        self.damaged = 0
         self.clock = CountedClock(settings.rate_hz) if settings.rate_hz else None
         self.first_skipped: bytes | None = None
         self._settings = settings
         self._splitter = LineSplitter()
+        self._wraps = ClockWraps() if settings.is_motion else None
         self._is_first_line = True
         self._is_mid_stream = False
         self._set_layout(settings.columns, range(len(settings.columns)), len(settings.columns))
@@ -94,6 +97,8 @@ class CsvParser:
         count = len(block[0])
         if self.clock and "t" not in readings:
             readings["t"] = self.clock.stamp(count)
+        elif self._wraps:
+            readings["t"] = self._wraps.unwrap(readings["t"])
         self.readings += count
         return readings
 
@@ -203,6 +208,8 @@ class CsvParser:
     def _skip(self, line: bytes) -> None:
         if len(line) > MAX_LINE_BYTES or line.strip():
             self.skipped += 1
+            starts_with_text = self._is_number[:1] == (False,)
+            self.damaged += looks_damaged(line) or (starts_with_text and b"," in line)
             self.first_skipped = self.first_skipped or line[:60]
 
 

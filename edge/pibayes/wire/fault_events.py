@@ -87,6 +87,7 @@ class FaultEventParser:
         self.readings = 0
         self.skipped = 0
         """Lines that were not sound, even if an event was made of them."""
+        self.damaged = 0
         self._safety = safety
         self._splitter = LineSplitter()
         self._heard_heartbeat = False

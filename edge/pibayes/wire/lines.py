@@ -1,6 +1,16 @@
 """Chunks of bytes to whole lines."""
 
+import re
+
 MAX_LINE_BYTES = 65_536
+
+# It starts like a number or an object, or holds a piece of one, or bytes that no text has.
+_DAMAGED = re.compile(rb'^\s*[-+.,0-9{]|":|[\x00-\x08\x0e-\x1a]')
+
+
+def looks_damaged(line: bytes) -> bool:
+    """Whether a line that could not be read was a reading once, and not status text."""
+    return _DAMAGED.search(line) is not None
 
 
 class LineSplitter:

@@ -7,8 +7,9 @@ import numpy as np
 
 from pibayes.readings import Readings
 from pibayes.wire.base import WireSettings, read_number
+from pibayes.wire.clock_wraps import ClockWraps
 from pibayes.wire.counted_clock import CountedClock
-from pibayes.wire.lines import MAX_LINE_BYTES, LineSplitter
+from pibayes.wire.lines import MAX_LINE_BYTES, LineSplitter, looks_damaged
 
 
 class NamedLineParser:
@@ -17,9 +18,11 @@ class NamedLineParser:
     def __init__(self, settings: WireSettings, *, counts_time: bool) -> None:
         self.readings = 0
         self.skipped = 0
+        self.damaged = 0
         self.clock = CountedClock(settings.rate_hz) if settings.rate_hz and counts_time else None
         self._settings = settings
         self._splitter = LineSplitter()
+        self._wraps = ClockWraps() if settings.is_motion else None
         self._numbers = sorted(settings.number_columns - {"t"}) + ([] if self.clock else ["t"])
         self._texts = sorted(settings.text_columns - settings.number_columns - {"t"})
 
@@ -36,6 +39,7 @@ class NamedLineParser:
     def feed(self, chunk: bytes) -> Readings | None:
         rows = []
         for line in self._splitter.feed(chunk).splitlines():
+            values = None
             try:
                 if len(line) > MAX_LINE_BYTES:
                     raise ValueError("the line is too long")
@@ -43,6 +47,7 @@ class NamedLineParser:
                     rows.append(self._to_row(values))
             except (ValueError, OverflowError):
                 self.skipped += 1
+                self.damaged += values is None and looks_damaged(line)
         if not rows:
             return None
         self.readings += len(rows)
@@ -52,6 +57,8 @@ class NamedLineParser:
             readings[name] = np.array(columns[name], dtype=float) / self._settings.divisor(name)
         if self.clock:
             readings["t"] = self.clock.stamp(len(rows))
+        elif self._wraps:
+            readings["t"] = self._wraps.unwrap(readings["t"])
         return readings
 
     def _read_line(self, line: bytes) -> Mapping[str, object] | None:

@@ -39,6 +39,10 @@ class _FrameParser:
     def skipped(self) -> int:
         return -(-self._stray_bytes // self.frame_bytes)
 
+    @property
+    def damaged(self) -> int:
+        return self.skipped
+
     def reset(self, *, mid_stream: bool = False) -> None:
         self._stray_bytes += len(self._pending)
         self._pending, self._is_aligned = b"", False

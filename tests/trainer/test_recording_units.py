@@ -1,0 +1,35 @@
+"""Recordings in the wrong units are refused, not scored."""
+
+import pytest
+
+from pibayes import load_model
+from pibayes.demo.signal import simulate_fall, to_csv
+from pibayes.errors import PibayesError
+from pibayes_trainer.kinds import falls
+from pibayes_trainer.recipe import Recipe
+
+AXES = ("ax", "ay", "az")
+
+
+@pytest.mark.parametrize(
+    ("columns", "change", "cure"),
+    [
+        (AXES, lambda g: g * 0.5, "accel_unit"),
+        (AXES, lambda g: g * 2, "accel_unit"),
+        (AXES, lambda g: g * 16.384, "raw counts"),
+        (AXES, lambda g: g - g.reshape(-1, 20).mean(axis=1).repeat(20), "gravity left in"),
+        (("t",), lambda t: t / 1000, "larger unit"),
+        (("t",), lambda t: t * 1000, "smaller unit"),
+        (("t",), lambda t: t // 1, "too coarse"),
+    ],
+)
+def test_train_and_evaluate_name_the_file_and_the_cure(tmp_path, columns, change, cure):
+    readings = simulate_fall().readings
+    wrong = {**readings, **{name: change(readings[name]) for name in columns}}
+    (tmp_path / "odd.csv").write_bytes(to_csv(wrong))
+    (tmp_path / "index.csv").write_text("file,subject,label\nodd.csv,P1,fall\n", encoding="utf-8")
+    recipe = Recipe(data=(tmp_path,), kind="falls")
+    with pytest.raises(PibayesError, match=rf"odd\.csv: .*{cure}"):
+        falls.train(recipe)
+    with pytest.raises(PibayesError, match=rf"odd\.csv: .*{cure}"):
+        falls.evaluate(load_model("fall"), tmp_path, recipe)
