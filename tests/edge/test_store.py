@@ -1,4 +1,5 @@
 import json
+import shutil
 import sqlite3
 from contextlib import closing
 
@@ -69,6 +70,14 @@ def test_a_read_only_or_full_disk_loses_nothing_once_it_mends(tmp_path, fault):
     opened.database.mend()
     assert not opened.problems()
     assert Opened(tmp_path).numbers() == list(range(20))
+
+
+def test_a_full_disk_is_told_before_an_alert_needs_it(tmp_path, monkeypatch):
+    opened, usage = Opened(tmp_path), shutil.disk_usage(tmp_path)
+    for free, state in ((4096, "failed"), (10**9, "ok")):
+        monkeypatch.setattr(shutil, "disk_usage", lambda _, free=free: usage._replace(free=free))
+        opened.database.mend()
+        assert opened.health.report()["state"] == state
 
 
 def test_another_program_s_lock_holds_no_alert_back(tmp_path):

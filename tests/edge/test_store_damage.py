@@ -132,6 +132,11 @@ def test_a_spoilt_open_alert_stays_open_and_urgent(state, change, is_in_doubt):
     assert (counts(opened), opened.news()) == (WHOLE, "")
 
 
+def test_a_changed_letter_is_noticed_in_an_alert_of_the_first_schema(state):
+    run_sql(state, "UPDATE alerts SET payload = replace(payload, 'A1', 'A3') WHERE sequence = 2")
+    assert "Alerts kept in part: 1." in Opened(state).news()
+
+
 def test_what_is_left_of_an_alert_is_told_in_the_device_s_language(state):
     flip(state / DATABASE_NAME, f'{{"id": "{alert_id(9)}'.encode())
     alert = open_alerts(Opened(state, "zh"))[alert_id(9)]
@@ -181,6 +186,15 @@ def test_alerts_are_found_where_sqlite_cannot_reach_them(state):
     opened = Opened(state)
     assert open_alerts(opened) == before
     assert "Some visits may be lost." in opened.news()
+
+
+def test_rows_of_another_table_are_not_taken_for_alerts(state):
+    run_sql(
+        state,
+        """PRAGMA writable_schema = ON; UPDATE sqlite_master SET rootpage =
+        (SELECT rootpage FROM sqlite_master WHERE name = 'drift') WHERE name = 'alerts'""",
+    )
+    assert sorted(alert.sequence for alert in open_alerts(Opened(state)).values()) == [1, 2, 9]
 
 
 @pytest.mark.parametrize("place", [10, 17, 32 + 9, 32 + 24 + 3000])

@@ -113,6 +113,7 @@ def test_a_full_disk_does_not_silence_it(running, sensor, subscriber):
     sensor.write(faults([2, 3]))
     assert [alert["t"] for alert in subscriber.wait_for_alerts(3)] == [1, 2, 3]
     problem_appears(subscriber, "cannot be stored")
+    subscriber.wait_for_latest("health", lambda health: health["state"] == "failed")
     resource.prlimit(service.process.pid, resource.RLIMIT_FSIZE, (unlimited, unlimited))
     assert service.terminate() == 0
     assert [alert["t"] for alert in stored_alerts(config)] == [1, 2, 3]

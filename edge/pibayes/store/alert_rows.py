@@ -100,7 +100,8 @@ def mend(
     read = _readable_fields(text, _ALERT)
     columns = {key: cell for key, cell in zip(("id", "sequence"), row) if _ALERT[key](cell)}  # noqa: B905
     known = read | columns if trust_columns else columns | read
-    if "sequence" not in known and "severity" not in known:
+    # A damaged page can lead into another table, whose columns prove nothing.
+    if {"sequence", "severity"}.isdisjoint(known if trust_columns else read):
         return None
     alert = _stand_ins(text, language) | _DEFAULTS | known
     ending = _readable_fields(_as_text(row.closing), _CLOSING)

@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import sqlite3
 import time
 from collections.abc import Callable, Sequence
@@ -14,7 +15,7 @@ from pibayes.service.health import Health
 from pibayes.store.examine import READ_ERRORS, Harm, examine, is_disk_fault
 from pibayes.store.folder import make_private
 from pibayes.store.losses import WHAT_HAPPENED, list_losses
-from pibayes.store.salvage import COMPANIONS, Salvage, set_aside
+from pibayes.store.salvage import COMPANIONS, Salvage, add_checksums, set_aside
 from pibayes.store.schema import migrate, schema_version
 
 DATABASE_NAME = "pibayes.db"
@@ -23,6 +24,7 @@ IN_USE_NAME = "in-use"
 RETRY_INTERVAL_S = 15.0
 DEGRADED_FOR_S = 86_400.0
 """After a file is set aside. For ever would hide the next problem."""
+MIN_FREE_BYTES = 1_000_000
 _LOCK_WAIT_S = 0.25
 
 Statement: TypeAlias = tuple[str, Sequence[object]]
@@ -32,6 +34,11 @@ NOT_STORING = Phrase(
     "Alerts cannot be stored in the database on disk ({cause}). They still sound and publish, but "
     "a restart would forget them. Free some space, or replace the card.",
     "警报无法写入磁盘上的数据库（{cause}）。警报仍会鸣响和发布，但重启后会丢失。请清理空间或更换存储卡。",
+)
+DISK_FULL = Phrase(
+    "The disk is full, so new alerts cannot be stored. They will still sound and publish. "
+    "Free some space.",
+    "磁盘已满，新警报将无法保存，但仍会鸣响和发布。请清理空间。",
 )
 SET_ASIDE = Phrase(
     "A database that could not be used is kept as {kept}, so some records may be missing. "
@@ -92,6 +99,11 @@ class Database:
                 if not is_disk_fault(error) and not self._harm:
                     with suppress(OSError):
                         self._read_file(Harm.DAMAGED)
+        # Known before an alert needs the room, and steady while small writes still fit.
+        if _is_full(self._path.parent):
+            self._health.set("disk", DISK_FULL, "failed")
+        else:
+            self._health.clear("disk")
         if kept := _lately_set_aside(self._path):
             self._health.set("damaged database", SET_ASIDE, kept=kept)
         else:
@@ -128,6 +140,7 @@ class Database:
             connection.execute("PRAGMA cache_size = -128")  # In kB. Linux caches the file anyway.
             connection.execute("PRAGMA secure_delete = ON")  # A visitor's records must really go.
             migrate(connection, schema_version(connection))
+            add_checksums(connection)  # The first schema had none.
             # A write, so that a read-only disk shows now and not at the first alert.
             connection.execute(f"PRAGMA user_version = {schema_version(connection)}")
             _create_private(self._path.with_name(IN_USE_NAME))
@@ -219,6 +232,13 @@ def _create_private(path: Path) -> None:
 def _remove(path: Path) -> None:
     for ending in COMPANIONS:
         Path(f"{path}{ending}").unlink(missing_ok=True)
+
+
+def _is_full(folder: Path) -> bool:
+    with suppress(OSError):
+        usage = shutil.disk_usage(folder)
+        return usage.free < min(MIN_FREE_BYTES, usage.total // 10)
+    return False
 
 
 def _lately_set_aside(path: Path) -> str | None:

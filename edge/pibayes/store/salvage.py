@@ -84,9 +84,7 @@ class Salvage:
             schema.migrate(found, layout.version)
             for table in IS_SOUND.keys() - {"checksums"} | {"alerts"}:
                 _insert(self._into, table, found.execute(f"SELECT * FROM {table}"))
-        # Anew, since an alert may have been mended.
-        still_open = self._into.execute("SELECT id, payload FROM alerts WHERE closing IS NULL")
-        _insert(self._into, "checksums", [(i, checksum(payload)) for i, payload in still_open])
+        add_checksums(self._into)  # Anew, since an alert may have been mended.
         return not self.spoilt and not self.unreached
 
     def _sound_rows(
@@ -131,6 +129,12 @@ class Salvage:
                 with suppress(*READ_ERRORS):
                     for _, *cells in source.execute(f"{select} WHERE rowid = ?", (rowid,)):
                         yield tuple(cells)
+
+
+def add_checksums(into: sqlite3.Connection) -> None:
+    """For the open alerts that lack one."""
+    query = "SELECT id, payload FROM alerts WHERE closing_accepted = 0 AND closing IS NULL"
+    _insert(into, "checksums", [(i, checksum(payload)) for i, payload in into.execute(query)])
 
 
 def _insert(into: sqlite3.Connection, table: str, rows: Iterable[tuple[Any, ...]]) -> None:
