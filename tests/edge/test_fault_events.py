@@ -64,7 +64,7 @@ def test_noise_is_counted(line):
         (f"unit,reported,symptom,是否困人\nA,{AT},门故障,是", True),
         (f"unit,reported,symptom,是否困人\nA,{AT},门故障,否", False),
         (f"A,{AT},困人\nheartbeat\nB,{AT},同上", True),
-        (f'{{"unit": "A", "reported": "{AT}", "symptom": "door", "someone_inside": true}}', True),
+        (f'{{"unit": "A", "reported": "{AT}", "symptom": "door", "isTrapped": true}}', True),
         (f'{{"unit": "A", "reported": "{AT}", "symptom": "E1", "x": [{{"note": "困人"}}]}}', True),
         (f'{{"unit": "A", "reported": "{AT}", "symptom": "door", "trapped": false}}', False),
         (f'{{"unit": "A", "reported": "{AT}", "trapped": false, "injured": 0}}', False),

@@ -102,6 +102,12 @@ def test_business_time_is_the_building_s(reported, hour):
     assert row.features["hour"] == hour
 
 
+def test_a_range_of_times_is_no_offset():
+    assert (
+        len(take_all([("L1", f"2027-03-01 08:30{end}", "a", None) for end in ("", "-09:10")])) == 1
+    )
+
+
 @pytest.mark.parametrize(
     "symptom",
     [

@@ -163,15 +163,10 @@ def test_a_chinese_workbook_with_a_sheet_a_month_and_separate_times(tmp_path):
     ]
 
 
-def test_a_repeated_row_keeps_its_urgent_symptom(tmp_path):
-    rows = ["A,2025-01-01 08:00,door,", "a ,2025-01-01 08:00,man trapped,"]
-    assert [f.symptom for f in read(write(tmp_path / "log.csv", rows)).faults] == ["man trapped"]
-
-
 @pytest.mark.parametrize(
     ("header", "restored", "options", "message"),
     [
-        (HEADER, "done", (), "line 2: 'done' is no time of restoring"),
+        (HEADER, "done", (), "so they count as open: 1 (lines: 2)"),
         ("car,reported,symptom,restored", "", (), "--column unit=HEADING"),
         (HEADER, "", ("--only", "symptom=x"), "--only matches no row"),
         (HEADER, "", ("--timezone", "Beijing"), "must be a time zone"),

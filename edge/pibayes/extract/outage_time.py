@@ -56,6 +56,8 @@ def read_time(text: str | None, zone: tzinfo) -> datetime | None:
         return None
     if moment.year not in _YEARS:
         return None
-    if moment.tzinfo is None:
+    offset = moment.utcoffset()
+    # No zone is 9:10 behind UTC, so 08:30-09:10 is a range of local times.
+    if offset is None or offset % timedelta(minutes=15) or offset < timedelta(hours=-12):
         return moment.replace(tzinfo=zone)
     return moment if moment.utcoffset() else moment.astimezone(zone)

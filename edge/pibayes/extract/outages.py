@@ -123,7 +123,7 @@ class OutageExtractor:
         return Fault(
             unit_key,
             at.timestamp(),
-            read_category(symptom),
+            wording_of(symptom),
             at.hour,
             is_urgent=with_urgency and bool(self.safety.match(symptom)),
             has_clock=len(str(reported).strip()) > len("2026-03-01"),

@@ -34,16 +34,19 @@ _NAMES_SOMETHING = re.compile(
 )
 _IN_NAMES = re.compile("(?i)fire|rescue|accident|trauma|surgery|ambulance|hospital|救援|急救|住院")
 _YES = re.compile(
-    r"(?:y|yes|yeah|t|true|x|maybe|possibl[ey]|probabl[ey]|likely|suspected|unknown|unsure|not sure"
+    r"(?:y|yes|yeah|t|true|maybe|possibl[ey]|probabl[ey]|likely|suspected|unknown|unsure|not sure"
     r"|one|two|three|four|five|six|several|minor|serious|severe|0*[1-9]\d?(?:\.0)?)(?![\w:/.-])"
-    r"|(?:yes|y)\b|[1-9]\d?[人名位个]|[是有对√✓✔☑✅●?]|[一二两三四五六七八九十多数几][人名位个]"
+    r"|(?:yes|y)\b|[1-9]\d?(?:[人名位个分]|min)|[是有对](?![一-鿿])|是的|[√✓✔☑✅●?]"
+    "|有?[一二两三四五六七八九十多数几][人名位个]|有人|轻微|严重"
     "|疑似|可能|不详|不明|未知|不确定|不清楚|待确认"
 )
 _NO = re.compile(
     r"(?:no|not|non|none|nobody|no ?one)(?: one)?(?: [a-z]+)?\W*"
     r"|(?:否\W?)?(?:无|未|非|没有?|不是)(?:发生)?(?:人员?)?[一-鿿]{0,2}\W*"
 )
-_INSIDE = "someone inside"
+_FREE_TEXT = re.compile("descr|detail|note|comment|remark|描述|内容|现象|说明|备注")
+_INSIDE = Phrase("someone inside", "轿厢内有人")
+_MAX_HEADING_CHARACTERS = 100
 
 
 class SafetyRule:
@@ -71,26 +74,34 @@ class SafetyRule:
         From here on the symptom alone decides, so what is stored or exported stays urgent.
         """
         for heading, cell in cells:
-            if self._tells_of_danger(_spaced(heading), cell):
+            if self.is_danger(heading, cell):
                 if self.match(symptom):
                     break
                 whole = f"{symptom or ''}{ADDED}{heading}: {cell}"
                 if self.match(whole):
                     return whole
-                return f"{whole} ({_INSIDE if heading.isascii() else '轿厢内有人'})"
+                return f"{whole} ({_INSIDE.en if heading.isascii() else _INSIDE.zh})"
         return symptom
 
-    def _tells_of_danger(self, heading: str, cell: str) -> bool:
-        answer = _spaced(cell)
+    def is_danger(self, heading: str, cell: str) -> bool:
+        """A heading such as 是否困人 asks a question, and only the cell answers it."""
+        heading, answer = _spaced(heading[:_MAX_HEADING_CHARACTERS]), _spaced(cell)
         if _NAMES_SOMETHING.search(heading):
             cell = _IN_NAMES.sub("", cell)
         elif _ASKS_WHO_IS_IN.fullmatch(heading) or _danger(heading):
-            if _YES.match(answer):
+            # A cross ticks a box in English, and says no in Chinese.
+            is_yes = heading.isascii() if answer == "x" else _YES.match(answer)
+            if is_yes and not _FREE_TEXT.search(heading):
                 return True
             if _NO.fullmatch(answer) and not re.search("救|出|脱|rescued|freed|released", answer):
                 return False
         # A site's code 51 is not floor 51.
         return any(map(str.isalpha, self.match(cell) or ""))
+
+
+def own_words(symptom: str | None) -> str | None:
+    """Without what was added, which may change while a fault lasts, or be written after it."""
+    return (symptom or "").partition(ADDED.strip())[0].strip() or None
 
 
 @lru_cache(maxsize=256)

@@ -6,15 +6,14 @@ That is common where a log has dates alone, or where every building has a "Lift 
 from collections.abc import Sequence
 
 from pibayes.extract.outage_history import Fault
-from pibayes.extract.safety import ADDED
+from pibayes.extract.safety import own_words
 from pibayes.model.values import read_category
 
 MAX_REWORDINGS = 20
 
 
 def wording_of(symptom: str | None) -> str | None:
-    """The symptom's own words, since notes and answers may change while a fault lasts."""
-    return read_category((symptom or "").partition(ADDED.strip())[0])
+    return read_category(own_words(symptom))
 
 
 def numbers_meant(event: Fault, known: Sequence[Fault], *, is_live: bool) -> list[int]:

@@ -53,6 +53,11 @@ def make_event(values: Mapping[str, object], safety: SafetyRule) -> FaultEvent:
     return FaultEvent(*(cut.get(name) or None for name in COLUMNS))
 
 
+def read_heading(name: str) -> str:
+    """Other keys keep their capitals, which part the words of isTrapped."""
+    return folded if (folded := fold(name)) in (*COLUMNS, HEARTBEAT) else name.strip()
+
+
 def _cells(values: Mapping[str, object]) -> Iterator[tuple[str, str]]:
     """Each key and its value as text, at any depth."""
     waiting = deque(values.items())
@@ -81,7 +86,7 @@ class FaultEventParser:
     def __init__(self, wire_format: str, columns: Sequence[str], safety: SafetyRule) -> None:
         if wire_format not in PLAIN_FORMATS:
             raise ValueError(f"format must be csv or jsonl for lift events, not {wire_format!r}")
-        self._columns = [fold(name) for name in columns or COLUMNS]
+        self._columns = [read_heading(name) for name in columns or COLUMNS]
         if missing := sorted(_NEEDED - set(self._columns)):
             raise ValueError(f'"columns" lacks {", ".join(missing)}, which lift events need')
         self.readings = 0
@@ -160,7 +165,7 @@ class FaultEventParser:
             cells = next(csv.reader([text], strict=True, skipinitialspace=True), [])
         except csv.Error:
             cells, is_sound = [cell.strip('" ') for cell in text.split(",")], False
-        if set(names := [fold(cell) for cell in cells]) >= _NEEDED:
+        if set(names := [read_heading(cell) for cell in cells]) >= _NEEDED:
             self._columns = names
             return None, True
         width = len(self._columns)
@@ -188,7 +193,7 @@ def _read_json(text: str) -> tuple[Mapping[str, object], bool]:
     with suppress(ValueError):
         values = parse_json(text, allow_nan=True)
         # NaN is how a table's empty cell is often exported.
-        return {fold(key): value for key, value in values.items() if value == value}, True
+        return {read_heading(key): value for key, value in values.items() if value == value}, True
     return dict(re.findall(r'"(unit|reported)"\s*:\s*"([^"\\]*)"', text)), False
 
 

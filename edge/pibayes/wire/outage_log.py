@@ -8,9 +8,8 @@ from pathlib import Path
 from pibayes.errors import PibayesError
 from pibayes.extract.outage_time import read_time
 from pibayes.extract.safety import SafetyRule
-from pibayes.model.values import fold
 from pibayes.wire.ditto import fill_ditto
-from pibayes.wire.fault_events import FaultEvent
+from pibayes.wire.fault_events import FaultEvent, read_heading
 
 MAX_ROWS = 1_000_000
 _CONVERT = "Make it from any spreadsheet with: pibayes-trainer convert LOG --out log.csv"
@@ -33,7 +32,7 @@ def _timed_rows(
     path: str | Path, lines: Iterator[list[str]], zone: tzinfo, safety: SafetyRule
 ) -> Iterator[tuple[float, FaultEvent]]:
     filled = ((n, cells) for n, cells in enumerate(lines, 1) if "".join(cells).strip())
-    header = [fold(name) for name in next(filled, (0, []))[1]]
+    header = [read_heading(name) for name in next(filled, (0, []))[1]]
     if any(header.count(name) != 1 for name in FaultEvent._fields):
         raise PibayesError(
             f"{path}: line 1 must name each of {', '.join(FaultEvent._fields)} once. {_CONVERT}"

@@ -4,12 +4,16 @@ import argparse
 import csv
 import io
 import sys
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 from pibayes.errors import PibayesError
 from pibayes.extract.outages import COLUMNS
 from pibayes.extract.safety import SafetyRule
+from pibayes.extract.same_fault import wording_of
 from pibayes.language import Phrase
+from pibayes.model.values import read_category
 from pibayes_trainer.outages.log import Log, open_log, read_log
 from pibayes_trainer.outages.settings import with_settings
 from pibayes_trainer.recipe import LOG_KEYS, Recipe, add_options, read_recipe, with_options
@@ -41,10 +45,22 @@ def run(arguments: argparse.Namespace) -> int:
     _check_strays(log, recipe)
     print(*log.notices, sep="\n", file=sys.stderr)
     text = io.StringIO()
-    csv.writer(text).writerows([COLUMNS, *(map(_as_text, fault.event) for fault in log.faults)])
+    csv.writer(text).writerows([COLUMNS, *(map(_as_text, event) for event in _events(log))])
     write_file(output, text.getvalue().encode("utf-8"))
     print(_SAVED.say(recipe.language, path=output, count=len(log.faults)))
     return 0
+
+
+def _events(log: Log) -> Iterator[tuple[str | None, ...]]:
+    """The Pi tells a lift's faults of one time apart by their words, so each gets its own."""
+    for _, group in groupby(log.faults, lambda f: (f.reported_s, read_category(f.unit))):
+        faults, used = list(group), set[str | None]([None])
+        for fault in faults:
+            symptom = fault.symptom
+            while len(faults) > 1 and wording_of(symptom) in used:
+                symptom = f"({fault.number + 1}) {symptom or ''}".strip()
+            used.add(wording_of(symptom))
+            yield fault.unit, fault.reported, symptom, fault.restored
 
 
 def _check_strays(log: Log, recipe: Recipe) -> None:

@@ -9,6 +9,7 @@ import polars as pl
 from pibayes.errors import PibayesError
 from pibayes.extract.base import Row
 from pibayes.extract.outages import OutageExtractor
+from pibayes.extract.safety import own_words
 from pibayes.language import Phrase
 from pibayes.model.values import read_category
 from pibayes.toml_table import suggest
@@ -81,7 +82,8 @@ def extract_rows(faults: Sequence[Entry], recipe: Recipe) -> Iterator[Row]:
     """One for each of a log's faults."""
     extractor = OutageExtractor(recipe.extractor)
     for fault in track(faults, _READING.text(recipe.language)):
-        (row,) = (item for item in extractor.take(*fault.event) if isinstance(item, Row))
+        items = extractor.take(*fault.event, number=fault.number)
+        (row,) = (item for item in items if isinstance(item, Row))
         yield row
 
 
@@ -96,7 +98,7 @@ def choose_features(log: Log, recipe: Recipe) -> dict[str, str]:
     usual = _FOR_PRIORITY if recipe.label else _FOR_REPEATS
     names = usual if recipe.label or recipe.target == "repeat" else _FOR_LENGTH
     types = {n: "category" if n in _CATEGORIES else "number" for n in (*names, *recipe.type)}
-    symptoms = pl.Series("symptom", [fault.symptom for fault in log.faults], pl.String)
+    symptoms = pl.Series("symptom", [own_words(fault.symptom) for fault in log.faults], pl.String)
     guessed = infer_type(symptoms) if symptoms.count() else "category"
     if recipe.type.get("symptom", guessed) == "text":
         types["symptom"] = "text"
@@ -122,7 +124,7 @@ def build_dataset(
     """The faults whose answer is known. The others still count as history."""
     rows = extract_rows(log.faults, recipe)
     known = [
-        (fault, row.features, answer)
+        (fault, {**row.features, "symptom": own_words(fault.symptom)}, answer)
         for fault, row, answer in zip(log.faults, rows, target.answers, strict=True)
         if answer
     ]

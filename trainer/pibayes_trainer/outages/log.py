@@ -1,5 +1,6 @@
 """Reads a fault log as people keep it, and accounts for every row."""
 
+import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,18 +11,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pibayes.errors import PibayesError
-from pibayes.extract.outage_time import read_time, read_zone
+from pibayes.extract.outage_history import HOUR_S
+from pibayes.extract.outage_time import LOCAL, read_time, read_zone
 from pibayes.extract.safety import SafetyRule
-from pibayes.language import Phrase
+from pibayes.language import Language, Phrase
 from pibayes.model.values import read_category
-from pibayes_trainer.outages.headings import USUAL_HEADINGS, Headings, find_headings
-from pibayes_trainer.outages.times import When, read_times
+from pibayes_trainer.outages.headings import USUAL_HEADINGS, find_headings
+from pibayes_trainer.outages.rows import LogRow, read_rows, with_dittos_filled
 from pibayes_trainer.reading import Table, read_table
 from pibayes_trainer.reading.layout import list_lines
 from pibayes_trainer.recipe import Recipe
 from pibayes_trainer.tabular.columns import without_markers
 
 MAX_LOG_ROWS = 1_000_000
+_CLOCK_ERROR_S = HOUR_S
+_WIDEST_OFFSET_S = 14 * HOUR_S
 
 _COLUMNS = Phrase(
     "Columns read: lift “{0}”, symptom “{1}”, reported “{2}”, restored “{3}”.",
@@ -36,9 +40,30 @@ _STRAY = Phrase(
     "Rows with no lift or no readable report time, left out of the history",
     "缺少电梯编号或报修时间无法识别，未计入历史记录",
 )
-_REPEATED = Phrase(
-    "Rows that repeat another's lift and report time, counted once",
-    "电梯和报修时间与另一行相同，只计一次",
+_REPEATED = Phrase("Rows that repeat another row, counted once", "与另一行完全相同，只计一次")
+_TWINS = Phrase(
+    "Rows that share a lift and report time but differ, kept as faults of their own",
+    "电梯和报修时间相同而其他内容不同，各算一次故障",
+)
+_UNSURE = Phrase(
+    "Check these rows: their restore time is unreadable or in the future, so they count as open",
+    "请核对：恢复时间无法识别或晚于现在，暂按未修复计",
+)
+_FUTURE = Phrase(
+    "Check these rows, reported in the future by this computer's clock, and never learnt from",
+    "请核对：报修时间晚于本机当前时间，不用于训练",
+)
+_IS_TWIN = Phrase("another row has the same lift and time", "另有一行的电梯和报修时间与此相同")
+_TWIN_HAS = Phrase("this row has {cells}", "本行为 {cells}")
+_IS_UNSURE = Phrase(
+    "check this row: “{written}” is no past time of restoring, so it may still be open",
+    "请核对这一行：恢复时间“{written}”无法识别或晚于现在，可能尚未修复",
+)
+_IS_FUTURE = Phrase(
+    "check this row: it is reported in the future", "请核对这一行：报修时间晚于现在"
+)
+_IS_HIDDEN = Phrase(
+    "check this row: it is hidden in the sheet", "请核对这一行：它在工作表中被隐藏了"
 )
 _BACKWARDS = Phrase(
     "Rows restored before they were reported, whose length is unknown",
@@ -69,6 +94,12 @@ class Entry:
     reported_s: float = np.nan
     restored_s: float | None = None
     has_clocks: bool = True
+    number: int = 0
+    """Tells apart the faults of one lift and time."""
+    is_future: bool = False
+    may_be_restored: bool = False
+    doubts: tuple[str, ...] = ()
+    """What whoever reads the repair list should check."""
 
     @property
     def event(self) -> tuple[str | None, str | None, str | None, str | None]:
@@ -104,75 +135,115 @@ def open_log(path: Path, recipe: Recipe) -> Table:
 
 
 def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
-    """With `keep_urgent`, no filter hides an open fault that the safety rule matches."""
+    """With `keep_urgent`, for a list of repairs, no filter hides an open urgent fault, and rows
+    dated in the future stay."""
     headings, language = find_headings(table, recipe.column), recipe.language
     safety, zone = SafetyRule(recipe.urgent), read_zone(recipe.timezone)
+    table = with_dittos_filled(table)
     is_wanted = _wanted_rows(table, recipe)
     table = without_markers(table, recipe.missing)
     names = (name if isinstance(name, str) else " + ".join(name) for name in headings)
-    notices = [*table.notices, _COLUMNS.text(language).format(*names)]
+    columns = _COLUMNS.text(language).format(*names)
+    latest_s = time.time() + _CLOCK_ERROR_S + _WIDEST_OFFSET_S * (recipe.timezone in (None, LOCAL))
     odd: dict[Phrase, list[int]] = defaultdict(list)
-    faults: dict[tuple[str | None, float], Entry] = {}
+    together: dict[tuple[str | None, float], list[tuple[Entry, LogRow]]] = defaultdict(list)
     strays, filtered = [], 0
-    for row, (unit, symptom, reported, restored) in enumerate(_rows(table, headings)):
-        is_kept = keep_urgent and restored.written is None and safety.match(symptom)
-        if not (is_wanted[row] or is_kept):
+    for row, written in enumerate(read_rows(table, headings, safety)):
+        entry, oddities = _read_entry(row, written, zone, latest_s, language)
+        if not (
+            is_wanted[row] or (keep_urgent and not entry.restored and safety.match(entry.symptom))
+        ):
             filtered += 1
             continue
-        start = reported.moment if reported.has_day else None
-        start_s = _seconds(start, zone)
-        if start is None or start_s is None or read_category(unit) is None:
-            strays.append(Entry(unit, reported.written, symptom, restored.written, row))
-            odd[_STRAY].append(row)
-            continue
-        end = restored.moment
-        if end and not restored.has_day:
-            end = datetime.combine(start, end.time(), start.tzinfo)
-            if end < start:
-                end += timedelta(days=1)
-                odd[_NEXT_DAY].append(row)
-        end_s = _seconds(end, zone)
-        if restored.written and end_s is None:
-            raise PibayesError(
-                f"{table.where(row)}: {restored.written[:60]!r} is no time of restoring. Write one "
-                "such as 2027-03-01 14:30. If it means that the fault is still open, empty the "
-                "cell or name those words with --missing."
-            )
-        has_clocks = reported.has_clock and restored.has_clock
-        entry = Entry(unit, _iso(start), symptom, _iso(end), row, start_s, end_s, has_clocks)
-        if not has_clocks or entry.is_backwards:
-            odd[_BACKWARDS if has_clocks else _NO_CLOCK].append(row)
-        key = read_category(unit), start_s
-        if key in faults:
-            odd[_REPEATED].append(row)
-            entry = _merged(faults[key], entry, safety)
-        faults[key] = entry
-    if strays and not faults and not keep_urgent:
+        for oddity in oddities:
+            odd[oddity].append(row)
+        if table.is_hidden[row]:
+            entry = replace(entry, doubts=(*entry.doubts, _IS_HIDDEN.text(language)))
+        if entry.is_stray:
+            strays.append(entry)
+        elif keep_urgent or not entry.is_future:
+            together[read_category(entry.unit), entry.reported_s].append((entry, written))
+    if strays and not together and not keep_urgent:
         raise PibayesError(
             f"{table.where(strays[0].row)}: no row has both a lift and a report time such as "
-            f"2027-03-01 14:30. Check the columns, and choose others with --column. {notices[-1]}"
+            f"2027-03-01 14:30. Check the columns, and choose others with --column. {columns}"
         )
-    ordered = sorted(faults.values(), key=lambda f: (f.reported_s, read_category(f.unit)))
+    faults = [fault for rows in together.values() for fault in _told_apart(rows, odd, language)]
+    ordered = sorted(faults, key=lambda f: (f.reported_s, read_category(f.unit)))
+    notices = [*table.notices, columns]
     odd[_OVERLAPPING] = _overlapping(ordered)
     if filtered:
         filters = [*recipe.only, *(pair.replace("=", "≠", 1) for pair in recipe.skip)]
         notices.append(_FILTERED.say(language, filters=", ".join(filters), count=filtered))
     notices += [
-        _ROWS.say(language, what=what.text(language), count=len(rows), lines=_lines(table, rows))
+        _ROWS.say(
+            language, what=what.text(language), count=len(rows), lines=_lines(table, sorted(rows))
+        )
         for what, rows in odd.items()
         if rows
     ]
     return Log(table, ordered, strays, notices)
 
 
-def _rows(table: Table, headings: Headings) -> "zip[tuple[str | None, str | None, When, When]]":
-    return zip(
-        table.cells[headings.unit].cast(str).str.strip_chars(),
-        table.cells[headings.symptom].cast(str).str.strip_chars(),
-        read_times(table, headings.reported),
-        read_times(table, headings.restored),
-        strict=True,
+def _read_entry(
+    row: int, written: LogRow, zone: tzinfo, latest_s: float, language: Language
+) -> tuple[Entry, list[Phrase]]:
+    """A fault is closed only by a time that can be read, and has come."""
+    unit, symptom, reported, restored, _ = written
+    oddities, doubts = [], []
+    start, end = reported.moment if reported.has_day else None, restored.moment
+    if start and end and not restored.has_day:
+        end = datetime.combine(start, end.time(), start.tzinfo)
+        if end < start:
+            end += timedelta(days=1)
+            oddities.append(_NEXT_DAY)
+    start_s, end_s = _seconds(start, zone), _seconds(end, zone)
+    if is_future := start_s is not None and start_s > latest_s:
+        oddities.append(_FUTURE)
+        doubts.append(_IS_FUTURE.text(language))
+    is_past = end_s is not None and (end_s <= latest_s or is_future)
+    if is_unsure := restored.written is not None and not is_past:
+        end = end_s = None
+        oddities.append(_UNSURE)
+        doubts.append(_IS_UNSURE.say(language, written=str(restored.written)[:60]))
+    entry = Entry(
+        unit, reported.written, symptom, _iso(end), row,
+        is_future=is_future, may_be_restored=is_unsure, doubts=tuple(doubts),
+    )  # fmt: skip
+    if start_s is None or read_category(unit) is None:
+        return entry, [*oddities, _STRAY]
+    has_clocks = reported.has_clock and restored.has_clock
+    entry = replace(
+        entry, reported=_iso(start), reported_s=start_s, restored_s=end_s, has_clocks=has_clocks
     )
+    if not has_clocks or entry.is_backwards:
+        oddities.append(_BACKWARDS if has_clocks else _NO_CLOCK)
+    return entry, oddities
+
+
+def _told_apart(
+    rows: list[tuple[Entry, LogRow]], odd: dict[Phrase, list[int]], language: Language
+) -> list[Entry]:
+    """Rows of one lift and time are one fault only if they agree in everything else too."""
+    distinct: dict[tuple[object, ...], tuple[Entry, dict[str, str]]] = {}
+    for entry, written in rows:
+        others = ((name, read_category(cell)) for name, cell in written.others.items())
+        content = (read_category(entry.symptom), entry.restored_s, entry.may_be_restored, *others)
+        if distinct.setdefault(content, (entry, written.others))[0] is not entry:
+            odd[_REPEATED].append(entry.row)
+    if len(distinct) == 1:
+        return [rows[0][0]]
+    shared = set.intersection(*(set(cells.items()) for _, cells in distinct.values()))
+    faults = []
+    for number, (entry, cells) in enumerate(distinct.values()):
+        odd[_TWINS].append(entry.row)
+        doubts = [*entry.doubts, _IS_TWIN.text(language)]
+        if own := [
+            f"{name}: {cell[:40]}" for name, cell in cells.items() if (name, cell) not in shared
+        ]:
+            doubts.append(_TWIN_HAS.say(language, cells=", ".join(own[:4])))
+        faults.append(replace(entry, number=number, doubts=tuple(doubts)))
+    return faults
 
 
 def _iso(moment: datetime | None) -> str | None:
@@ -185,18 +256,11 @@ def _seconds(moment: datetime | None, zone: tzinfo) -> float | None:
     return read.timestamp() if read else None
 
 
-def _merged(first: Entry, again: Entry, safety: SafetyRule) -> Entry:
-    """The first restore counts, as it does live, and an urgent symptom is never lost."""
-    is_graver = safety.match(again.symptom) and not safety.match(first.symptom)
-    symptom = again.symptom if is_graver else first.symptom or again.symptom
-    return replace(again if again.restored and not first.restored else first, symptom=symptom)
-
-
 def _overlapping(faults: Sequence[Entry]) -> list[int]:
     rows, down_until_s = [], defaultdict[str | None, float](float)
     for fault in faults:
         unit = read_category(fault.unit)
-        if fault.reported_s < down_until_s[unit]:
+        if fault.reported_s < down_until_s[unit] and not fault.number:
             rows.append(fault.row)
         down_until_s[unit] = max(down_until_s[unit], fault.restored_s or 0)
     return sorted(rows)

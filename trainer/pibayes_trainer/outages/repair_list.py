@@ -54,7 +54,8 @@ class OpenFault(NamedTuple):
 def rank_open_faults(model: Model, log: Log, recipe: Recipe) -> list[OpenFault]:
     pipeline, language = Pipeline(model, recipe.extractor), recipe.language
     importance = {read_category(unit): value for unit, value in recipe.importance.items()}
-    last_restored_s = {read_category(f.unit): f.reported_s for f in log.faults if f.restored}
+    past = [fault for fault in log.faults if not fault.is_future]
+    last_restored_s = {read_category(f.unit): f.reported_s for f in past if f.restored}
     rows = [
         *zip(log.faults, extract_rows(log.faults, recipe), strict=True),
         *((stray, _stray_row(stray, recipe)) for stray in log.strays if _is_open_fault(stray)),
@@ -65,18 +66,24 @@ def rank_open_faults(model: Model, log: Log, recipe: Recipe) -> list[OpenFault]:
             continue
         unit, finding = read_category(entry.unit), pipeline.judge(row)
         notes = [_IMPORTANCE.text(language).format(importance[unit])] if unit in importance else []
+        notes += entry.doubts
         if entry.is_stray:
             notes.append(_INCOMPLETE.text(language))
         elif last_restored_s.get(unit, 0) > entry.reported_s:
             notes.append(_RESTORED_SINCE.text(language))
         score = finding.prediction.probabilities[model.alert_label]
         ranked.append(OpenFault(entry, finding, score, importance.get(unit, 0), notes))
-    latest_s = log.faults[-1].reported_s if log.faults else 0
+    latest_s = past[-1].reported_s if past else 0
 
-    def place(fault: OpenFault) -> tuple[bool, float, float]:
-        reported_s = latest_s if fault.entry.is_stray else fault.entry.reported_s
+    def place(fault: OpenFault) -> tuple[bool, bool, float, float]:
+        """Rows that may be repaired already come after the others of their urgency."""
+        entry = fault.entry
+        reported_s = latest_s if entry.is_stray or entry.is_future else entry.reported_s
         is_urgent = fault.finding.severity == "urgent"
-        return repair_order(is_urgent, fault.importance, fault.score, reported_s)
+        urgency, importance, score = repair_order(
+            is_urgent, fault.importance, fault.score, reported_s
+        )
+        return urgency, entry.may_be_restored, importance, score
 
     return sorted(ranked, key=place)
 

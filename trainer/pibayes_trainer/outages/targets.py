@@ -58,7 +58,7 @@ def find_answers(log: Log, recipe: Recipe) -> Target:
 
 
 def _length(fault: Entry, end_s: float) -> Answer | None:
-    if fault.is_backwards or not fault.has_clocks:
+    if fault.is_backwards or fault.may_be_restored or not fault.has_clocks:
         return None
     limit_s = fault.reported_s + LONG_H * HOUR_S
     if fault.restored_s is not None and fault.restored_s <= limit_s:

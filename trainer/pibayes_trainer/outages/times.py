@@ -14,7 +14,7 @@ _NOT_YET = (
     r"|in progress|outstanding|unresolved|out of (?:service|order)|(?:not|awaiting|waiting) .*"
     r"|无|暂无|否|(?:[尚暂仍还]?未|待|等待?|正在)\D*|\D*中)$"
 )
-_ANY_DAY = "2000-01-01 "
+_ANY_DAY = "2000/1/1 "
 
 
 class When(NamedTuple):
@@ -25,9 +25,12 @@ class When(NamedTuple):
     has_clock: bool = True
 
 
-def read_times(table: Table, names: Sequence[str]) -> list[When]:
-    """A time of day with no date comes with `has_day` false, on an arbitrary day."""
-    parts = [_read_column(table, name) for name in names]
+def read_times(table: Table, names: Sequence[str], *, is_end: bool = False) -> list[When]:
+    """A time of day with no date comes with `has_day` false, on an arbitrary day.
+
+    Of a range such as 8:30-9:10, `is_end` takes the second time.
+    """
+    parts = [_read_column(table, name, is_end) for name in names]
     return parts[0] if len(parts) == 1 else list(map(_together, *parts))
 
 
@@ -42,7 +45,7 @@ def _together(day: When, clock: When) -> When:
     return day if day.moment and day.has_day and day.has_clock else When(written)
 
 
-def _read_column(table: Table, name: str) -> list[When]:
+def _read_column(table: Table, name: str, is_end: bool) -> list[When]:
     cells = table.cells[name].cast(pl.String)
     if not cells.count():
         return [When(None)] * len(cells)
@@ -51,8 +54,14 @@ def _read_column(table: Table, name: str) -> list[When]:
     rows = zip(
         cells.set(text.str.contains(_NOT_YET).fill_null(False), None),
         text.str.contains("[:时点]"),
-        map(_moment, dates.local, dates.offset_minutes),
-        map(_moment, clocks.local, clocks.offset_minutes),
+        *(
+            map(
+                _moment,
+                read.end.fill_null(read.local) if is_end else read.local,
+                read.offset_minutes,
+            )
+            for read in (dates, clocks)
+        ),
         strict=True,
     )
     return [
