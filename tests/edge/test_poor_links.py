@@ -107,6 +107,13 @@ def test_lost_packets_are_an_alert_about_the_link(tmp_path, wire, lost_share):
     assert "arrive damaged" in problems(bench)
 
 
+def test_link_near_the_limit_of_damage_stays_one_alert(tmp_path):
+    bench = Bench(tmp_path)
+    for damaged_lines in (4, 2, 4):
+        bench.wait(60, lambda now_s, lines=damaged_lines: noisy(now_s) + b"1.5,0.0\n" * lines)
+    assert (bench.open_causes, bench.policy.alerts_raised) == (["no_readings"], 1)
+
+
 @pytest.mark.parametrize(
     ("wire", "status"), [("csv", b"battery 37\n"), ("jsonl", b'{"battery": 37}\nready\n')]
 )

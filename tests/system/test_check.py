@@ -98,6 +98,22 @@ def test_wrong_units_are_named(check, config, broker):
     assert "their times say 0.05" in output and "g → m/s²" in output
 
 
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        (lambda t: f"{t:.3f},0.01,0.02,0.5\n", "now feel 0.5,"),
+        (lambda t: f"{t / 1000:.6f},0.01,0.02,1\n", "Correct time_unit"),
+        (lambda t: walking(t)[: 9 if round(t * 50) % 5 == 0 else None], "arrive damaged"),
+        (lambda t: walking(t) if t % 5 < 0.5 else "", "only part of the time"),
+    ],
+    ids=["half gravity", "time unit", "spliced", "patchy"],
+)
+def test_a_sensor_that_cannot_be_believed_fails(check, config, broker, line, words):
+    status, output = check(config(), line=line)
+    assert status == 2
+    assert any(words in said for said in output.splitlines() if said.startswith("FIX")), output
+
+
 def test_a_rate_that_the_service_would_doubt_is_reported(check, config, broker):
     status, output = check(config(), line=lambda t: walking(t * 1.4))
     assert status == 2

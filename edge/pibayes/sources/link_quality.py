@@ -15,6 +15,7 @@ MAX_RECENT_MISSED_S = 1.5
 MAX_DAMAGED_SHARE = 0.05
 # A banner, or one burst of noise, is over sooner.
 MIN_DAMAGED_SECONDS = 5
+_RELAPSE_WEIGHT = 3
 
 PATCHY = Phrase(
     "Sensor {name} is heard only part of the time, so falls may be missed. Bring its receiver "
@@ -44,6 +45,7 @@ class LinkQuality:
         self._parser = parser
         self._totals = deque([_Totals(now_s, 0.0, parser.readings, parser.damaged)])
         self._judged_from_s = now_s
+        self._was_damaged = False
 
     def measure(self, now_s: float, rate_hz: float | None) -> None:
         """Call about once a second, with the rate between dropouts if that is known."""
@@ -69,12 +71,15 @@ class LinkQuality:
         """Whether odd values may be the link's doing, even before it has earned an alert."""
         first = self._latest(RECENT_S)[0]
         damaged = self._parser.damaged - first.damaged
-        return is_much_damage(damaged, self._parser.readings - first.readings)
+        # A link near the limit must not open and close its alert all day.
+        weight = _RELAPSE_WEIGHT if self._was_damaged else 1
+        return is_much_damage(weight * damaged, self._parser.readings - first.readings)
 
     def problem(self) -> Phrase | None:
         recent = self._latest(RECENT_S)
         damaged_seconds = sum(after.damaged > before.damaged for before, after in pairwise(recent))
-        if damaged_seconds >= MIN_DAMAGED_SECONDS and self.is_damaging:
+        self._was_damaged = damaged_seconds >= MIN_DAMAGED_SECONDS and self.is_damaging
+        if self._was_damaged:
             return DAMAGED
         goes_on = _missed_s(recent) > MAX_RECENT_MISSED_S
         return PATCHY if goes_on and _missed_s(self._latest(WINDOW_S)) > MAX_MISSED_S else None
