@@ -9,7 +9,6 @@ from pibayes.demo.gait import simulate_tug, simulate_walk
 from pibayes.demo.signal import simulate_fall
 from support.browser import check_layout, chromium, fresh_page, press, sees, sign_in
 from support.kiosk import running_kiosk
-from support.waiting import wait_for
 
 
 @pytest.fixture(scope="module")
@@ -144,14 +143,13 @@ def test_a_restart_between_the_tests_loses_neither(kiosk, page):
     press(page, "I am ready")
     sees(page, "Sit still a moment")
     kiosk.send(simulate_tug().to_csv(header=False))
-    (visit,) = wait_for(
-        lambda: (
-            [v for v in kiosk.ask("visits")["visits"] if "tug_s" in v["measures"]]
-            or (button(page, "Yes").is_visible() and press(page, "Yes"))
-        ),  # If the restart was slow.
-        "no second result",
-    )
-    assert (visit["code"], "speed_m_s" in visit["measures"]) == ("11", True)
+    press(page, "Yes")
+    expect(page.locator("#confirm")).to_be_hidden()
+    if page.locator("#whose").is_visible():  # The restart was slow.
+        press(page, "Yes")
+    sees(page, "not a diagnosis")
+    (visit,) = kiosk.ask("visits")["visits"]
+    assert visit["measures"].keys() >= {"speed_m_s", "tug_s"}
 
 
 def test_a_double_tap_or_a_double_enter_is_one_step(kiosk, page):

@@ -75,6 +75,8 @@ def test_a_visitor_answers_walks_and_adds_the_timed_up_and_go(kiosk, page):
     press(page, "I am ready")
     sees(page, "Sit still a moment")
     play(kiosk, simulate_tug(start_s=100, tug_s=20))
+    sees(page, "and sit down?")
+    press(page, "Yes")
     sees(page, "High risk of falling")
     expect(page.locator("#offer-tug")).to_be_hidden()
     check_layout(page, "result-tug")
@@ -150,7 +152,8 @@ def test_a_fall_covers_the_page_until_staff_acknowledge_it(kiosk, page):
     expect(page.locator("#review-list article")).to_have_count(2)
     assert [case["verdict"] for case in kiosk.ask("reviews")["cases"]] == ["missed", "wrong"]
     page.locator("#tab-health").click()
-    sees(page, "waist · connected")
+    for words in ("waist · connected", "Silent for ", "% of the time"):
+        sees(page, words)
     check_layout(page, "health", may_scroll=True)
 
     play(kiosk, simulate_fall(start_s=1000))

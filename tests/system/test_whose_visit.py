@@ -131,7 +131,8 @@ def test_both_tests_count_across_restarts_and_a_lost_one_is_told(kiosk):
     kiosk.restart()
     assert "lost" in kiosk("visit_state")["why"]["en"]
     kiosk("visit_start", screen="A", test="tug", visit=visit)
-    assert kiosk.play(simulate_tug)["result"]["measures"].keys() >= {"speed_m_s", "tug_s"}
+    kiosk.play(simulate_tug)
+    assert confirm(kiosk)["result"]["measures"].keys() >= {"speed_m_s", "tug_s"}
     kiosk.restart(RESUME_WITHIN_S + 1)
     assert (kiosk("visit_state")["phase"], len(kiosk.visits())) == ("idle", 1)
 

@@ -40,8 +40,8 @@ SEE_STAFF = Phrase(
     "您测试期间发生了警报。请先休息，今天不要再测。",
 )
 NOT_COMPLETED = Phrase(
-    "Only the whole walk, out and back to the line, can be scored.",
-    "走完往返全程、回到起点线，才能评分。",
+    "Only the whole test, out to the far line and back, can be scored.",
+    "走到远端的线再回到起点，完成全程才能评分。",
 )
 LOST = Phrase(
     "The device restarted, and that test was lost. Please do it again.",
@@ -145,7 +145,7 @@ class WalkTest:
             return self.state()  # The first answer was lost.
         if not is_asked or self._try["screen"] not in ("", screen):
             raise PhrasedError(VISIT_OVER)
-        is_whole = self._try["test"] != "walk" or read_yes_or_no(request, "came_back")
+        is_whole = read_yes_or_no(request, "came_back")
         if self._try["in_doubt"] and not read_yes_or_no(request, "is_mine"):
             self._visit = with_answers(self._strangers_visit(), request)
         self._try |= {"screen": screen, "by_button": False, "in_doubt": False}
@@ -243,7 +243,7 @@ class WalkTest:
         can_ask = self._is_held if this_try["by_button"] else bool(this_try["screen"])
         if isinstance(result, Phrase):
             self._show("retry", why=result._asdict())
-        elif can_ask and (this_try["test"] == "walk" or this_try["in_doubt"]):
+        elif can_ask:
             self._show("confirm")
             self._unconfirmed = result.features
         else:

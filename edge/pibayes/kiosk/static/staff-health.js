@@ -9,7 +9,7 @@ const STATES = {
   failed: ["high", "▲ May be missing alerts", "▲ 可能漏报"],
 };
 
-const SILENT_AFTER_S = 2;
+const SILENT_AFTER_S = 3;
 const UNITS = [[86400, "days", "天"], [3600, "hours", "小时"], [60, "minutes", "分钟"], [1, "seconds", "秒"]];
 
 function stateCard(state, problems) {

@@ -23,7 +23,10 @@ const ENDINGS = {
   walk: ["When you are back, stand still until the result shows.", "走回起点后请站着别动，等待结果。"],
   tug: ["When you are seated, keep still until the result shows.", "坐下后请保持不动，等待结果。"],
 };
-
+const CAME_BACK = {
+  walk: ["Did you reach the far line, and walk all the way back to the start line?", "您走到远端的线，又走回起点线了吗？"],
+  tug: ["Did you reach the mark, walk all the way back and sit down?", "您走到标记处，又走回来坐下了吗？"],
+};
 const WHOSE = {
   walk: ["Was it you who answered the questions on this screen?", "屏幕上的问题是您本人回答的吗？"],
   tug: ["Was it you who did the walk before this test?", "之前的步行测试也是您本人做的吗？"],
@@ -42,7 +45,9 @@ export function drawVisit({ device, place, visit }, isShown) {
   if (shown.phase === "testing") drawTest(shown);
   else redraw(byId("trace"), null, () => null);
   for (const id of ["why", "alarm-why"]) redraw(byId(id), shown.why ?? null, (why) => why && say(why.en, why.zh));
-  redraw(byId("whose-question"), WHOSE[shown.test] ?? null, (words) => words && say(...words));
+  for (const [id, questions] of [["came-back", CAME_BACK], ["whose-question", WHOSE]]) {
+    redraw(byId(id), questions[shown.test] ?? null, (words) => words && say(...words));
+  }
   byId("not-mine").hidden = Boolean(shown.screen);
   byId("offer-tug").hidden = !shown.result || shown.test === "tug" || "tug_s" in shown.result.measures;
   drawResult(shown.result ?? null);

@@ -41,9 +41,9 @@ function isShown() {
 
 function screenToShow() {
   if (!state.visit) return "device";
-  const { phase, test, see_staff } = state.visit;
+  const { phase, see_staff } = state.visit;
   if (!isShown() || (step && phase === "result")) return step ?? "idle";
-  if (phase === "confirm" && (test === "tug" || cameBack !== null)) return "whose";
+  if (phase === "confirm" && cameBack !== null) return "whose";
   return see_staff ? "see-staff" : phase;
 }
 
@@ -154,7 +154,7 @@ const ACTIONS = {
   begin: () => begin({ ...answers, test: step.replace("ready-", "") }),
   again: () => begin(isFollowingButton ? answers : { test: state.visit.test, visit: state.visit.visit }),
   cameBack: ({ value }) => {
-    if (!state.visit.in_doubt || !(isOwner() || isFollowingButton)) return confirmTest(JSON.parse(value), false);
+    if (!state.visit.in_doubt || !(isOwner() || step)) return confirmTest(JSON.parse(value), false);
     cameBack = JSON.parse(value);
     draw();
   },
