@@ -88,7 +88,8 @@ def write_broker_files(folder: Path) -> None:
         if passwords:  # Hashed in place, so that none appears in a list of processes.
             run("mosquitto_passwd", "-U", Path(scratch, "passwords"))
         for name in ("acl", "passwords"):
-            share_with_broker(Path(scratch, name), 0o640)
+            # Newer Mosquittos want to own these two.
+            share_with_broker(Path(scratch, name), 0o600, owner="mosquitto")
             Path(scratch, name).replace(folder / name)
 
 
@@ -109,11 +110,11 @@ def account_name(text: str) -> str:
     return name
 
 
-def share_with_broker(path: Path, mode: int) -> None:
+def share_with_broker(path: Path, mode: int, owner: str = "root") -> None:
     path.chmod(mode)
     if os.geteuid() == 0:
         with suppress(LookupError):
-            shutil.chown(path, group="mosquitto")
+            shutil.chown(path, owner, "mosquitto")
 
 
 def read(path: Path) -> str:

@@ -1,9 +1,9 @@
 """The service: joins sources, policy, store and outlets on one loop."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from paho.mqtt.client import Client
 
@@ -12,9 +12,11 @@ from pibayes.alerts.findings import consider
 from pibayes.alerts.gpio import GpioOutlet
 from pibayes.alerts.home_assistant import HomeAssistantOutlet
 from pibayes.alerts.mqtt import MqttOutlet
+from pibayes.alerts.open_list import OpenList
 from pibayes.alerts.policy import Policy
 from pibayes.alerts.requests import accept_requests
 from pibayes.config import Config
+from pibayes.errors import PibayesError
 from pibayes.guard.drift import DriftWatch
 from pibayes.language import Phrase
 from pibayes.review.queue import ReviewQueue
@@ -22,6 +24,7 @@ from pibayes.service import systemd
 from pibayes.service.broker import Broker
 from pibayes.service.clock import Clock
 from pibayes.service.control import Control
+from pibayes.service.downtime import Downtime
 from pibayes.service.health import Health
 from pibayes.service.incoming import Request
 from pibayes.service.installer import Installer
@@ -29,6 +32,7 @@ from pibayes.service.loop import Loop
 from pibayes.sources.keepers import Parts, make_keepers
 from pibayes.sources.plan import SensorPlan
 from pibayes.sources.sensors import Sensors
+from pibayes.sources.topic_rights import TopicRights
 from pibayes.store.alerts import AlertStore
 from pibayes.store.database import RETRY_INTERVAL_S, Database
 from pibayes.store.notes import Notes
@@ -41,6 +45,8 @@ INTERNAL_ERROR = Phrase(
     "The service met an error ({error}) and may have missed an alert. Read its log and restart it.",
     "服务出错（{error}），可能漏掉了警报。请查看日志并重启服务。",
 )
+
+Feature = TypeVar("Feature")
 
 log = logging.getLogger(__name__)
 
@@ -65,8 +71,11 @@ class Runtime:
             policy.outlets.append(self.gpio)
         if config.home_assistant:
             policy.outlets.append(HomeAssistantOutlet(config, broker, loop, policy))
-        policy.outlets += [self.equipment, MqttOutlet(broker, loop, store, policy, health)]
-        accept_requests(policy, broker, control, config.language)
+        notes = Notes(self.database)
+        open_list = OpenList(broker.run, policy, store, notes, health, clock)
+        mqtt = MqttOutlet(broker, loop, store, policy, health, open_list)
+        policy.outlets += [self.equipment, mqtt]
+        accept_requests(policy, mqtt, broker, control, config.language)
         parts = Parts(config, loop, self.database, policy, broker, control)
         self.sensors = Sensors(
             config,
@@ -76,21 +85,15 @@ class Runtime:
             equipment=self.equipment,
             broker=broker,
             control=control,
-            notes=Notes(self.database),
-            keepers=make_keepers(plans, parts),
+            notes=notes,
+            keepers=self._build(partial(make_keepers, plans, parts)) or {},
             on_finding=partial(consider, policy, config.language),
         )
-        self.reviews = ReviewQueue(self.sensors.all, loop, self.database, broker, control)
-        policy.outlets.append(self.reviews)
-        open_walk_test(self.sensors.all, parts, self.gpio, self.reviews)
-        self.drift = [
-            DriftWatch(
-                plan.config, place, pipeline, language=config.language, loop=loop,
-                database=self.database, equipment=self.equipment, health=health,
-            )
-            for plan in plans
-            for place, pipeline in enumerate(plan.pipelines)
-        ]  # fmt: skip
+        self._topic_rights = TopicRights(config, plans, broker, loop, health)
+        self._downtime = Downtime(config, loop, health)
+        self._build(partial(self._open_features, parts))
+        self.drift: list[DriftWatch] = []
+        self._build(partial(self._watch_drift, plans, config))
         installer = Installer(config, plans, health)
         control.commands.update(
             install=installer.install, rollback=installer.roll_back, save=self._save
@@ -102,7 +105,33 @@ class Runtime:
             alerts_raised=lambda: policy.alerts_raised,
         )
         control.commands["health"] = lambda _: health.report()
-        self.page = _make_page(plans, parts, health)
+        self.page = self._build(partial(_make_page, plans, parts, health))
+
+    def _build(self, make: Callable[[], Feature]) -> Feature | None:
+        """Whatever a feature makes of its stored rows, the sensors must still run."""
+        try:
+            return make()
+        except PibayesError:  # A mistake in the configuration, which its author is there to see.
+            raise
+        except Exception as error:
+            self._report_error(error)
+            return None
+
+    def _open_features(self, parts: Parts) -> None:
+        sensors = self.sensors.all
+        self.reviews = ReviewQueue(sensors, self.loop, self.database, self.broker, self.control)
+        self.policy.outlets.append(self.reviews)
+        open_walk_test(sensors, parts, self.gpio, self.reviews)
+
+    def _watch_drift(self, plans: Sequence[SensorPlan], config: Config) -> None:
+        self.drift += (
+            DriftWatch(
+                plan.config, place, pipeline, language=config.language, loop=self.loop,
+                database=self.database, equipment=self.equipment, health=self.health,
+            )
+            for plan in plans
+            for place, pipeline in enumerate(plan.pipelines)
+        )  # fmt: skip
 
     def run(self) -> None:
         """Serve until `request_stop`, then score and send what is left."""
@@ -111,7 +140,9 @@ class Runtime:
         self.stop()
 
     def start(self) -> None:
+        self._downtime.start()
         self.sensors.start()
+        self._topic_rights.start()
         for outlet in self.policy.outlets:
             self.loop.attempt(outlet.start)
         for watch in self.drift:
@@ -133,6 +164,7 @@ class Runtime:
         if self.page:
             self.loop.attempt(self.page.stop)
         self.database.close()
+        self._downtime.stop()
 
     def _save(self, _: Request) -> dict[str, Any]:
         """Write all that is only in memory, before an export."""

@@ -9,7 +9,7 @@ import subprocess
 import threading
 
 import pytest
-from paho.mqtt.client import Client
+from paho.mqtt.client import Client, MQTTv5
 from paho.mqtt.enums import CallbackAPIVersion
 
 from support.waiting import wait_for
@@ -67,13 +67,19 @@ class Subscriber:
     def __init__(self, broker):
         self.messages = []
         subscribed = threading.Event()
-        self.client = Client(CallbackAPIVersion.VERSION2)
+        self.client = Client(CallbackAPIVersion.VERSION2, protocol=MQTTv5)
         self.client.on_connect = lambda client, *_: client.subscribe("pibayes/#", qos=1)
         self.client.on_subscribe = lambda *_: subscribed.set()
         self.client.on_message = lambda _c, _u, message: self.messages.append(message)
         self.client.connect("127.0.0.1", broker.port)
         self.client.loop_start()
         wait_for(subscribed.is_set, "the subscription was not granted")
+
+    def unsubscribe(self, topic):
+        done = threading.Event()
+        self.client.on_unsubscribe = lambda *_: done.set()
+        self.client.unsubscribe(topic)
+        wait_for(done.is_set, "the broker did not answer")
 
     def on(self, name):
         return [message for message in self.messages if message.topic.endswith(f"/{name}")]

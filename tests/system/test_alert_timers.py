@@ -5,7 +5,8 @@ from datetime import timedelta
 import pytest
 
 from pibayes.alerts.alert import Event
-from pibayes.alerts.mqtt import MAX_IN_FLIGHT, MAX_LISTED
+from pibayes.alerts.mqtt import MAX_IN_FLIGHT
+from pibayes.alerts.open_list import MAX_LISTED
 from pibayes.language import Phrase
 from support.in_process import SteppedService
 

@@ -1,5 +1,6 @@
 """deploy/mosquitto and the client's TLS, against a real Mosquitto on loopback."""
 
+import os
 import queue
 import subprocess
 import sys
@@ -118,6 +119,8 @@ def test_only_the_right_password_gets_in(secure, connect, stopped_broker):
 def test_secrets_are_private_and_names_are_checked(secure):
     for name in ("ca.key", "server.key", "passwords", "accounts/li/password"):
         assert not (secure.folder / name).stat().st_mode & 0o007
+    if os.geteuid() == 0:
+        assert {(secure.folder / name).owner() for name in ("acl", "passwords")} == {"mosquitto"}
     for name in ("li", "a/b", "+", "a:b", "a\nb"):
         assert secure.manage("add", "device", name, check=False).returncode == 2
 

@@ -3,10 +3,10 @@
 import json
 from collections import OrderedDict
 from functools import partial
-from itertools import islice
 from typing import Literal, TypeAlias
 
 from pibayes.alerts.alert import Alert, Closing
+from pibayes.alerts.open_list import OpenList
 from pibayes.alerts.policy import Policy
 from pibayes.service.broker import Broker
 from pibayes.service.health import Health
@@ -15,10 +15,10 @@ from pibayes.store.alerts import AlertStore
 
 MAX_IN_FLIGHT = 16
 LONG_BACKLOG = 100
-MAX_LISTED = 50
 REPEAT_URGENT_S = 60.0
 RETRY_INTERVAL_S = 10.0
 HEALTH_INTERVAL_S = 30.0
+LOOK_FOR_AUDIENCE_S = 2.0
 RECORD_AFTER_S = 0.2
 
 _Message: TypeAlias = tuple[Literal["alert", "closed"], str]
@@ -32,8 +32,15 @@ class MqttOutlet:
     """
 
     def __init__(
-        self, broker: Broker, loop: Loop, store: AlertStore, policy: Policy, health: Health
+        self,
+        broker: Broker,
+        loop: Loop,
+        store: AlertStore,
+        policy: Policy,
+        health: Health,
+        open_list: OpenList,
     ) -> None:
+        self._open_list = open_list
         self._broker = broker
         self._loop = loop
         self._store = store
@@ -50,7 +57,11 @@ class MqttOutlet:
     def start(self) -> None:
         self._broker.on_connect += [self._send_everything, self._send_health]
         self._health.listeners.append(self._send_health)
+        self._broker.overhear(self._broker.topic("open"), self._hear_list)
+        self._loop.attempt(self._open_list.load)
         self._loop.call_every(HEALTH_INTERVAL_S, self._send_health)
+        self._loop.call_every(HEALTH_INTERVAL_S, self._remind_twin)
+        self._loop.call_every(LOOK_FOR_AUDIENCE_S, self._look_for_audience)
         self._loop.call_every(RETRY_INTERVAL_S, self._retry_refused)
         for alert in reversed(list(self._policy.open_alerts())):
             self._repeat_later(alert)
@@ -66,12 +77,32 @@ class MqttOutlet:
 
     def closed(self, alert: Alert, closing: Closing) -> None:
         self._list_is_stale = True
+        self._open_list.add_closing(alert, closing)
         self._record_accepted()  # Or a crash now would have a closed alert raised again.
         self._send(("closed", alert.id))
 
     def stop(self) -> None:
         self._broker.stop()
         self._record_accepted()
+
+    def acknowledge_lost(self, alert_id: str, by: str) -> bool:
+        """For an alert that was open before the database lost it. False if there was none."""
+        if closing := self._open_list.close_lost(alert_id, by):
+            self._broker.publish(self._broker.topic("closed"), closing.to_json())
+            self._send_list_again()
+        return closing is not None
+
+    def _hear_list(self, payload: bytes, is_retained: bool) -> None:
+        if self._open_list.hear(payload, is_retained):
+            self._send_list_again()
+
+    def _remind_twin(self) -> None:
+        if self._open_list.still_has_twin():
+            self._send_list_again()
+
+    def _send_list_again(self) -> None:
+        self._list_is_stale = True
+        self._send()
 
     def _repeat_later(self, alert: Alert) -> None:
         if alert.severity == "urgent":
@@ -147,13 +178,8 @@ class MqttOutlet:
         """Only the latest list matters, so a burst of alerts sends few."""
         if self._list_is_stale and not (self._list_in_flight or self._in_flight):
             self._list_is_stale, self._list_in_flight = False, True
-            alerts = [vars(alert) for alert in islice(self._policy.open_alerts(), MAX_LISTED)]
-            listing = json.dumps(
-                {"count": self._policy.open_count, "alerts": alerts}, ensure_ascii=False
-            )
-            self._broker.publish(
-                self._broker.topic("open"), listing, retain=True, on_answer=self._list_answered
-            )
+            topic, listing = self._broker.topic("open"), self._open_list.payload()
+            self._broker.publish(topic, listing, retain=True, on_answer=self._list_answered)
 
     def _list_answered(self, was_accepted: bool) -> None:
         self._list_in_flight = False
@@ -162,7 +188,11 @@ class MqttOutlet:
         else:
             self._list_is_stale = True
 
-    def _send_health(self) -> None:
+    def _look_for_audience(self) -> None:
+        if self._broker.audience.is_empty:
+            self._send_health(retain=False)  # A retained one would have the broker write its disk.
+
+    def _send_health(self, retain: bool = True) -> None:
         if self._broker.is_connected:
             report = json.dumps(self._health.report(), ensure_ascii=False)
-            self._broker.publish(self._broker.topic("health"), report, retain=True)
+            self._broker.publish(self._broker.topic("health"), report, retain=retain)

@@ -49,7 +49,7 @@ class Policy:
         self._open: dict[str, dict[str, Alert]] = {severity: {} for severity in SEVERITIES}
         self._ids_by_key: dict[str, str] = {}
         self._keys_by_id: dict[str, str] = {}
-        self._sequence = store.last_sequence()
+        self.sequence = store.last_sequence()
         for stored in store.unfinished():
             if stored.closing is None:
                 loop.attempt(partial(self._reopen, stored.payload, stored.key))
@@ -90,6 +90,12 @@ class Policy:
             self._loop.attempt(partial(outlet.raised, alert))
         log.info("%s [%s]", alert.message, alert.id)
         return alert
+
+    def skip_sequences_to(self, used: int) -> None:
+        """Numbers up to this have been published, though the database may not know it."""
+        if used > self.sequence:
+            self.sequence = used
+            self._store.skip_sequences_to(used)
 
     def acknowledge(self, alert_id: str, by: str | None) -> bool:
         """A person has responded. False if no such alert is open."""
@@ -139,11 +145,11 @@ class Policy:
             when=f"{now.astimezone(config.timezone):%Y-%m-%d %H:%M:%S}",
         )
         sentences = [opening, event.advice, "" if is_synchronised else CLOCK_UNSURE.text(language)]
-        self._sequence += 1
+        self.sequence += 1
         return Alert(
             # Random, so that neither a reset clock nor a new card can ever repeat an id.
             id=os.urandom(8).hex(),
-            sequence=self._sequence,
+            sequence=self.sequence,
             device=config.device,
             sensor=event.sensor,
             model=event.model,

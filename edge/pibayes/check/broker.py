@@ -4,12 +4,14 @@ import os
 import queue
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from paho.mqtt.client import Client
 from paho.mqtt.enums import MQTTErrorCode
+from paho.mqtt.reasoncodes import ReasonCode
 
 from pibayes.alerts.home_assistant import COMPONENTS, discovery_topic
 from pibayes.alerts.policy import Policy
@@ -19,9 +21,11 @@ from pibayes.config import Config
 from pibayes.errors import PibayesError
 from pibayes.language import Phrase
 from pibayes.mqtt_client import REFUSED, explain_failure, make_client, topic
+from pibayes.service.audience import NO_SUBSCRIBERS
 from pibayes.service.clock import Clock
 from pibayes.service.health import Health
 from pibayes.service.loop import Loop
+from pibayes.sources.topic_rights import ANSWER_WITHIN_S, UNPROVEN, probe_topic, proof_file
 from pibayes.store.alerts import AlertStore
 from pibayes.store.database import Database
 
@@ -49,9 +53,23 @@ RIGHTS_UNKNOWN = Phrase(
     "Use --test-alert, and see that it arrives.",
     "此 MQTT 服务器或 MQTT 3.1.1 协议不会告知本设备是否有权发布。请用 --test-alert 并确认能收到。",
 )
+OWN_TOPIC_UNTRIED = Phrase(
+    "Whether this device may read {topic} shows only with the service running. Check again then.",
+    "本设备是否有权读取 {topic}，要等服务运行后才能知道。请届时再检查一次。",
+)
 TEST_SENT = Phrase(
     "Test alert {id} went to the broker. See that it reaches each subscriber.",
     "测试警报 {id} 已发往 MQTT 服务器。请确认每个订阅者都能收到。",
+)
+TEST_UNHEARD = Phrase(
+    "The test alert reached nobody: the broker has no subscriber to it. Start pibayes watch. "
+    "Home Assistant shows alerts only while the service runs.",
+    "测试警报无人接收：MQTT 服务器上没有订阅者。请启动 pibayes watch。"
+    "Home Assistant 只在服务运行时显示警报。",
+)
+AUDIENCE_UNTRIED = Phrase(
+    "Whether anyone receives alerts was not tried. Use --test-alert.",
+    "尚未测试是否有人能收到警报。请使用 --test-alert。",
 )
 TEST_FAILED = Phrase("The broker did not accept the test alert.", "MQTT 服务器没有接收测试警报。")
 
@@ -66,8 +84,8 @@ def check_broker(config: Config, *, send_test_alert: bool) -> Iterator[Verdict]:
     try:
         yield (login := log_in(client, config.mqtt.address))
         if login.mark == "ok":
-            if send_test_alert:
-                yield _send_test_alert(client, config)
+            yield _send_test_alert(client, config) if send_test_alert else note(AUDIENCE_UNTRIED)
+            yield from _check_sensor_topics(client, config)
             yield from _check_rights(client, config)
     finally:
         client.disconnect()
@@ -93,6 +111,27 @@ def log_in(client: Client, address: str) -> Verdict:
     english, chinese = verdict.phrase
     once = Phrase(english.replace("; still trying", ""), chinese.replace("，正在重试", ""))
     return verdict._replace(phrase=once)
+
+
+def _check_sensor_topics(client: Client, config: Config) -> Iterator[Verdict]:
+    own = topic(config.device, "")
+    unproven = [
+        name
+        for sensor in config.sensors
+        if (name := sensor.topic) and not os.path.exists(proof_file(config, name))  # noqa: PTH110
+    ]
+    if not unproven:
+        return
+    came_back = threading.Event()
+    client.on_message = lambda *_: came_back.set()
+    client.subscribe(probe_topic(config))
+    client.publish(probe_topic(config), "probe")
+    if not came_back.wait(ANSWER_WITHIN_S):
+        for name in unproven:
+            if name.startswith(own):
+                yield note(OWN_TOPIC_UNTRIED, topic=name)
+            else:
+                yield fix(UNPROVEN, topic=name, own=own)
 
 
 def _check_rights(client: Client, config: Config) -> Iterator[Verdict]:
@@ -143,11 +182,13 @@ def _send_test_alert(client: Client, config: Config) -> Verdict:
         policy = Policy(config, Loop(Clock(), lambda _: None), AlertStore(database))
         alert = policy.raise_alert(trial_event(config.language))
         database.close()
-    refusals: queue.SimpleQueue[bool] = queue.SimpleQueue()
-    client.on_publish = lambda _c, _u, _n, reason, _p: refusals.put(reason.is_failure)
+    answers: queue.SimpleQueue[ReasonCode] = queue.SimpleQueue()
+    client.on_publish = lambda _c, _u, _n, reason, _p: answers.put(reason)
     client.publish(topic(config.device, "alert"), alert.to_json(), qos=1)
     try:
-        was_refused = refusals.get(timeout=ANSWER_TIMEOUT_S)
+        answer = answers.get(timeout=ANSWER_TIMEOUT_S)
     except queue.Empty:
-        was_refused = True
-    return fix(TEST_FAILED) if was_refused else ok(TEST_SENT, id=alert.id)
+        return fix(TEST_FAILED)
+    if answer.value == NO_SUBSCRIBERS:
+        return (note if "buzzer" in config.gpio else fix)(TEST_UNHEARD)
+    return fix(TEST_FAILED) if answer.is_failure else ok(TEST_SENT, id=alert.id)

@@ -54,6 +54,8 @@ def check_service(
             continue
         count = report["sensors"][name]["readings"] - earlier["sensors"][name]["readings"]
         yield (ok if count else note)(RATE, name=name, rate_hz=count / elapsed_s)
+    for news in report["news"]:
+        yield note(AS_GIVEN, text=news)
     for problem in report["problems"]:
         yield fix(AS_GIVEN, text=problem)
     if not report["problems"]:

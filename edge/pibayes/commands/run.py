@@ -33,8 +33,8 @@ def run(arguments: argparse.Namespace) -> int:
     plans = [plan_sensor(config, sensor) for sensor in config.sensors]
     logging.basicConfig(level=logging.INFO)
     logging.root.handlers[0].setFormatter(_OneLine())
-    # A steady id ends the last run's half-dead connection, whose will would else come late.
-    client = make_client(config.mqtt, f"pibayes-{config.device}")
+    # With a steady id, two devices of one name would throw each other off the broker.
+    client = make_client(config.mqtt, f"pibayes-{config.device}-{os.urandom(4).hex()}")
     with claim_state_dir(config.state_dir):
         runtime = Runtime(config, plans, client=client, clock=Clock())
         for number in (signal.SIGTERM, signal.SIGINT):

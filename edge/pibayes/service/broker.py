@@ -1,22 +1,29 @@
 """The service's link to the MQTT broker: `status`, publishing, and incoming messages."""
 
+import os
 import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from pibayes.config import Config
 from pibayes.language import Phrase
 from pibayes.mqtt_client import REFUSED, explain_failure, topic
+from pibayes.service.audience import NO_SUBSCRIBERS, Audience
 from pibayes.service.health import Health
 from pibayes.service.loop import Action, Loop
 
 MAX_INCOMING_BYTES = 4096
 STOP_TIMEOUT_S = 2.0
+ONLINE_EVERY_S = 30.0
+ONLINE_EXPIRES_S = 90
+"""A broker that is killed sends no will, and would bring back a dead device's `online`."""
 
 CONNECTING = Phrase(
     "Connecting to the MQTT broker at {address}.", "正在连接 MQTT 服务器 {address}。"
@@ -44,18 +51,27 @@ class Broker:
 
     def __init__(self, config: Config, client: Client, loop: Loop, health: Health) -> None:
         self.is_connected = False
+        """From when what the broker retained has been read."""
+        self._is_linked = self.hears_itself = False
+        self.run = os.urandom(4).hex()
+        """Tells this process's messages from an earlier one's, or a twin's."""
+        self.audience = Audience(health, has_buzzer="buzzer" in config.gpio)
         self.on_connect: list[Action] = []
         """Run after every connect, since the broker may have forgotten all that was retained."""
         self._config = config
         self._client = client
         self._loop = loop
         self._health = health
-        self._was_refused = False
+        self._was_refused = self._is_stopping = False
         self._subscriptions: dict[str, _Subscription] = {}
+        self._subscription_number: int | None = None
+        self._overheard: dict[str, Callable[[bytes, bool], object]] = {
+            self.topic("status"): self._hear_status
+        }
         self._unanswered: dict[int, tuple[str, Callable[[bool], object] | None]] = {}
         self._refused: dict[str, ReasonCode] = {}
         self._dropped = 0
-        health.counters["messages_dropped"] = lambda: self._dropped
+        health.counters.update(messages_dropped=lambda: self._dropped, run=lambda: self.run)
 
     def topic(self, name: str) -> str:
         return topic(self._config.device, name)
@@ -72,18 +88,35 @@ class Broker:
         """
         self._subscriptions[full_topic] = _Subscription(handle, max_bytes)
 
+    def overhear(self, full_topic: str, handle: Callable[[bytes, bool], object]) -> None:
+        """Like `subscribe`, for a topic that the device writes itself and may be unable to read.
+
+        `handle` also learns whether it was retained. Those come before `on_connect` is run.
+        """
+        self._overheard[full_topic] = handle
+
+    def probe(self, full_topic: str, payload: str) -> None:
+        """Publish, and take a refusal for no problem."""
+        self._client.publish(full_topic, payload)
+
     def publish(
         self,
         full_topic: str,
         payload: str,
         *,
         retain: bool = False,
+        expiry_s: int | None = None,
         on_answer: Callable[[bool], object] | None = None,
     ) -> None:
         """Does nothing while disconnected. `on_answer` learns whether the broker accepted it."""
-        if self.is_connected:
-            number = self._client.publish(full_topic, payload, qos=1, retain=retain).mid
-            self._unanswered[number] = (full_topic, on_answer)
+        if not self._is_linked:
+            return
+        properties = None
+        if expiry_s and self._config.mqtt.protocol == "5":
+            properties = Properties(PacketTypes.PUBLISH)  # type: ignore[no-untyped-call]
+            properties.MessageExpiryInterval = expiry_s
+        number = self._client.publish(full_topic, payload, 1, retain, properties).mid
+        self._unanswered[number] = (full_topic, on_answer)
 
     def start(self) -> None:
         client, post = self._client, self._loop.post_at_once
@@ -94,24 +127,28 @@ class Broker:
         client.on_publish = lambda _c, _u, number, reason, _p: post(
             partial(self._answered, number, reason)
         )
-        client.on_subscribe = lambda _c, _u, _n, reasons, _p: post(partial(self._granted, reasons))
+        client.on_subscribe = lambda _c, _u, number, reasons, _p: post(
+            partial(self._granted, number, reasons)
+        )
         client.on_message = self._pass_on
         self._health.set("broker", CONNECTING, address=self._config.mqtt.address)
+        self._loop.call_every(ONLINE_EVERY_S, self._say_online)
         client.loop_start()
 
     def stop(self) -> None:
+        self._is_stopping = True
         self._wait_for_answers()
         # A clean disconnect sends no will, so it comes only once `offline` has arrived.
         self.publish(self.topic("status"), "offline", retain=True)
         self._wait_for_answers()
-        if self.is_connected and not self._unanswered:
-            self.is_connected = False
+        if self._is_linked and not self._unanswered:
+            self._is_linked = self.is_connected = False
             self._client.on_disconnect = None
             self._client.disconnect()
             self._loop.run_until(lambda: self._client.socket() is None, STOP_TIMEOUT_S)
 
     def _wait_for_answers(self) -> None:
-        self._loop.run_until(lambda: not (self.is_connected and self._unanswered), STOP_TIMEOUT_S)
+        self._loop.run_until(lambda: not (self._is_linked and self._unanswered), STOP_TIMEOUT_S)
 
     def _connected(self, reason: ReasonCode) -> None:
         self._was_refused = reason.is_failure
@@ -119,23 +156,44 @@ class Broker:
             self._health.set("broker", REFUSED, address=self._config.mqtt.address, reason=reason)
             return
         self._health.clear("broker", CONNECTED)
-        self.is_connected = True
+        self._is_linked = True
         # Without this option, a message being retained just now would look like a plain one.
         is_version_5 = self._config.mqtt.protocol == "5"
         options: Any = SubscribeOptions(qos=1, retainAsPublished=True) if is_version_5 else 1
         if self._subscriptions:
-            self._client.subscribe([(name, options) for name in self._subscriptions])
-        self.publish(self.topic("status"), "online", retain=True)
+            wanted = [(name, options) for name in self._subscriptions]
+            self._subscription_number = self._client.subscribe(wanted)[1]
+        self._client.subscribe([(name, 0) for name in self._overheard])
+        # The broker answers in order, so by this answer all that it retained has come.
+        self._say_online(on_answer=self._run_connect_actions)
+
+    def _run_connect_actions(self, _was_accepted: bool) -> None:
+        self.is_connected = self._is_linked
         for action in self.on_connect:
             self._loop.attempt(action)
 
+    def _say_online(self, on_answer: Callable[[bool], object] | None = None) -> None:
+        if not self._is_stopping:
+            status = self.topic("status")
+            self.publish(
+                status, "online", retain=True, expiry_s=ONLINE_EXPIRES_S, on_answer=on_answer
+            )
+
+    def _hear_status(self, payload: bytes, is_retained: bool) -> None:
+        """An earlier run's will can come late, and a twin says `offline` when it stops."""
+        self.hears_itself = True
+        if payload != b"online" and not is_retained:
+            self._say_online()
+
     def _disconnected(self, error: BaseException | None) -> None:
-        self.is_connected = False
+        self._is_linked = self.is_connected = False
         if not self._was_refused:
             self._health.set("broker", explain_failure(error), address=self._config.mqtt.address)
         self._was_refused = False
 
-    def _granted(self, reasons: list[ReasonCode]) -> None:
+    def _granted(self, number: int, reasons: list[ReasonCode]) -> None:
+        if number != self._subscription_number:
+            return
         if refusal := next((reason for reason in reasons if reason.is_failure), None):
             self._health.set("subscribing", SUBSCRIBE_REFUSED, reason=refusal)
         else:
@@ -149,6 +207,8 @@ class Broker:
             self._refused[full_topic] = reason
         else:
             self._refused.pop(full_topic, None)
+            name = full_topic.removeprefix(self.topic(""))
+            self.audience.note(name, was_heard=reason.value != NO_SUBSCRIBERS)
         self._report_refusals()
         if on_answer is not None:
             on_answer(not reason.is_failure)
@@ -167,15 +227,17 @@ class Broker:
 
     def _pass_on(self, _client: Client, _userdata: object, message: MQTTMessage) -> None:
         """On paho's thread. Here it holds no lock that `publish` needs, so it may wait for room."""
-        wanted = self._subscriptions.get(message.topic)
-        if wanted is None or message.retain or len(message.payload) > wanted.max_bytes:
+        wanted, payload = self._subscriptions.get(message.topic), bytes(message.payload)
+        if overheard := self._overheard.get(message.topic):
+            self._loop.post(partial(self._handle, partial(overheard, payload, message.retain)))
+        elif wanted is None or message.retain or len(payload) > wanted.max_bytes:
             self._loop.post(self._count_dropped)
         else:
-            self._loop.post(partial(self._handle, wanted, bytes(message.payload)))
+            self._loop.post(partial(self._handle, partial(wanted.handle, payload)))
 
-    def _handle(self, subscription: _Subscription, payload: bytes) -> None:
+    def _handle(self, handle: Action) -> None:
         try:
-            subscription.handle(payload)
+            handle()
         except ValueError:
             self._count_dropped()
 

@@ -1,0 +1,39 @@
+"""Whether alerts reach anybody. Under MQTT 5 the broker says when a message had no subscriber."""
+
+from pibayes.language import Phrase
+from pibayes.service.health import Health
+
+NO_SUBSCRIBERS = 16
+
+NOBODY = Phrase(
+    "Alerts reach nobody: there is no buzzer, and no subscriber is known. Start pibayes watch, or "
+    "fit a buzzer. If a subscriber is running, pibayes check --test-alert will find it.",
+    "警报无人接收：没有蜂鸣器，也没有发现订阅者。请启动 pibayes watch，或安装蜂鸣器。"
+    "如果已有订阅者在运行，可用 pibayes check --test-alert 确认。",
+)
+SOMEBODY = Phrase("Alerts now reach a subscriber.", "已有订阅者接收警报。")
+
+
+class Audience:
+    """The last alert is the real test. Between alerts, a listener to `health` stands in."""
+
+    def __init__(self, health: Health, *, has_buzzer: bool) -> None:
+        self.is_empty = False
+        self._health = health
+        self._has_buzzer = has_buzzer
+        self._was_heard: dict[str, bool] = {}
+
+    def note(self, name: str, *, was_heard: bool) -> None:
+        """`name` is one of the device's topics, to which the broker has just accepted a message."""
+        heard = self._was_heard
+        if name == "health" and was_heard != heard.get("health"):
+            heard["alert"] = was_heard
+            heard["shown"] = was_heard and heard.get("shown", False)
+        heard[name] = was_heard
+        if "alert" in heard:
+            # Home Assistant takes its alerts from `shown`.
+            self.is_empty = not (self._has_buzzer or heard["alert"] or heard.get("shown"))
+            if self.is_empty:
+                self._health.set("audience", NOBODY)
+            else:
+                self._health.clear("audience", SOMEBODY)

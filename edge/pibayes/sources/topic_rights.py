@@ -1,0 +1,90 @@
+"""Whether a sensor's topic may be read.
+
+Mosquitto grants any subscription and then withholds what its rules forbid, so a forbidden topic
+looks like a quiet one. It counts as readable once a message has come on it, or when the broker
+shows that it has no rules, or when it lies under the device's own name and those topics are heard.
+"""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pibayes.config import Config
+from pibayes.language import Phrase
+from pibayes.mqtt_client import topic
+from pibayes.service.broker import Broker
+from pibayes.service.health import Health
+from pibayes.service.loop import Loop
+from pibayes.sources.plan import SensorPlan
+
+CHECK_EVERY_S = 1.0
+ANSWER_WITHIN_S = 1.5
+
+UNPROVEN = Phrase(
+    "Nothing has ever come on {topic}, and the broker's access rules may forbid this device to "
+    "read it. Allow that and send a message, or use a topic under {own}.",
+    "{topic} 上从未收到消息，MQTT 服务器的访问权限可能禁止本设备读取它。"
+    "请放行后发送一条消息，或改用 {own} 下的主题。",
+)
+
+
+def probe_topic(config: Config) -> str:
+    """No rule would name it, so a message that comes back shows a broker with none."""
+    return f"pibayes-probe/{config.device}"
+
+
+def proof_file(config: Config, sensor_topic: str) -> Path:
+    """Exists once this account has had a message on that topic."""
+    account = repr((config.mqtt.address, config.mqtt.username, sensor_topic)).encode()
+    return config.state_dir / f"heard-{hashlib.sha256(account).hexdigest()[:12]}"
+
+
+class TopicRights:
+    def __init__(
+        self,
+        config: Config,
+        plans: Sequence[SensorPlan],
+        broker: Broker,
+        loop: Loop,
+        health: Health,
+    ) -> None:
+        self._config = config
+        self._broker = broker
+        self._loop = loop
+        self._health = health
+        self._unproven = {
+            plan.config.name: (sensor_topic, plan.parser)
+            for plan in plans
+            if (sensor_topic := plan.config.topic) and not proof_file(config, sensor_topic).exists()
+        }
+        self._probed_s: float | None = None
+        self._has_no_rules = False
+
+    def start(self) -> None:
+        if self._unproven:
+            self._broker.overhear(probe_topic(self._config), self._hear_probe)
+            self._loop.call_every(CHECK_EVERY_S, self._check)
+            self._broker.on_connect.append(self._probe)
+
+    def _probe(self) -> None:
+        # Only once, since some brokers hang up on a forbidden message.
+        if self._probed_s is None:
+            self._probed_s = self._loop.clock.monotonic_s()
+            self._broker.probe(probe_topic(self._config), "probe")
+
+    def _hear_probe(self, _payload: bytes, _is_retained: bool) -> None:
+        self._has_no_rules = True
+
+    def _check(self) -> None:
+        own, now_s = topic(self._config.device, ""), self._loop.clock.monotonic_s()
+        for name, (sensor_topic, parser) in list(self._unproven.items()):
+            is_own = sensor_topic.startswith(own) and self._broker.hears_itself
+            if has_come := parser.readings + parser.skipped > 0:
+                del self._unproven[name]
+                with suppress(OSError):
+                    proof_file(self._config, sensor_topic).touch(mode=0o600)
+            if has_come or is_own or self._has_no_rules:
+                self._health.clear(f"topic {name}")
+            elif self._probed_s is not None and now_s - self._probed_s >= ANSWER_WITHIN_S:
+                self._health.set(f"topic {name}", UNPROVEN, topic=sensor_topic, own=own)
