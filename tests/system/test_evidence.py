@@ -132,7 +132,9 @@ def test_a_renamed_device_is_retired_by_one_command(
     start(lifts(device="floor-2"))
     retired = command("retire", watching, "kiosk-1")
     assert "has retired kiosk-1" in retired.stdout and "Cleared kiosk-1" in retired.stdout
-    assert command("ack", watching).stdout.count(alert["id"]) == 1
+    assert [line.split()[0] for line in command("ack", watching).stdout.splitlines()] == [
+        alert["id"]
+    ]
     late = subscribe()
     assert late.wait_for_latest("open", bool)["count"] == 1
     assert not [message for message in late.messages if "kiosk-1" in message.topic]
