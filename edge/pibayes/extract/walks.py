@@ -69,7 +69,6 @@ _STOP_S = 2.5
 _CLEAR_TURN = 0.7
 _EVEN_LENGTHS = 0.65
 _EVEN_LENGTHS_WITH_PAUSE = 0.78
-_SHARE_OF_LONGER = 0.98
 _DOWN_DEG = 55.0
 _TURN_AS_M = 1.9
 
@@ -110,10 +109,8 @@ class WalkExtractor(BoutExtractor):
         features: dict[str, Any] = dict.fromkeys(FEATURES) | describe_gait(walk, turn, steps.up_g)
         features["walk_s"], features["turn_s"] = round(walk_s, 2), round(turn_s, 2)
         if self.course_m:
-            # Stopping a little short of the line cannot be seen, so it must gain next to nothing.
-            lengths_s = walk.lengths_s(turn)
-            length_s = max(sum(lengths_s) / 2, _SHARE_OF_LONGER * max(lengths_s))
-            features["speed_m_s"] = round(self.course_m / length_s, 3)
+            # Stopping a little short of the line cannot be seen, so it must gain nothing.
+            features["speed_m_s"] = round(self.course_m / max(walk.lengths_s(turn)), 3)
         features["contacts_s"] = (bout.t + walk.contacts_s).round(3).tolist()
         return Row(features, t)
 
