@@ -129,7 +129,13 @@ add_user_and_folders() {
     [[ -d $state ]] || mkdir -m 700 "$state"
     local example=kiosk.toml
     if [[ ,$extras, == *,kiosk,* ]]; then example=kiosk-page.toml; fi
-    [[ -e $config ]] || install -m 644 "$here/examples/$example" "$config"
+    if [[ ! -e $config ]]; then
+        # Random: new Pis share a host name, and cloned cards a machine id too.
+        local name
+        name=kiosk-$("$python" -c 'import os; print(os.urandom(3).hex())')
+        sed "s/\"kiosk-1\"/\"$name\"/" "$here/examples/$example" >"$config.new"
+        mv "$config.new" "$config"
+    fi
     [[ -z $prefix ]] || return 0
     [[ -d /etc/credstore ]] || mkdir -m 700 /etc/credstore
     local group
@@ -208,6 +214,35 @@ add_system_packages() {
     fi
 }
 
+# Writes the lines into another service's settings, and has that service take them if they are new.
+add_settings() {
+    local service=$1 file=$prefix$2 lines
+    lines=$(printf '%s\n' "# Written by the pibayes installer." "${@:3}")
+    [[ $(cat "$file" 2>/dev/null) != "$lines" ]] || return 0
+    mkdir -p "${file%/*}" && echo "$lines" >"$file.new" && mv "$file.new" "$file" &&
+        { [[ -z $systemctl ]] || "$systemctl" try-reload-or-restart "$service"; } && return
+    say "Could not apply $file. Run the installer again, then restart the Pi."
+}
+
+set_up_other_services() {
+    # Raspberry Pi OS keeps the log in memory. 60 overrides its 40, and yields to raspi-config's 80.
+    add_settings systemd-journald /etc/systemd/journald.conf.d/60-pibayes.conf \
+        '[Journal]' Storage=persistent SystemMaxUse=100M
+    # The journal moves to the card only when told to, or at the next boot.
+    [[ -z $systemctl || -n $prefix ]] || journalctl --flush || true
+    if [[ -n $wants_broker ]] && { [[ -n $prefix ]] || command -v mosquitto >/dev/null; }; then
+        # Otherwise a power cut loses up to half an hour of queued messages.
+        add_settings mosquitto /etc/mosquitto/conf.d/pibayes-saving.conf \
+            'autosave_interval 1' 'autosave_on_changes true'
+    fi
+}
+
+add_javascript() {
+    [[ ! $here -ef $home/deploy ]] || return 0
+    mkdir -p "$home/deploy" && cp -R --no-preserve=mode "$here/node" "$home/deploy/" && return
+    say "Could not copy the JavaScript scorer. Only Node-RED and your own scripts need it."
+}
+
 main() {
     check_machine
     mkdir -p "$home/releases"
@@ -241,6 +276,8 @@ main() {
         [[ -n $previous ]] || systemctl --quiet enable pibayes
         add_system_packages 9<&-
     fi
+    set_up_other_services
+    add_javascript
     if [[ -n $was_running ]]; then
         echo "pibayes is upgraded and running."
     else

@@ -6,7 +6,7 @@ set -euo pipefail
 prefix=$(readlink -f "$0")
 prefix=${prefix%/usr/local/bin/pibayes}
 program=$prefix/opt/pibayes/current/bin/pibayes
-if [[ $EUID != 0 || -n $prefix || ! ${1:-} =~ ^(run|check|ack|standby|seed|pin)$ ]]; then
+if [[ $EUID != 0 || -n $prefix || ! ${1:-} =~ ^(run|check|ack|retire|standby|seed|pin)$ ]]; then
     exec "$program" "$@"
 fi
 

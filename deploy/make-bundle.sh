@@ -89,7 +89,7 @@ if [[ -n $mirror ]]; then
 fi
 
 cp "$checkout"/deploy/{install.sh,launcher.sh,pibayes.service} "$bundle/"
-cp -R "$checkout"/deploy/{examples,screen} "$checkout/docs" "$bundle/"
+cp -R "$checkout"/deploy/{examples,node,screen} "$checkout/docs" "$bundle/"
 if [[ -d $checkout/deploy/mosquitto ]]; then cp -R "$checkout/deploy/mosquitto" "$bundle/"; fi
 checksum=(sha256sum)
 command -v sha256sum >/dev/null || checksum=(shasum -a 256)

@@ -2,14 +2,21 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
+import tomllib
+from itertools import chain
 from pathlib import Path
 
 import pytest
+from paho.mqtt.publish import single
 
+from pibayes.config import load_config
 from pibayes.demo.signal import simulate_fall
+from support.broker import Subscriber
+from support.waiting import wait_for
 
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy"
 DATABASE = "root/var/lib/pibayes/pibayes.db"
@@ -70,9 +77,82 @@ def replayed_label(home):
     return json.loads(result.stdout)["label"]
 
 
+def device_name(root):
+    return load_config(root / "etc/pibayes/pibayes.toml").device
+
+
+def test_two_installs_on_like_machines_get_names_of_their_own(home, tmp_path):
+    run("bash", home / "USB stick/install.sh", "--prefix", tmp_path, "--no-broker")
+    names = {device_name(root) for root in (home / "root", tmp_path)}
+    assert len(names) == 2 and device_name(tmp_path) != "kiosk-1"
+    assert not (tmp_path / "etc/mosquitto").exists()
+
+
+def test_javascript_is_where_the_manual_says(home):
+    manual = (DEPLOY.parent / "docs/javascript.md").read_text(encoding="utf-8")
+    [path] = re.findall(r'"file://(/opt/.*?)"', manual)
+    script = f"import('file://{home}/root{path}').then(m => console.log(typeof m.loadModel))"
+    assert run("node", "-e", script).stdout == "function\n"
+
+
+def test_the_log_outlasts_a_reboot_whatever_the_system_ships(home):
+    folder = home / "root/usr/lib/systemd/journald.conf.d"
+    folder.mkdir(parents=True)
+    (folder / "40-rpi-volatile-storage.conf").write_bytes(b"[Journal]\nStorage=volatile\n")
+    merged = run("systemd-analyze", f"--root={home}/root", "cat-config", "systemd/journald.conf")
+    assert re.findall(r"(?m)^Storage=(\w+)", merged.stdout) == ["volatile", "persistent"]
+
+
+@pytest.mark.parametrize("copies", [1, 2], ids=["alone", "repeated by pibayes.conf"])
+def test_a_killed_broker_keeps_what_it_took(home, tmp_path, stopped_broker, cleanup, copies):
+    folder = tmp_path / "conf.d"
+    folder.mkdir()
+    for number in range(copies):
+        saving = home / "root/etc/mosquitto/conf.d/pibayes-saving.conf"
+        shutil.copy(saving, folder / f"{number}.conf")
+    settings = (
+        f"allow_anonymous true\npersistence true\npersistence_location {tmp_path}/\n"
+        f"include_dir {folder}"
+    )
+    broker, saved = stopped_broker.start(settings), tmp_path / "mosquitto.db"
+    single("pibayes/a/open", "trapped", qos=1, retain=True, hostname="127.0.0.1", port=broker.port)
+    wait_for(lambda: saved.exists() and b"trapped" in saved.read_bytes(), "nothing was saved")
+    broker.stop()
+    subscriber = Subscriber(broker.start(settings))
+    cleanup.callback(subscriber.close)
+    [kept] = wait_for(lambda: subscriber.on("open"), "the message was lost")
+    assert kept.payload == b"trapped"
+
+
+@pytest.mark.parametrize("command", ["ack", "retire"])
+def test_under_sudo_the_command_runs_as_the_service(tmp_path, command):
+    (tmp_path / "scratch").mkdir()
+    stand_ins = {
+        "readlink": "echo /usr/local/bin/pibayes",
+        "mktemp": f"echo {tmp_path}/scratch",
+        "install": "",
+        "chown": "",
+        "setpriv": 'echo "$@"',
+    }
+    for name, line in stand_ins.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{line}\n", encoding="utf-8")
+        (tmp_path / name).chmod(0o755)
+    launch = ("bash", DEPLOY / "launcher.sh", command, "/a.toml", "三楼 A")
+    said = run(*launch, EUID="0", PATH=f"{tmp_path}:{os.environ['PATH']}").stdout
+    assert said.startswith("--reuid pibayes") and said.endswith(f" {command} /a.toml 三楼 A\n")
+
+
+def test_every_dependency_is_pinned():
+    project = tomllib.loads((DEPLOY.parent / "pyproject.toml").read_text("utf-8"))["project"]
+    wanted = chain(project["dependencies"], *project["optional-dependencies"].values())
+    pins = (DEPLOY.parent / "constraints.txt").read_text(encoding="utf-8").lower()
+    names = {re.match(r"[\w-]+", line)[0].lower() for line in wanted}
+    assert names <= set(re.findall(r"(?m)^([\w-]+)==", pins))
+
+
 def test_upgrade_restarts_the_service_and_keeps_configuration_and_state(home):
     config, database = home / "root/etc/pibayes/pibayes.toml", home / DATABASE
-    edited = config.read_bytes().replace(b"kiosk-1", b"hall")
+    edited = config.read_bytes().replace(device_name(home / "root").encode(), b"kiosk-1")
     config.write_bytes(edited)
     database.write_bytes(b"alerts")
     old = current(home)
