@@ -230,3 +230,10 @@ def test_totals_and_signatures_are_left_out_wherever_they_stand(read, aside):
 def test_an_answer_that_sounds_like_a_total_is_kept(read, rows):
     usual = "Partial,60,no\nNone,50,yes\n"
     assert len(read(f"kind,age,fell\n{usual}{rows}{usual}")) == 4 + rows.count("\n")
+
+
+@pytest.mark.parametrize(("first", "count"), [("Lift 3", 1), ("Lift 3", 9), ("East", 1)])
+def test_a_first_case_with_words_for_its_times_is_no_row_of_units(read, first, count):
+    later = "Lift 1,2024-03-01 08:30,door\n" * count
+    table = read(f"lift,reported,symptom\n{first},this morning,trapped\n{later}")
+    assert table.cells["symptom"][0] == "trapped"

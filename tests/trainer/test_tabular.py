@@ -121,3 +121,14 @@ def test_predict_refuses_a_table_of_other_columns(capsys):
     Path("new.csv").write_text("a,b\n1,2\n", encoding="utf-8")
     assert main(["predict", "m.json", "new.csv", "--out", "o.csv"]) == 2
     assert "none of the model's columns: door, load" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("count", [1, 30])
+@pytest.mark.parametrize("units", ["years,m/s,", "岁,米/秒,-", "-,-,", "-,m/s,1=M", ",,(M/F)"])
+def test_predict_skips_a_row_of_units_as_training_does(units, count):
+    rows = [f"{60 + n},{n / 10},{'MF-'[n % 3]}" for n in range(30)]
+    train(f"age,speed,sex,label\n{units},\n" + "".join(map("{},{}\n".format, rows, LABELS)))
+    Path("new.csv").write_text("\n".join(["age,speed,sex", units, *rows[:count]]), encoding="utf-8")
+    assert main(["predict", "m.json", "new.csv", "--out", "o.csv"]) == 0
+    written = Path("o.csv").read_text(encoding="utf-8").splitlines()[1:]
+    assert [line.split(",")[0] for line in written] == [str(60 + n) for n in range(count)]

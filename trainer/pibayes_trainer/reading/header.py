@@ -18,6 +18,7 @@ HEAD_ROWS = 120
 _MAX_TITLE_ROWS = 30
 _MAX_SUBHEADINGS = 3
 _NO_VALUE = re.compile(r"[-—?./*_ ]*|#.*|n/?a|nan|null|none|unknown|missing|无|未知|未测")
+_UNIT_MARK = re.compile(r"[-—/]*|[(\[【]\D.*[)\]】]")
 
 
 class Header(NamedTuple):
@@ -104,13 +105,31 @@ class Head:
         return bool(like_data.sum() > like_names.sum() + lone_words.sum() / 2)
 
     def _is_heading(self, row: int) -> bool:
-        """A row of units or explanations has words where the columns hold figures."""
-        words = self.keys[row][self.holds_figures & self.filled[row]]
-        return (
-            not (self.figures[row] & self.holds_figures).any()
-            and not self._recurs(row).any()
-            and not all(_NO_VALUE.fullmatch(word) for word in words)
-        )
+        """A row of units or explanations has words where the rows below it hold figures."""
+        keys, below = self.keys[row], slice(max(row + 1, len(self.rows) // 3), None)
+        holds_figures = self.figures[below].sum(0) > 0.6 * _have_values(self.keys[below]).sum(0)
+        is_word = _have_values(keys)
+        if (self.figures[row] & holds_figures).any() or (self._recurs(row) & is_word).any():
+            return False
+        # Dashes for "no unit", and brackets, need no figures below to give them away.
+        is_marked = np.array([bool(_UNIT_MARK.fullmatch(key)) for key in keys])
+        if is_marked.all():
+            return True
+        # “Lift 3” above “Lift 1” is a case, however oddly its figures are written.
+        others = np.flatnonzero(is_word & ~is_marked & ~holds_figures)
+        if any(_shape(keys[at]) in map(_shape, self.keys[row + 1 :, at]) for at in others):
+            return False
+        return bool((is_word & (holds_figures if len(others) < 2 else self.holds_figures)).any())
+
+
+def _shape(key: str) -> str:
+    return re.sub("[0-9]+", "0", key)
+
+
+def _have_values(keys: np.ndarray) -> np.ndarray:
+    return ~np.array([bool(_NO_VALUE.fullmatch(key)) for key in keys.flat], bool).reshape(
+        keys.shape
+    )
 
 
 def _with_subheadings(names: list[str], below: list[str]) -> list[str]:
