@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,7 @@ from pibayes import Model, PibayesError
 from pibayes_trainer.dataset import Column, Dataset
 from pibayes_trainer.fitting import fit_model
 from pibayes_trainer.recipe import Recipe
+from pibayes_trainer.validation.assessment import train_and_assess
 
 
 def faults(seed, share=0.02, rows=10_000):
@@ -63,3 +66,29 @@ def test_a_mistyped_label_does_not_become_the_alert():
     labels = np.array([0] * 20 + [1] + [2] * 80)
     dataset = Dataset((Column("x", "number", labels * 1.0),), ("fault", "fualt", "ok"), labels)
     assert fit_model(dataset, Recipe())["decision"] == {"alert": "fault", "threshold": None}
+
+
+def grades(seed, noise, rows=1600):
+    """Six ordered grades, of which the lowest is 0.6% of the rows."""
+    chance = np.random.default_rng(seed)
+    merit = chance.normal(size=rows)
+    labels = np.searchsorted(np.quantile(merit, [0.006, 0.04, 0.46, 0.86, 0.985]), merit)
+    columns = tuple(Column(name, "number", chance.normal(merit, noise)) for name in "ab")
+    return Dataset(columns, tuple("345678"), labels)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_grade_that_cannot_be_told_gets_no_threshold(seed):
+    document, outcome = train_and_assess(grades(seed, noise=2), Recipe())
+    assert document["decision"] == {"alert": "3", "threshold": None}
+    assert {trial.model.threshold for trial in outcome.study.trials} == {None}
+    assert any("“3” is rare, but" in line for line in outcome.summary)
+
+
+def test_a_rare_grade_that_can_be_told_keeps_one():
+    assert fit_model(grades(0, noise=0.2, rows=5000), Recipe())["decision"]["threshold"] == 0.2
+
+
+def test_a_rare_label_that_nothing_foretells_gets_no_threshold():
+    shuffled = replace(faults(1), labels=faults(2).labels)
+    assert fit_model(shuffled, Recipe(numbers="quantile"))["decision"]["threshold"] is None

@@ -8,8 +8,9 @@ from pibayes_trainer.cli import main
 from pibayes_trainer.dataset import Column, Dataset
 from pibayes_trainer.recipe import Recipe
 from pibayes_trainer.report import render_report
+from pibayes_trainer.report.blocks import Grid
 from pibayes_trainer.report.experiments import Bench, ranking_score
-from pibayes_trainer.report.results import precision_at, real_base_rate
+from pibayes_trainer.report.results import precision_at, real_base_rate, section_makers
 from pibayes_trainer.report.trees import predict_with_trees
 from pibayes_trainer.validation.assessment import train_and_assess
 
@@ -132,3 +133,24 @@ def test_a_report_overwrites_nothing_else(train, tmp_path):
 )
 def test_awkward_tables_still_get_a_report(change):
     assert "too little data" in page_for(replace(mixed_rows(rows=12), **change), folds=2).text
+
+
+@pytest.mark.parametrize(
+    ("share", "choices"),
+    [(0.2, {"top": 0.2}), (0.2, {"recall": 0.8}), (0.2, {}), (0.045, {}), (0.055, {})],
+)
+def test_the_threshold_in_use_has_the_headlines_figures(share, choices):
+    chance = np.random.default_rng(0)
+    labels = (chance.permutation(600) < 600 * share).astype(np.intp)
+    columns = tuple(Column(name, "number", chance.normal(labels)) for name in "ab")
+    dataset = Dataset(columns, ("ok", "stuck"), labels, times=np.arange(600.0))
+    study = train_and_assess(dataset, Recipe(**choices))[1].study
+    (_, false_alarms), (missed, _) = study.scores["confusion"]
+    blocks = [block for make in section_makers(study) for block in make(study).blocks]
+    rows = next(b.rows for b in blocks if isinstance(b, Grid) and b.head[0] == "Threshold")
+    figures = {row[0].note: [cell.text for cell in row[3:]] for row in rows}
+    assert figures["in use"] == [str(missed), str(false_alarms)]
+    misses = [int(row[3].text) for row in rows]
+    assert misses == sorted(misses)
+    has_threshold = study.model.threshold is not None
+    assert {trial.model.threshold is not None for trial in study.trials} == {has_threshold}

@@ -15,8 +15,13 @@ from pibayes_trainer.fitting.window import within_window
 from pibayes_trainer.recipe import Recipe
 
 
-def fit_model(dataset: Dataset, recipe: Recipe) -> dict[str, Any]:
-    """A model document. Its `origin` holds at most the time of the latest row."""
+def fit_model(
+    dataset: Dataset, recipe: Recipe, has_threshold: bool | None = None
+) -> dict[str, Any]:
+    """A model document. Its `origin` holds at most the time of the latest row.
+
+    `has_threshold` settles whether a rare label gets its default one, but never its level.
+    """
     alert = rare.alert_label(dataset, recipe)
     dataset = within_window(dataset, recipe)
     inputs = {column.name: input_entry(column, recipe) for column in dataset.columns}
@@ -29,7 +34,7 @@ def fit_model(dataset: Dataset, recipe: Recipe) -> dict[str, Any]:
         for feature in member.entry["features"]
         for name in inputs_of(feature)
     }
-    threshold = _threshold(members, dataset, recipe, dataset.classes.index(alert))
+    threshold = _threshold(members, dataset, recipe, dataset.classes.index(alert), has_threshold)
     return {
         "format": FORMAT,
         "name": recipe.model_name,
@@ -59,7 +64,11 @@ def _voters(dataset: Dataset, recipe: Recipe) -> list[Recipe]:
 
 
 def _threshold(
-    members: list[FittedMember], dataset: Dataset, recipe: Recipe, alert: int
+    members: list[FittedMember],
+    dataset: Dataset,
+    recipe: Recipe,
+    alert: int,
+    has_threshold: bool | None,
 ) -> float | None:
     is_alert = members[0].unseen_labels == alert
     # A majority reaches a threshold just when its middle member does.
@@ -68,8 +77,13 @@ def _threshold(
         return None  # A fold may hold none of the label, and must earn no credit for it.
     if recipe.recall is not None:
         return rare.threshold_for_recall(is_alert, shares, recipe.recall)
+    prior, label_count = members[0].entry["priors"][alert], len(dataset.classes)
     if recipe.top is not None:
-        return rare.threshold_for_top(shares, recipe.top, members[0].entry["priors"][alert])
-    if rare.favours_rare_label(dataset, recipe, alert):
-        return rare.threshold_for_rare_label(is_alert, shares, members[0].entry["priors"][alert])
-    return recipe.threshold
+        return rare.threshold_for_top(shares, recipe.top, prior)
+    if recipe.threshold is not None:
+        return recipe.threshold
+    threshold = rare.threshold_for_rare_label(is_alert, shares, prior, label_count)
+    if has_threshold is None:
+        is_rare = rare.favours_rare_label(dataset, recipe, alert)
+        has_threshold = is_rare and rare.alerts_help(is_alert, shares >= threshold, label_count)
+    return threshold if has_threshold else None

@@ -12,6 +12,7 @@ from pibayes_trainer.recipe import Recipe
 
 RARE_SHARE = 0.05
 _MIN_ALERT_ROWS = 3
+_MIN_HITS = 2
 _MISS_COST = 4
 """Against a false alarm's 1. This is the F2 score."""
 
@@ -72,16 +73,32 @@ def favours_rare_label(dataset: Dataset, recipe: Recipe, alert: int) -> bool:
     return bool(share < limit and priors(dataset, recipe)[alert] < 0.5)
 
 
-def threshold_for_rare_label(is_alert: NDArray[np.bool_], shares: Floats, prior: float) -> float:
+def threshold_for_rare_label(
+    is_alert: NDArray[np.bool_], shares: Floats, prior: float, label_count: int
+) -> float:
     """With calibrated probabilities, F2 is best at a fifth of its best value.
 
-    That is steadier than reading the best threshold off a handful of rare rows. It stays above
-    the prior, so that a row with no evidence raises nothing.
+    That is steadier than reading the best threshold off a handful of rare rows. Among more than
+    two labels a false alarm also displaces a useful answer, so each alert must be worth its cost.
+    It stays above the prior, so that a row with no evidence raises nothing.
     """
-    hits = is_alert[np.argsort(-shares, kind="stable")].cumsum()
-    called = np.arange(1, len(shares) + 1)
-    best = (hits / (_MISS_COST * is_alert.sum() + called)).max(initial=0.0)
-    return float(f"{min(0.5, max(best, 1.5 * prior)):.2g}")
+    level = 1 / (_MISS_COST + 1)
+    if label_count == 2:
+        hits = is_alert[np.argsort(-shares, kind="stable")].cumsum()
+        called = np.arange(1, len(shares) + 1)
+        level = (hits / (_MISS_COST * is_alert.sum() + called)).max(initial=0.0)
+    return float(f"{min(0.5, max(level, 1.5 * prior)):.2g}")
+
+
+def alerts_help(
+    is_alert: NDArray[np.bool_], is_raised: NDArray[np.bool_], label_count: int
+) -> bool:
+    """Whether out-of-fold alerts are clearly right more often than alerts at random would be."""
+    hits, raised = int((is_alert & is_raised).sum()), int(is_raised.sum())
+    if hits < _MIN_HITS or (label_count > 2 and raised - hits > _MISS_COST * hits):
+        return False
+    by_chance = raised * is_alert.mean()
+    return bool(hits > by_chance + 2 * math.sqrt(by_chance))
 
 
 def threshold_for_top(shares: Floats, top: float, prior: float) -> float:

@@ -33,7 +33,7 @@ class Bench:
         if len(trials) < study.fold_count and study.method != "forward":
             # A few of very many folds hold too few rows to measure anything.
             folds = make_folds(study.dataset, Recipe().folds, study.recipe.seed)
-            trials = tuple(fit_folds(study.dataset, study.recipe, folds))
+            trials = tuple(fit_folds(study.dataset, study.recipe, folds, study.model))
         rows = min(_MAX_ROWS, _MAX_CELLS // max(1, len(study.dataset.columns)))
         if any(column.type == "text" for column in study.dataset.columns):
             rows = min(rows, _MAX_TEXT_ROWS)

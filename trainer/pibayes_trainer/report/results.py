@@ -71,8 +71,9 @@ _TRADE_OFF_HEAD = Phrase(
 )
 _IN_USE = Phrase("in use", "当前使用")
 _CHOSEN_PER_ROUND = Phrase(
-    "Each round of the test chose its own threshold, so the figures higher up may differ a little.",
-    "测试的每一轮都各自选定阈值，所以前面的数字可能略有不同。",
+    "Each round of the test chose its own threshold by the same rule as the saved model. The other "
+    "rows show what comes of moving it up or down from there.",
+    "测试的每一轮都按与保存的模型相同的规则选定阈值。其余各行是在此基础上调高或调低阈值的结果。",
 )
 
 _CALIBRATION = Phrase("Can its percentages be believed?", "它给出的概率可信吗")
@@ -211,6 +212,10 @@ def _base_rate(study: Study) -> Section:
 def _trade_off(study: Study) -> Section:
     language, threshold = study.recipe.language, study.model.threshold
     is_alert, chances = _alert_chances(study)
+    in_use = 0.5 if threshold is None and len(study.model.classes) == 2 else threshold
+    if in_use is not None:
+        assert study.held_out is not None
+        chances = study.held_out.chances_against(in_use)
     cases, others = np.sort(chances[is_alert]), np.sort(chances[~is_alert])
 
     def alerts_at(level: float) -> tuple[int, int]:
@@ -222,7 +227,6 @@ def _trade_off(study: Study) -> Section:
     found = Line(head[1], [(level, hits / len(cases)) for level, hits, _ in curve])
     steady = [(x, hits, false) for x, hits, false in curve if hits + false >= _MIN_BIN_ROWS]
     right = Line(head[2], [(x, hits / (hits + false)) for x, hits, false in steady])
-    in_use = 0.5 if threshold is None and len(study.model.classes) == 2 else threshold
     lines, levels = [found, right], list(_THRESHOLDS)
     if in_use is not None:
         lines.append(Line(_IN_USE.text(language), [(in_use, 0), (in_use, 1)], "guide"))

@@ -39,7 +39,7 @@ def refit(old: Model, recipe: Recipe) -> tuple[Model, Comparison | None]:
         return new, None
     parts = [
         [predict_dataset(model, study.dataset.take(fold.test)) for model in (old, refitted)]
-        for fold, refitted in fit_folds(study.dataset, study.recipe, folds)
+        for fold, refitted in fit_folds(study.dataset, study.recipe, folds, new)
     ]
     pooled = (pool(side) for side in zip(*parts, strict=True))
     tallies = (tally(side.labels, side.predicted, old.alert_index) for side in pooled)

@@ -42,13 +42,13 @@ def train_and_assess(
     is_one_split = folds is None and len(dataset) > MAX_ROWS_TO_CROSS_VALIDATE
     folds = plan_folds(dataset, recipe) if folds is None else folds
     keep_every = -(-len(folds) // _MAX_KEPT_TRIALS)
-    parts, kept = [], []
-    for place, trial in enumerate(fit_folds(dataset, recipe, folds)):
+    model, parts, kept = Model(document), [], []
+    for place, trial in enumerate(fit_folds(dataset, recipe, folds, model)):
         parts.append(predict_dataset(trial.model, dataset.take(trial.fold.test)))
         if place % keep_every == 0:
             kept.append(trial)
     study = Study(
-        Model(document),
+        model,
         dataset,
         recipe,
         _method(dataset, folds),

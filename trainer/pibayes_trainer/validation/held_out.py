@@ -20,6 +20,7 @@ from pibayes_trainer.validation.metrics import score_predictions
 MAX_ROWS_TO_CROSS_VALIDATE = 200_000
 _SPLIT_TRAIN_ROWS = 160_000
 _SPLIT_TEST_ROWS = 100_000
+_TINY = 1e-12
 _TESTING = Phrase("Testing", "正在测试")
 
 
@@ -32,10 +33,26 @@ class HeldOut:
     labels: Indices
     predicted: Indices
     shares: Floats
+    needed: Floats
+    """The share at which each row's own model would alert."""
 
     @property
     def alert_index(self) -> int:
         return self.classes.index(self.alert)
+
+    def chances_against(self, threshold: float) -> Floats:
+        """The alert label's shares, with each model's odds scaled to alert just at `threshold`.
+
+        Models that learnt from fewer rows are less sure, and choose lower thresholds. Holding
+        them to the saved model's threshold would understate what that model finds.
+        """
+        shares = self.shares[:, self.alert_index]
+        needed = self.needed.clip(_TINY, 1 - _TINY)
+        above, below = shares * threshold * (1 - needed), (1 - shares) * (1 - threshold) * needed
+        scaled = above / np.maximum(above + below, _TINY**2)
+        # Rounding must move no row across the threshold.
+        is_raised, under = self.predicted == self.alert_index, np.nextafter(threshold, -1)
+        return np.asarray(np.where(is_raised, scaled.clip(min=threshold), scaled.clip(max=under)))
 
     def scores(self) -> dict[str, Any]:
         return score_predictions(self.classes, self.alert, self.labels, self.predicted, self.shares)
@@ -56,7 +73,8 @@ def predict_columns(model: Model, columns: Mapping[str, Any], labels: Indices) -
     # A model that kept no column still needs to be told how many rows there are.
     shares = model.predict_many(columns or {"": labels})
     predicted = decide_many(shares, model.alert_index, model.threshold)
-    return HeldOut(tuple(model.classes), model.alert_label, labels, predicted, shares)
+    needed = np.full(len(shares), 0.5 if model.threshold is None else model.threshold)
+    return HeldOut(tuple(model.classes), model.alert_label, labels, predicted, shares, needed)
 
 
 def plan_folds(dataset: Dataset, recipe: Recipe) -> list[Fold]:
@@ -78,10 +96,14 @@ def sample(rows: Indices, limit: int, recipe: Recipe) -> Indices:
     return np.sort(np.random.default_rng(recipe.seed).choice(rows, limit, replace=False))
 
 
-def fit_folds(dataset: Dataset, recipe: Recipe, folds: Sequence[Fold]) -> Iterator[Trial]:
+def fit_folds(
+    dataset: Dataset, recipe: Recipe, folds: Sequence[Fold], saved: Model | None = None
+) -> Iterator[Trial]:
+    """Each fold answers as the `saved` model does: by a threshold, of its own, or without."""
+    has_threshold = None if saved is None else saved.threshold is not None
     recipe = replace(recipe, alert=alert_label(dataset, recipe))
     for fold in track(folds, _TESTING.text(recipe.language)):
-        yield Trial(fold, Model(fit_model(dataset.take(fold.train), recipe)))
+        yield Trial(fold, Model(fit_model(dataset.take(fold.train), recipe, has_threshold)))
 
 
 def pool(parts: Sequence[HeldOut]) -> HeldOut:
@@ -90,6 +112,7 @@ def pool(parts: Sequence[HeldOut]) -> HeldOut:
         labels=np.concatenate([part.labels for part in parts]),
         predicted=np.concatenate([part.predicted for part in parts]),
         shares=np.concatenate([part.shares for part in parts]),
+        needed=np.concatenate([part.needed for part in parts]),
     )
 
 

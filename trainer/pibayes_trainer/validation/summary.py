@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from pibayes.language import Language, Phrase
+from pibayes_trainer.fitting.rare import favours_rare_label
 from pibayes_trainer.validation.study import Study
 
 _MAX_NAMES = 8
@@ -99,6 +100,10 @@ _FOR_RARITY = Phrase(
     "可用 --threshold 或 --recall 调整",
 )
 _MOST_PROBABLE = Phrase("It answers with the most probable label.", "模型以可能性最大的一类作答。")
+_NO_HELP = Phrase(
+    " “{alert}” is rare, but favouring it raised too few true alerts in training to be worth it.",
+    "“{alert}”很少见，但训练时发现，偏向这一类也报不准，所以没有为它降低阈值。",
+)
 _TO_FIND_MORE = Phrase(
     " To find more, at the cost of more false alarms, train with --recall 0.8.",
     "想多找出一些（误报也会增多），训练时可加上 --recall 0.8。",
@@ -185,10 +190,15 @@ def _test(study: Study) -> Iterator[Phrase]:
 
 def _decision(study: Study) -> str:
     model, recipe, language = study.model, study.recipe, study.recipe.language
+    alert = study.title(model.alert_label)
     if model.threshold is None:
         works = study.verdict in ("weak", "useful")
         misses_most = works and (study.scores["classes"][model.alert_label]["recall"] or 0) < 0.5
-        return _MOST_PROBABLE.text(language) + (_TO_FIND_MORE.text(language) if misses_most else "")
+        is_rare = study.method != "given" and favours_rare_label(
+            study.dataset, recipe, model.alert_index
+        )
+        said = [_MOST_PROBABLE, *[_NO_HELP] * is_rare, *[_TO_FIND_MORE] * misses_most]
+        return "".join(part.say(language, alert=alert) for part in said)
     if study.method == "given":
         why = ""
     elif recipe.threshold is not None:
@@ -199,7 +209,6 @@ def _decision(study: Study) -> str:
         why = _FOR_TOP.say(language, asked=percent(recipe.top)) if model.threshold < 0.5 else ""
     else:
         why = _FOR_RARITY.text(language)
-    alert = study.title(model.alert_label)
     return _THRESHOLD.say(language, alert=alert, threshold=percent(model.threshold), why=why)
 
 
