@@ -18,7 +18,7 @@ from support.waiting import wait_for
 def find_program(name):
     path = shutil.which(name, path=os.environ.get("PATH", "") + os.pathsep + "/usr/sbin")
     if path is None:
-        pytest.skip(f"{name} is not installed (apt install mosquitto mosquitto-clients)")
+        pytest.skip(f"{name} is not installed; .ci/run installs it")
     return path
 
 

@@ -3,7 +3,8 @@ import subprocess
 
 import pytest
 
-from support.service import FALL_SENSOR, pibayes, write_config
+from support.ntfy import Ntfy
+from support.service import FALL_SENSOR, command, pibayes, write_config
 from support.waiting import wait_for
 from support.web_hook import WebHook
 
@@ -62,18 +63,42 @@ def test_a_late_start_reaches_each_phone_by_itself(subscriber, launch, config, h
     assert "hunter2" not in watch.log + watch.output
 
 
-def test_a_dead_device_and_a_lost_broker_alarm(tmp_path, broker, sensor, launch, config, hooks):
+def test_ntfy_rings_by_the_notice_whatever_its_url_says(subscriber, launch, config, tmp_path):
+    ntfy = Ntfy(launch)
+    urls = f"{ntfy.url('plain')}\n{ntfy.url('loud')}&priority=max"
+    (tmp_path / "urls").write_text(urls, encoding="utf-8")
+    launch(pibayes("watch", config)).wait_for_log("Watching")
+    steps = [
+        ("alert", FALL),
+        ("alert", FALL | {"id": "b", "severity": "high"}),
+        ("closed", {"id": "a1", "cause": "acknowledged"}),
+    ]
+    for count, (name, payload) in enumerate(steps, 1):
+        subscriber.client.publish(f"pibayes/d/{name}", json.dumps(payload), 1)
+        for topic in ("plain", "loud"):
+            wait_for(lambda topic=topic, count=count: len(ntfy.messages(topic)) == count, name)
+    for topic in ("plain", "loud"):
+        assert [message.get("priority", 3) for message in ntfy.messages(topic)] == [5, 4, 3]
+    assert ntfy.messages("plain")[0]["message"] == FALL["message"]
+
+
+def test_a_lost_broker_alarms_and_no_device_is_forgotten(
+    tmp_path, broker, sensor, launch, config, hooks
+):
     sensors = [FALL_SENSOR | {"port": str(sensor.path)}]
     service = launch(pibayes("run", write_config(tmp_path, {"port": broker.port}, sensors)))
     service.wait_for_log("Connected to the MQTT")
     watch = launch(pibayes("watch", config))
     watch.wait_for_log("Watching")
-    service.kill()
-    hooks[2].wait_for("kiosk-1 is offline")
+    wait_for(lambda: "kiosk-1:" in watch.log, "no health was heard")
     broker.stop()
+    service.kill()
+    watch.kill()
+    watch = launch(pibayes("watch", config))
     hooks[2].wait_for("No alert can arrive")
     broker.start()
     hooks[2].wait_for("alerts can arrive again")
+    assert "has retired kiosk-1" in command("retire", config, "kiosk-1").stdout
 
 
 def test_the_test_option_names_the_line_that_fails(config, hooks):

@@ -1,0 +1,29 @@
+"""A real ntfy server on a free loopback port."""
+
+import json
+import socket
+from urllib.request import ProxyHandler, build_opener
+
+from support.broker import find_program
+from support.waiting import wait_for
+
+
+class Ntfy:
+    def __init__(self, launch):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            self.port = free.getsockname()[1]
+        self.address = f"127.0.0.1:{self.port}"
+        options = ["--listen-http", self.address, "--visitor-request-limit-burst", "100000"]
+        launch([find_program("ntfy"), "serve", *options])
+        wait_for(self._is_listening, "ntfy did not start")
+
+    def url(self, topic):
+        return f"ntfy://{self.address}/{topic}?mode=private"
+
+    def messages(self, topic):
+        with build_opener(ProxyHandler({})).open(f"http://{self.address}/{topic}/json?poll=1") as f:
+            return [json.loads(line) for line in f]
+
+    def _is_listening(self):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
