@@ -15,7 +15,7 @@ from pibayes.alerts.alert import Alert, Closing
 from pibayes.alerts.policy import Policy
 from pibayes.config import Config
 from pibayes.language import Phrase
-from pibayes.service.broker import Broker
+from pibayes.service.broker import ONLINE_EXPIRES_S, Broker
 from pibayes.service.loop import Loop
 
 BIRTH_TOPIC = "homeassistant/status"
@@ -123,6 +123,7 @@ class HomeAssistantOutlet:
             payload_on="online",
             payload_off="offline",
             device_class="connectivity",
+            expire_after=ONLINE_EXPIRES_S,
         )
         self._heard_birth = self._is_in_flight = False
         self._shown_id, self._button_id = "", None
