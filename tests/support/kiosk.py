@@ -3,7 +3,9 @@
 import http.client
 import json
 import os
+import signal
 import socket
+import sys
 import tty
 from contextlib import closing, contextmanager
 from typing import NamedTuple
@@ -17,6 +19,16 @@ from support.waiting import wait_for
 
 PIN = "246810"
 KIOSK_SENSOR = FALL_SENSOR | {"models": ["fall", "fall-risk"], "course_m": 4, "place": "Lobby"}
+
+_RUN_WITH_BUTTON = """
+import runpy, signal
+from gpiozero import Device
+from gpiozero.pins.mock import MockFactory
+Device.pin_factory = MockFactory()
+pin = Device.pin_factory.pin(24)
+signal.signal(signal.SIGUSR1, lambda *_: pin.drive_low() or pin.drive_high())
+runpy.run_module("pibayes", run_name="__main__")
+"""
 
 
 class Reply(NamedTuple):
@@ -40,6 +52,17 @@ class Kiosk:
 
     def start(self):
         self.service = Program(pibayes("run", self.config_path), self.config_path.parent / "run")
+
+    def restart_with_button(self):
+        self.service.terminate()
+        with self.config_path.open("a", encoding="utf-8") as file:
+            file.write("[gpio]\nstart_button = 24\n")
+        words = [sys.executable, "-c", _RUN_WITH_BUTTON, "run", self.config_path]
+        self.service = Program(words, self.config_path.parent / "run")
+        self.wait_until_ready()
+
+    def press_button(self):
+        self.service.process.send_signal(signal.SIGUSR1)
 
     def wait_until_ready(self):
         self.service.wait_for_log(self.url)

@@ -131,6 +131,21 @@ def test_whoever_finds_an_abandoned_screen_is_asked_whose_answers_those_are(kios
     assert codes(kiosk) == [""]
 
 
+def test_the_buttons_walk_goes_to_whoever_says_that_it_was_theirs(kiosk, page, other):
+    kiosk.restart_with_button()
+    get_ready(other, kiosk, "22")
+    get_ready(page, kiosk, "11")
+    with page.expect_response("**/hold"):
+        kiosk.press_button()
+    walk(page, kiosk)
+    check_layout(other, "came-back-button")
+    press(other, "That was not my test")
+    press(page, "Yes", "Yes")
+    sees(page, "Low risk")
+    sees(other, "I am ready")
+    assert codes(kiosk) == ["11"]
+
+
 def test_a_restart_between_the_tests_loses_neither(kiosk, page):
     get_ready(page, kiosk, "11")
     press(page, "I am ready")

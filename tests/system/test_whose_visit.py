@@ -11,8 +11,8 @@ from gpiozero import Device
 from gpiozero.pins.mock import MockFactory
 
 from pibayes import PibayesError
-from pibayes.demo.gait import simulate_tug
-from pibayes.demo.signal import simulate_fall
+from pibayes.demo.gait import out_and_back, simulate_tug, stepping
+from pibayes.demo.signal import simulate, simulate_fall, standing
 from pibayes.visits.station import LATE_AFTER_S
 from pibayes.visits.walk_test import CLEAR_AFTER_S, RESUME_WITHIN_S
 from support.walk_test import SteppedKiosk
@@ -56,6 +56,17 @@ def test_a_walk_is_scored_only_once_the_visitor_says_that_they_came_back(kiosk):
     kiosk.walk()
     kiosk.service.pass_time(CLEAR_AFTER_S)
     assert (kiosk("visit_state")["phase"], kiosk.visits()) == ("idle", [])
+
+
+def test_a_walk_given_up_on_the_way_back_is_not_even_asked_about(kiosk):
+    def stop_short(start_s):
+        out, turn, *_ = out_and_back(4, 0.5, 84)
+        return simulate(
+            [standing(2), out, turn, stepping(1, 0.5, 84), standing(9)], start_s=start_s
+        )
+
+    kiosk("visit_start", screen="A")
+    assert (kiosk.play(stop_short)["phase"], kiosk.visits()) == ("retry", [])
 
 
 def test_another_screen_cannot_take_confirm_continue_or_clear_a_visit(kiosk):

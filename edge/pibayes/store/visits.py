@@ -45,5 +45,6 @@ class VisitStore:
             *((blank_out, (alert_id,)) for alert_id in alert_ids),
         )
         # Even with secure_delete, rows that SQLite has moved leave copies in its pages' gaps.
+        self._database.read("PRAGMA temp_store = MEMORY")  # The service's /tmp is read-only.
         self._database.read("VACUUM")
         self._database.read("PRAGMA wal_checkpoint(TRUNCATE)")
