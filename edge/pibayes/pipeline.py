@@ -33,11 +33,19 @@ class Finding:
     raises_alert: bool
     severity: Severity
     is_scored: bool = True
-    """False once the breaker has stopped the model: the prediction then means nothing."""
+    """False for a suspicion, or once the breaker has stopped the model: ignore the prediction."""
+
+    @property
+    def label(self) -> str:
+        return self.prediction.basis[0].alert_label if self.row.suspicion else self.prediction.label
+
+    @property
+    def probability(self) -> float | None:
+        return self.prediction.probabilities[self.label] if self.is_scored else None
 
     def reasons(self, language: Language) -> list[str]:
         row = self.row
-        first = [row.urgency.text(language)] if row.urgency else []
+        first = [why.text(language) for why in (row.urgency, row.suspicion) if why]
         own = self.prediction.explain(language) if self.is_scored else []
         return [*first, *own, *(n.text(language) for n in row.notes)]
 
@@ -161,7 +169,7 @@ class Pipeline:
             row = motion.screen_row(item)
             prediction = self.model.predict_one(row.features)
             is_fall = prediction.has_evidence and prediction.label == self.model.alert_label
-            if is_fall and not self._continues_last_alert(row):
+            if (is_fall or row.suspicion) and not self._continues_last_alert(row):
                 self._told_early = (row.key, item.t)
                 finding = self.judge(row)
                 return [finding] if finding.is_scored or finding.raises_alert else []
@@ -172,6 +180,11 @@ class Pipeline:
         if self._rows and (features := self._rows.screen(row.features)) is not row.features:
             row = replace(row, features=features)
         prediction = self.model.predict_one(row.features)
+        if row.suspicion:
+            is_new = not self._continues_last_alert(row)
+            if raises_alert := self._weather_storm(row, is_new, self.kind.severity):
+                self._last_alert = row
+            return Finding(row, prediction, raises_alert, self.kind.severity, False)
         if self._trips_breaker(prediction):
             must_tell = self.kind.alerts_on_every_row or row.urgency is not None
             return Finding(row, prediction, must_tell, "urgent" if row.urgency else "high", False)

@@ -151,7 +151,6 @@ def test_a_fall_is_scored_when_the_signal_breaks_off(seen_s, next_start_s):
         signal, expected = np.hstack((signal, again)), [impact_t, again_t]
     alerts = alerts_of(signal)
     assert [alert.row.t for alert in alerts] == pytest.approx(expected, abs=0.06)
-    assert len({alert.row.key for alert in alerts}) == len(alerts)
 
 
 def test_a_reset_gives_the_row_as_soon_as_a_second_sample_confirms_it():

@@ -31,7 +31,7 @@ def test_impact_is_scored_three_seconds_after_the_last_reading(waist, noise):
     waist.wait(2.5, noise)
     assert waist.findings == []
     waist.wait(0.5, noise)
-    assert [finding.row.t for finding in waist.findings] == [pytest.approx(5, abs=0.1)]
+    assert [f.row.t for f in waist.findings if f.is_scored] == [pytest.approx(5, abs=0.1)]
 
 
 @pytest.mark.parametrize("resumes", [False, True])
@@ -56,9 +56,9 @@ def test_fall_alerts_once_within_four_seconds_wherever_the_signal_stops(
 def test_impact_is_scored_once_when_the_port_is_lost(waist):
     waist.sensor.received(CUT_SHORT_FALL)
     waist.sensor.lost(UNPLUGGED)
-    assert len(waist.findings) == 1
+    assert [finding.is_scored for finding in waist.findings] == [True, False]
     assert waist.wait(20)["state"] == "failed"
-    assert len(waist.findings) == 1
+    assert len(waist.findings) == 2
 
 
 def test_motion_sensor_is_healthy_only_while_readings_come(waist):

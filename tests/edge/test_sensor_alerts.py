@@ -118,7 +118,7 @@ def test_standby_still_scores_and_ends_by_itself(tmp_path):
     bench.sensor.received(b"5.5,5,0,0\n5.6,1,0,0\n")
     [problem] = bench.wait(54)["problems"]
     assert "standby until 03:05" in problem
-    assert len(bench.findings) == 1
+    assert sum(finding.is_scored for finding in bench.findings) == 1
     bench.wait(10)
     assert bench.policy.alerts_raised == 0
     bench.wait(1)

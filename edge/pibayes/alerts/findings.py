@@ -17,7 +17,7 @@ def consider(
 def describe(
     language: Language, sensor: SensorConfig, pipeline: Pipeline, finding: Finding
 ) -> Event:
-    label = finding.prediction.label
+    label = finding.label
     return Event(
         label=label,
         severity=finding.severity,
@@ -27,7 +27,7 @@ def describe(
         reasons=finding.reasons(language),
         model=pipeline.model.name,
         model_version=pipeline.model.version,
-        probability=finding.prediction.probabilities[label],
+        probability=finding.probability,
         t=finding.row.t,
         features=finding.row.features,
     )

@@ -156,7 +156,7 @@ class _Trial:
                 self._pace.feed(len(readings["t"]), arrival_s)
             self._signal.append(np.array([readings[name] for name in COLUMNS]))
         for pipeline in self._plan.pipelines:
-            for finding in pipeline.feed(readings):
+            for finding in (found for found in pipeline.feed(readings) if found.is_scored):
                 known = self._has_evidence.get(pipeline.model.name, False)
                 self._has_evidence[pipeline.model.name] = known or finding.prediction.has_evidence
 

@@ -131,7 +131,8 @@ class _Take:
         motion = np.array(self._columns)
         if self._is_counted() and (pace := self._pace):
             pace.conclude()
-            motion[0] = np.arange(motion.shape[1]) / pace.rate_hz
+            # Silences keep their length.
+            motion[0] += np.arange(motion.shape[1]) * (1 / pace.rate_hz - 1 / pace.stated_hz)
             if pace.rate_hz != pace.stated_hz:
                 _tell(WRONG_RATE, self._language, real_hz=pace.rate_hz, stated_hz=pace.stated_hz)
         motion[0] -= motion[0, 0]
@@ -144,6 +145,8 @@ class _Take:
             chunk = port.read(port.in_waiting or 1)
             self._had_bytes |= bool(chunk)
             now_s = time.monotonic()
+            if self._parser.clock:
+                self._parser.clock.note_arrival(now_s)
             if readings := self._parser.feed(chunk):
                 last_s, end_s = now_s, min(end_s, now_s + self._seconds)
                 for column, name in zip(self._columns, COLUMNS, strict=True):

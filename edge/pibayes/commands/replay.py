@@ -143,7 +143,13 @@ def _expand_wildcards(names: list[str]) -> Iterator[str]:
 
 
 def _to_json_line(finding: Finding, source: str, language: Language) -> str:
-    unscored = {"label": "fault", "probabilities": {}, "left_out": {}}
+    label = finding.label if finding.row.suspicion else "fault"
+    unscored: dict[str, Any] = {
+        "label": label,
+        "probability": None,
+        "probabilities": {},
+        "left_out": {},
+    }
     fields = (finding.prediction.to_json(language) if finding.is_scored else unscored) | {
         "reasons": finding.reasons(language),
         "alert": finding.raises_alert,

@@ -25,6 +25,8 @@ class Row:
     """What names the row where `t` does not, such as a lift's `unit` and `reported`."""
     urgency: Phrase | None = None
     """Why this is urgent, whatever the model says."""
+    suspicion: Phrase | None = None
+    """Why this raises the kind's alert, though too little was measured for the model to score."""
 
 
 class Ending(NamedTuple):

@@ -1,4 +1,7 @@
-"""The `falls` kind: one row for every impact in a waist or trunk accelerometer's signal."""
+"""The `falls` kind: one row for every impact in a waist or trunk accelerometer's signal.
+
+A fall that a hole in the signal may hide gets a row too, with a `suspicion`.
+"""
 
 import math
 from collections.abc import Mapping
@@ -6,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
-from pibayes.extract import motion
+from pibayes.extract import fall_gaps, motion
 from pibayes.extract.base import Kind, Row
 from pibayes.extract.fall_features import AFTER_S, BEFORE_S, FEATURES, describe_impacts
+from pibayes.extract.fall_gaps import MIN_GAP_S, SIDE_S, PossibleFall, Upright
 from pibayes.extract.motion import COLUMNS, TIME_SLACK_S, Floats
+from pibayes.extract.splices import SpliceFilter
 from pibayes.language import Phrase
 from pibayes.readings import Readings
 
@@ -29,6 +34,8 @@ POSSIBLY_DROPPED = Phrase(
     "可能是设备掉落：传感器自由下落的时间比人跌倒时更长",
 )
 
+# A gap waits this much longer than an impact at its end, so that the model speaks first.
+_GAP_LAG_S = 0.6
 _JOLT_LAGS_S = (-0.04, -0.02, 0.0, 0.02, 0.04)
 _CHUNK_SAMPLES = 16_384
 _FEW_SAMPLES = 64
@@ -47,11 +54,16 @@ class FallExtractor:
             raise ValueError("a falls model has no extractor settings")
         self._waiting: tuple[list[float], ...] = ([], [], [], [])
         self._undecided: Floats = np.empty((4, 0))
-        self._stretch = 0
+        self._splices = SpliceFilter()
+        self._clock_starts = 0
+        self._upright = Upright()
+        self._last_heard: Floats = np.empty((4, 0))
+        """The end of the signal before this stretch."""
+        self._ended_in_fall = False
         self._start_afresh()
 
     def _start_afresh(self) -> None:
-        self._stretch += 1
+        self._start_t = math.nan
         self._signal: Floats = np.empty((4, 0))
         self._previous_t = math.nan
         self._described_until_t = -math.inf
@@ -80,7 +92,8 @@ class FallExtractor:
         return self._take_waiting()
 
     def flush(self) -> list[Row]:
-        rows = self._take_waiting() + self._take_trusted(self._undecided)
+        rows = self._take_waiting() + self._take_believed(self._splices.flush())
+        rows += self._take_trusted(self._undecided)
         self._undecided = np.empty((4, 0))
         return rows + self._end_stretch()
 
@@ -92,7 +105,10 @@ class FallExtractor:
         return self._take(signal)
 
     def _take(self, signal: Floats) -> list[Row]:
-        possible = np.hstack((self._undecided, motion.drop_impossible(signal)))
+        return self._take_believed(self._splices.feed(motion.drop_impossible(signal)))
+
+    def _take_believed(self, signal: Floats) -> list[Row]:
+        possible = np.hstack((self._undecided, signal))
         trusted, self._undecided = motion.drop_stray_times(possible, self._previous_t)
         return self._take_trusted(trusted)
 
@@ -101,30 +117,78 @@ class FallExtractor:
         for after_break, stretch in motion.split_at_breaks(signal, self._previous_t):
             if after_break:
                 rows += self._end_stretch()
+            if not self._signal.size:
+                self._begin_stretch(float(stretch[0, 0]))
             self._previous_t = float(stretch[0, -1])
             self._signal = motion.drop_late(np.concatenate((self._signal, stretch), axis=1))
             rows += self._describe_until(float(self._signal[0, -1]) - AFTER_S)
-            # The sample just before a window is kept too, to interpolate from.
-            needed = int(np.searchsorted(self._signal[0], self._described_until_t - BEFORE_S)) - 1
+            # The sample just before a window is kept too: to interpolate from, or as a gap's edge.
+            t = self._signal[0]
+            edge = max(int(np.searchsorted(t, self._described_until_t - _GAP_LAG_S)) - 1, 0)
+            needed = int(np.searchsorted(t, t[edge] - max(BEFORE_S, SIDE_S))) - 1
             self._signal = self._signal[:, max(needed, 0) :][:, -MAX_HELD_SAMPLES:].copy()
         return rows
 
+    def _begin_stretch(self, start_t: float) -> None:
+        self._start_t = start_t
+        if self._last_heard.size and start_t < self._last_heard[0, -1] - motion.RESET_S:
+            self._clock_starts += 1
+            self._upright = Upright()  # It may be another recording, or another wearer.
+
     def _end_stretch(self) -> list[Row]:
         rows = self._describe_until(math.inf) if self._signal.size else []
+        if self._signal.shape[1] >= fall_gaps.MIN_SAMPLES:
+            self._last_heard = self._before(self._signal.shape[1]).copy()
+            fall = fall_gaps.at_end(self._last_heard)
+            self._ended_in_fall = fall is not None
+            rows += [self._suspect(fall)] if fall else []
         self._start_afresh()
         return rows
 
     def _describe_until(self, until_t: float) -> list[Row]:
-        """Give the rows of new impacts up to `until_t`, and note when the next can be due."""
+        """Give the rows of new impacts and gaps up to `until_t`, and note when the next is due."""
         known_until_t = until_t + AFTER_S - 2 * _JOLT_LAGS_S[-1]
         times = _find_impacts(self._signal, self._described_until_t, known_until_t)
         ready = int(np.searchsorted(times, until_t, side="right"))
+        next_t = float(times[ready]) if ready < len(times) else known_until_t
+        rows = list(zip(times.tolist(), self._describe(times[:ready]), strict=False))
+        t = self._signal[0]
+        gaps = np.flatnonzero(np.diff(t, prepend=t[0]) > MIN_GAP_S).tolist()
+        for place in [0, *gaps] if t[0] == self._start_t else gaps:
+            gap_t = float(t[place]) + _GAP_LAG_S
+            if gap_t > until_t:
+                next_t = min(next_t, gap_t)
+            elif gap_t > self._described_until_t and (fall := self._judge_gap(place)):
+                rows.append((gap_t, self._suspect(fall)))
+        self._upright.learn(self._signal, min(until_t - _GAP_LAG_S, float(t[-1])))
         self._described_until_t = until_t
-        self.due_t = (float(times[ready]) if ready < len(times) else known_until_t) + AFTER_S
-        if not ready:
+        self.due_t = next_t + AFTER_S
+        return [row for _, row in sorted(rows, key=lambda timed: timed[0])]
+
+    def _judge_gap(self, place: int) -> PossibleFall | None:
+        """The gap before this sample; for a stretch's first, whatever came before the stretch."""
+        t = self._signal[0]
+        after = self._signal[:, place : np.searchsorted(t, t[place] + AFTER_S + TIME_SLACK_S)]
+        if not place and self._ended_in_fall:
+            return None
+        self._upright.learn(self._signal, float(t[place]))
+        before = self._before(place) if place else self._last_heard
+        if not before.size:
+            return fall_gaps.at_start(after)
+        return fall_gaps.across_gap(before, after, self._upright.direction)
+
+    def _before(self, place: int) -> Floats:
+        t = self._signal[0]
+        return self._signal[:, np.searchsorted(t, t[place - 1] - SIDE_S) : place]
+
+    def _suspect(self, fall: PossibleFall) -> Row:
+        return Row(dict.fromkeys(FEATURES), fall.t, str(self._clock_starts), suspicion=fall.why)
+
+    def _describe(self, times: Floats) -> list[Row]:
+        if not len(times):
             return []
-        values, dropped = describe_impacts(self._signal, times[:ready])
-        key = str(self._stretch)
+        values, dropped = describe_impacts(self._signal, times)
+        key = str(self._clock_starts)
         return [
             Row(
                 {
@@ -136,7 +200,7 @@ class FallExtractor:
                 (POSSIBLY_DROPPED,) if was_dropped else (),
             )
             for row, t, was_dropped in zip(
-                values.tolist(), times[:ready].tolist(), dropped.tolist(), strict=True
+                values.tolist(), times.tolist(), dropped.tolist(), strict=True
             )
         ]
 

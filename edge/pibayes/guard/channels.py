@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pibayes.extract.motion import COLUMNS, RESET_S, Floats
+from pibayes.extract.splices import LONE_G
 from pibayes.guard.faults import Faults, filled, joined
 from pibayes.guard.gravity import GravityWatch
 from pibayes.guard.signal import MIN_RATE_HZ
@@ -114,17 +115,20 @@ class ChannelWatch:
             steps_s[:, BLOCK_SAMPLES // 2].tolist(),
             (blocks[1:4] == blocks[1:4, :, :1]).all(axis=2).sum(axis=0).tolist(),
             blocks[1:4].mean(axis=2).T.tolist(),
+            (np.abs(blocks[1:4]).max(axis=(0, 2), initial=0) < LONE_G).tolist(),
             np.count_nonzero(blocks[4:], axis=(0, 2)).tolist(),
             strict=True,
         )
         self._blank_stuck(axes[:, : BLOCK_SAMPLES - earlier])
-        for number, (restarts, span_s, step_s, still_axes, mean_g, has_bad) in enumerate(facts):
+        for number, block in enumerate(facts):
+            restarts, span_s, step_s, still_axes, mean_g, is_calm, has_bad = block
             if restarts:  # Another recording or sensor, which may have a rate of its own.
                 self._first_hz, self._steady_hz = None, 0.0
             seconds = min(span_s, _MAX_BLOCK_S) if span_s > 0 else 0.0
             self.judged_s += seconds
             self._judge_rate(span_s, step_s, seconds)
-            if not has_bad and still_axes != 1:  # Gravity may lie along an axis that is stuck.
+            # One wild value would outweigh a block, and gravity may lie along a stuck axis.
+            if is_calm and still_axes != 1:
                 self.gravity.add(mean_g, seconds)
             if has_bad or self._impossible_count:
                 self._judge_impossible(blocks[4:, number], seconds)

@@ -128,6 +128,9 @@ class Sensor:
 
     def received(self, chunk: bytes, arrival_s: float | None = None) -> None:
         now_s = self._last_bytes_s = self._loop.clock.monotonic_s()
+        arrival_s = now_s if arrival_s is None else arrival_s
+        if self._parser.clock and any(pipeline.motion for pipeline in self.pipelines):
+            self._parser.clock.note_arrival(arrival_s)
         readings = self._parser.feed(chunk)
         if readings is None:
             self._supervisor.presence.could_not_read(chunk, now_s)
@@ -139,7 +142,7 @@ class Sensor:
         self._advance(readings)
         if not self._flush_timer_set:
             self._flush_when_quiet()
-        self._supervisor.read(readings, now_s, now_s if arrival_s is None else arrival_s)
+        self._supervisor.read(readings, now_s, arrival_s)
 
     def patience_s(self) -> float:
         """How long the readings to come can wait, since they could raise no alert before then."""
@@ -186,7 +189,7 @@ class Sensor:
     def _pass_on(self, pipeline: Pipeline, findings: list[Finding]) -> None:
         for finding in findings:
             self._rows += 1
-            self._unusable_rows += not finding.prediction.has_evidence
+            self._unusable_rows += finding.is_scored and not finding.prediction.has_evidence
             self._loop.attempt(partial(self._on_finding, self.config, pipeline, finding))
 
     def _flush_when_quiet(self) -> None:

@@ -1,7 +1,14 @@
 """Signal time for a sensor that sends none."""
 
+from collections import deque
+
 import numpy as np
 from numpy.typing import NDArray
+
+MIN_SILENCE_S = 0.25
+"""Less is the unevenness of a link, and of the reader."""
+_BURST_S = 2.0
+_MAX_CHUNKS = 512
 
 
 class CountedClock:
@@ -11,9 +18,18 @@ class CountedClock:
         """Stays False if the sensor turns out to send a time of its own."""
         self._start_s = 0.0
         self._count = 0
+        self._arrival_s: float | None = None
+        self._chunks: deque[tuple[float, int]] = deque(maxlen=_MAX_CHUNKS)
+
+    def note_arrival(self, arrival_s: float) -> None:
+        """When the next bytes came. Time then jumps over a silence that no readings fill."""
+        self._arrival_s = arrival_s
 
     def stamp(self, count: int) -> NDArray[np.float64]:
         """The times of the next readings."""
+        if self._arrival_s is not None:
+            self._start_s += self._lost_s(self._arrival_s, count)
+            self._chunks.append((self._arrival_s, count))
         first, self._count, self.is_used = self._count, self._count + count, True
         times = np.arange(first, self._count, dtype=np.float64) / self.rate_hz
         return times + self._start_s if self._start_s else times
@@ -22,3 +38,16 @@ class CountedClock:
         """Time goes on from where it is."""
         self._start_s += self._count / self.rate_hz
         self._count, self.rate_hz = 0, rate_hz
+
+    def _lost_s(self, arrival_s: float, count: int) -> float:
+        if not self._chunks or arrival_s - self._chunks[-1][0] < MIN_SILENCE_S:
+            return 0.0
+        last_s, last_count = self._chunks[-1]
+        # A backlog in this chunk, or a burst just before the silence, accounts for its own time.
+        readings, lost_s = max(count - last_count, 0), arrival_s - last_s
+        for chunk_s, chunk_count in reversed(self._chunks):
+            if last_s - chunk_s > _BURST_S:
+                break
+            readings += chunk_count
+            lost_s = min(lost_s, arrival_s - chunk_s - readings / self.rate_hz)
+        return lost_s if lost_s >= MIN_SILENCE_S else 0.0

@@ -55,6 +55,9 @@ class Extracted:
     digest: bytes
     duration_s: float
     rows: list[Row]
+    """The impacts."""
+    all_rows: list[Row]
+    """With the falls that gaps may hide, which alert but teach nothing."""
     examples: Floats
     """One a line: the FEATURES, then the place of the label in CLASSES."""
 
@@ -62,6 +65,10 @@ class Extracted:
 def extract_rows(signal: Floats) -> list[Row]:
     extractor = FallExtractor({})
     return extractor.feed(dict(zip(COLUMNS, signal, strict=True))) + extractor.flush()
+
+
+def _impacts(rows: list[Row]) -> list[Row]:
+    return [row for row in rows if not row.suspicion]
 
 
 def likeliest_fall(rows: Sequence[Row]) -> float:
@@ -79,7 +86,8 @@ def extract_index(index: Index, variant_count: int = 0, seed: int = 0) -> Iterat
         for recording in sorted(recordings, key=lambda recording: recording.label == FALL):
             signal = recording.read_signal()
             digest = hashlib.sha256(np.round(signal, 6).astype("<f8").tobytes()).digest()
-            rows = extract_rows(signal)
+            all_rows = extract_rows(signal)
+            rows = _impacts(all_rows)
             is_fall = recording.label == FALL
             examples = _labelled(rows, likeliest_fall(rows) if is_fall and rows else None)
             if variant_count and rows:
@@ -90,9 +98,8 @@ def extract_index(index: Index, variant_count: int = 0, seed: int = 0) -> Iterat
                 for _ in range(variant_count):
                     examples += _vary(signal, rows, is_fall, lead_ins, random)
             table = np.array(examples, dtype=np.float64).reshape(-1, len(FEATURES) + 1)
-            yield Extracted(
-                recording, f"{index.name}/{person}", digest, _duration_s(signal), rows, table
-            )
+            name = f"{index.name}/{person}"
+            yield Extracted(recording, name, digest, _duration_s(signal), rows, all_rows, table)
 
 
 def make_dataset(extracted: Sequence[Extracted]) -> Dataset:
@@ -128,7 +135,7 @@ def _vary(
             varied = variants.vary_fall(varied, t, lead_in, random)
         else:
             varied = variants.vary_activity(varied, t, random)
-        found = extract_rows(variants.vary_sensor(varied, random))
+        found = _impacts(extract_rows(variants.vary_sensor(varied, random)))
         examples += _labelled(found, t if is_fall else None)
     return examples
 

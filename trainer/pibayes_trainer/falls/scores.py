@@ -17,7 +17,7 @@ class Verdict(NamedTuple):
 
 def judge(model: Model, item: Extracted) -> Verdict:
     pipeline = Pipeline(model)
-    return Verdict(item, sum(pipeline.judge(row).raises_alert for row in item.rows))
+    return Verdict(item, sum(pipeline.judge(row).raises_alert for row in item.all_rows))
 
 
 def summarise(verdicts: Sequence[Verdict], method: str) -> Outcome:
