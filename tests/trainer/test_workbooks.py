@@ -111,6 +111,11 @@ def unpacks_hugely(path):
     edit_part(path, "</sheetData>", " " * 60_000_000 + "</sheetData>")
 
 
+def false_string_count(path):
+    write_workbook(path, SMALL)
+    edit_part(path, 'uniqueCount="8"', 'uniqueCount="4000000000"', "xl/sharedStrings.xml")
+
+
 def huge_merge(path):
     write_workbook(path, SMALL, merged=[(3, 0, 4, 0)])
     edit_part(path, "A4:A5", "A4:XFD1048576")
@@ -135,11 +140,12 @@ def repeated_text(path):
         ("t.xlsx", far_cell, "row 1,048,576 and column XFD"),
         ("t.xls", far_cell_xls, "row 65,005 and column IV"),
         ("t.xlsx", huge_merge, "row 1,048,576 and column XFD"),
-        ("t.ods", repeated_cell, "may span 3,000,000 cells"),
+        ("t.ods", repeated_cell, "may span 2,000,000 cells"),
         ("t.xlsx", unpacks_hugely, "unpacks to 60 MB"),
         ("t.xlsx", repeated_string, "too much text"),
         ("t.xls", repeated_string, "too much text"),
         ("t.ods", repeated_text, "too much text"),
+        ("t.xlsx", false_string_count, "may be damaged"),
         ("t.xlsx", long_string, "too much text"),
         ("t.xlsx", merged_long_string, "too much text"),
     ],

@@ -17,7 +17,7 @@ from pibayes_trainer.reading.numbers import looks_like_number
 HEAD_ROWS = 120
 _MAX_TITLE_ROWS = 30
 _MAX_SUBHEADINGS = 3
-_NO_VALUE = re.compile(r"[-—?./*_ ]*|#.*|n/?a|nan|null|none|unknown|missing|无|未知|未测")
+_NO_VALUE = r"^(?:[-—?./*_ ]*|#.*|n/?a|nan|null|none|unknown|missing|无|未知|未测)$"
 _UNIT_MARK = re.compile(r"[-—/]*|[(\[【]\D.*[)\]】]")
 
 
@@ -33,10 +33,17 @@ class Head:
         self.rows = cells.rows()
         self.lines = lines[: cells.height]
         flat = pl.Series([cell for row in self.rows for cell in row], dtype=pl.String)
-        self.keys = tidy(flat).fill_null("").to_numpy().reshape(cells.shape)
+        distinct = flat.drop_nulls().unique()
+
+        def each(values: pl.Series, blank: str | bool) -> np.ndarray:
+            found = flat.replace_strict(distinct, values, default=blank)
+            return found.to_numpy().reshape(cells.shape)
+
+        keys = tidy(distinct)
+        self.keys = each(keys, "")
         self.filled = self.keys != ""
-        is_figure = looks_like_number(flat) | looks_like_date(flat)
-        self.figures = is_figure.to_numpy().reshape(cells.shape)
+        self.has_value = each(~keys.str.contains(_NO_VALUE), False)
+        self.figures = each(looks_like_number(distinct) | looks_like_date(distinct), False)
         lower = slice(cells.height // 3, None)
         self.holds_figures = self.figures[lower].sum(0) > 0.6 * self.filled[lower].sum(0)
 
@@ -107,8 +114,8 @@ class Head:
     def _is_heading(self, row: int) -> bool:
         """A row of units or explanations has words where the rows below it hold figures."""
         keys, below = self.keys[row], slice(max(row + 1, len(self.rows) // 3), None)
-        holds_figures = self.figures[below].sum(0) > 0.6 * _have_values(self.keys[below]).sum(0)
-        is_word = _have_values(keys)
+        holds_figures = self.figures[below].sum(0) > 0.6 * self.has_value[below].sum(0)
+        is_word = self.has_value[row]
         if (self.figures[row] & holds_figures).any() or (self._recurs(row) & is_word).any():
             return False
         # Dashes for "no unit", and brackets, need no figures below to give them away.
@@ -124,12 +131,6 @@ class Head:
 
 def _shape(key: str) -> str:
     return re.sub("[0-9]+", "0", key)
-
-
-def _have_values(keys: np.ndarray) -> np.ndarray:
-    return ~np.array([bool(_NO_VALUE.fullmatch(key)) for key in keys.flat], bool).reshape(
-        keys.shape
-    )
 
 
 def _with_subheadings(names: list[str], below: list[str]) -> list[str]:

@@ -22,7 +22,7 @@ from pibayes_trainer.reading.grid import MAX_CELL_CHARACTERS, MAX_COLUMNS, Merge
 _UNPACKED_RATIO = 100
 _SPARE_UNPACKED_BYTES = 50_000_000
 _CELLS_PER_FILLED = 10
-_SPARE_CELLS = 3_000_000
+_SPARE_CELLS = 2_000_000
 _SPARE_CHARACTERS = 20_000_000
 _ODS_TIME = re.compile(r"PT([0-9]+)H([0-9]+)M([0-9.]+)S")
 
@@ -163,19 +163,21 @@ def _survey_xlsx(archive: ZipFile, survey: Survey, is_wanted: Callable[[str], bo
     for name in ("xl/_rels/workbook.xml.rels", "xl/workbook.xml"):
         _scan(archive.open(parts[name]), on_tag)
     strings = parts.get("xl/sharedstrings.xml")
-    lengths = _string_lengths(archive.open(strings)) if strings else []
+    lengths = _string_lengths(archive.open(strings), survey) if strings else []
     survey.longest_text = max(lengths, default=0)
     for name, target in sheet_parts.items():
         if target in parts:
             survey.sheets[name] = _survey_xlsx_sheet(archive.open(parts[target]), lengths, survey)
 
 
-def _string_lengths(part: IO[bytes]) -> list[int]:
+def _string_lengths(part: IO[bytes], survey: Survey) -> list[int]:
     lengths: list[int] = []
 
-    def on_tag(tag: str, _: _Attributes) -> None:
+    def on_tag(tag: str, attributes: _Attributes) -> None:
         if tag.rpartition(":")[2] == "si":
             lengths.append(0)
+        elif int(attributes.get("uniqueCount", 0)) > survey.unpacked_bytes:
+            raise ValueError("more strings are announced than the file can hold")
 
     def on_text(text: str) -> None:
         if lengths:
