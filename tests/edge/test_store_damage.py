@@ -188,6 +188,13 @@ def test_alerts_are_found_where_sqlite_cannot_reach_them(state):
     assert "Some visits may be lost." in opened.news()
 
 
+def test_a_row_that_its_page_no_longer_counts_is_missed(state):
+    content = bytearray((state / DATABASE_NAME).read_bytes())
+    content[content.index(b'{"until": 12}') // 4096 * 4096 + 4] ^= 1
+    (state / DATABASE_NAME).write_bytes(content)
+    assert "Some notes (such as a standby) may be lost" in Opened(state).news()
+
+
 def test_rows_of_another_table_are_not_taken_for_alerts(state):
     run_sql(
         state,

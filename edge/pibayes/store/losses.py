@@ -30,7 +30,7 @@ _TITLES = {
     "reviews": Phrase("marked cases", "反馈记录"),
     "signals": Phrase("alerts' signals", "警报前后的信号"),
     "drift": Phrase("drift counts", "漂移统计"),
-    "notes": Phrase("notes, such as a standby", "待机等状态记录"),
+    "notes": Phrase("notes (such as a standby)", "待机等状态记录"),
 }
 _MENDED = Phrase("Alerts kept in part: {count}.", "仅部分保留的警报：{count} 条。")
 _LOST = Phrase("Lost {title}: {count}.", "丢失的{title}：{count} 条。")

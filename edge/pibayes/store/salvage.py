@@ -125,10 +125,12 @@ class Salvage:
                 yield tuple(cells)
         except READ_ERRORS:
             self.unreached.add(table)
-            for rowid in sorted(_likely_rowids(source, table) - seen):
-                with suppress(*READ_ERRORS):
-                    for _, *cells in source.execute(f"{select} WHERE rowid = ?", (rowid,)):
-                        yield tuple(cells)
+        # A page can also hide rows without an error.
+        for rowid in sorted(_likely_rowids(source, table) - seen):
+            self.unreached.add(table)
+            with suppress(*READ_ERRORS):
+                for _, *cells in source.execute(f"{select} WHERE rowid = ?", (rowid,)):
+                    yield tuple(cells)
 
 
 def add_checksums(into: sqlite3.Connection) -> None:
