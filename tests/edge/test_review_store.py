@@ -28,3 +28,9 @@ def test_a_snippet_comes_from_before_a_clock_reset_and_old_signal_is_let_go():
     signal = unpack(recent.around(59.0))
     assert (signal["t"][0], signal["t"][-1], signal["ax"][0]) == (-4, 0.99, 5.5)
     assert recent.around(20.0) is None
+
+
+def test_a_snippet_holds_both_sides_of_a_gap():
+    recent, t = RecentSignal(), np.array([1.0, 2.0, 6.0, 7.0])
+    recent.add(dict.fromkeys(("t", "ax", "ay", "az"), t))
+    assert unpack(recent.around(4.0))["t"] == [-3, -2, 2, 3]

@@ -31,6 +31,7 @@ def fall_config(tmp_path, broker, sensor):
 def exported(config):
     path = config.with_name("export.json")
     result = command("export", config, "--out", path)
+    assert path.stat().st_mode & 0o777 == 0o600, result.stderr
     assert result.returncode == 0, result.stderr
     return json.loads(path.read_bytes())["cases"]
 

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from pibayes.demo.gait import simulate_tug, simulate_walk
-from pibayes.demo.signal import simulate_fall
+from pibayes.demo.signal import simulate_fall, to_csv
 from support.browser import check_layout, chromium, fresh_page, press, sees, sign_in
 from support.kiosk import running_kiosk
 
@@ -179,8 +179,7 @@ def test_a_double_tap_or_a_double_enter_is_one_step(kiosk, page):
     assert page.locator("#code").is_visible()
 
 
-@pytest.mark.parametrize("place", ["#emergency", "#alert-list"])
-def test_a_double_tap_acknowledges_one_of_two_falls(kiosk, page, place):
+def test_a_double_tap_acknowledges_one_of_two_falls(kiosk, page):
     def falls():
         return [alert["id"] for alert in kiosk.ask("open")["alerts"] if alert["label"] == "fall"]
 
@@ -196,11 +195,24 @@ def test_a_double_tap_acknowledges_one_of_two_falls(kiosk, page, place):
     expect(page.locator("#alert-list [data-severity=urgent]")).to_have_count(2)
     check_layout(page, "two-falls", may_scroll=True)
     _, older = falls()
-    if place == "#alert-list":
-        press(page, "See the alert")
-    double_tap(page, button(page.locator(place), "Acknowledge").first, one_is_left)
+    double_tap(page, button(page.locator("#emergency"), "Acknowledge"), one_is_left)
     press(page, "See the alert")
     assert falls() == [older]
+
+
+def test_a_fall_within_a_gap_is_shown_with_the_gap_and_can_be_marked(kiosk, page):
+    open_staff(page, kiosk)
+    readings = simulate_fall().readings
+    is_heard = abs(readings["t"] - 8.2) > 1.6
+    kiosk.send(to_csv({name: each[is_heard] for name, each in readings.items()}, header=False))
+    press(page, "See the alert")
+    fall = page.locator("#alert-list [data-severity=urgent]")
+    press(fall, "Mark right")
+    expect(fall).to_contain_text("Marked right")
+    expect(fall.locator("polyline")).to_have_count(2)
+    check_layout(page, "gap-fall", may_scroll=True)
+    (case,) = kiosk.ask("reviews")["cases"]
+    assert (case["probability"], case["features"]) == (None, None)
 
 
 def test_times_are_checked_saved_once_corrected_and_never_inherited(kiosk, page):

@@ -126,8 +126,10 @@ class ReviewQueue:
         alert = json.loads(stored.payload)
         if alert["model"] is None:
             raise ValueError("that alert came from no model, so there is nothing to learn from it")
-        # One that was raised without a score has no row to learn from.
-        case = {key: alert[key] for key in _ALERT_FIELDS} | {"features": alert["features"] or None}
+        # A fall that was not scored has too few features to learn from, as has a deleted visitor's.
+        is_whole = alert["probability"] is not None or alert["t"] is None
+        case = {key: alert[key] for key in _ALERT_FIELDS}
+        case["features"] = alert["features"] if is_whole else None
         return case, self._snippet(alert_id)
 
     def _missed(self, request: Request) -> tuple[dict[str, Any], bytes | None]:

@@ -56,7 +56,10 @@ class RecentSignal:
         held = np.array(
             [np.concatenate([b[name] for b in self._batches]) for name in motion.COLUMNS]
         )
-        for _, stretch in reversed([*motion.split_at_breaks(motion.drop_impossible(held), np.nan)]):
+        held = motion.drop_impossible(held)
+        # Only where the clock starts again, since a fall may lie within a gap.
+        resets = np.flatnonzero(np.diff(held[0]) < -motion.RESET_S) + 1
+        for stretch in reversed(np.split(held, resets, axis=1) if held.size else ()):
             centre = stretch[0, -1] - AFTER_S if t is None else t
             if t is None or stretch[0, 0] <= t <= stretch[0, -1]:
                 stretch[0] -= centre

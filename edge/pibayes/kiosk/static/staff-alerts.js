@@ -9,6 +9,7 @@ import { figure, plot } from "./plot.js";
 import { actionButton, command, desk, onSubmit } from "./staff-actions.js";
 
 const MAX_MINUTES_AGO = 360;
+const GAP_S = 0.25;
 const SEVERITIES = {
   urgent: ["high", "▲ Urgent", "▲ 紧急"],
   high: ["medium", "◆ Important", "◆ 重要"],
@@ -43,7 +44,7 @@ async function drawSignal(holder, id) {
     const [before, after, peakG] = [-from, to, peak].map((value) => value.toFixed(1));
     fill(holder, figure(
       say(`Motion around the event. Peak: ${peakG} g`, `事件前后的运动强度，峰值 ${peakG} g`),
-      plot(points, [from, to], [0, Math.max(2, peak)]),
+      plot(points, [from, to], [0, Math.max(2, peak)], { maxStep: GAP_S }),
       say(`${before} s before`, `之前 ${before} 秒`),
       say(`${after} s after`, `之后 ${after} 秒`),
     ));
