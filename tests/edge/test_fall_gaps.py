@@ -182,6 +182,16 @@ def test_late_readings_are_not_lost_readings(chunks):
     assert np.diff(times) == pytest.approx(0.02)
 
 
+@pytest.mark.parametrize("sign", ["none", "a wild value", "a garbled time"])
+def test_a_lone_blow_is_doubted_only_on_a_link_that_has_spliced(sign):
+    signal = as_array(simulate([walking(20)], rate_hz=50))
+    signal[1, 700] = 6
+    if sign != "none":
+        signal[int(sign == "a wild value"), 100] = 63
+    hardest_g = max(finding.row.features["sideways_g"] for finding in findings_of(signal))
+    assert (hardest_g > 1) == (sign == "none")
+
+
 @pytest.mark.parametrize("wire", ["csv", "jsonl", "csv with no t"])
 @pytest.mark.parametrize("decimals", [3, 17])
 def test_spliced_lines_raise_no_fall_and_hide_none(tmp_path, wire, decimals):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pibayes.extract.fall_features import FREE_FALL_G
 from pibayes.extract.motion import TIME_SLACK_S, Floats, angle_deg, direction, dot, magnitude
 from pibayes.language import Phrase
 
@@ -206,9 +207,11 @@ def _posture(signal: Floats) -> Floats:
 
 
 def _tilt_deg(posture: Floats, moment: Floats) -> float:
-    """The lesser of two estimates: one wrong reading turns a mean, and weightlessness a median."""
-    mean = direction(moment[1:].mean(axis=1))
-    return float(min(angle_deg(posture, mean), angle_deg(posture, _posture(moment))))
+    """The lesser of two estimates, since a moment is short. In flight there is no telling."""
+    mean_g = moment[1:].mean(axis=1)
+    if magnitude(mean_g) < FREE_FALL_G:
+        return 0.0
+    return float(min(angle_deg(posture, direction(mean_g)), angle_deg(posture, _posture(moment))))
 
 
 def _feels_gravity(signal: Floats) -> bool:

@@ -35,7 +35,7 @@ POSSIBLY_DROPPED = Phrase(
 )
 
 # A gap waits this much longer than an impact at its end, so that the model speaks first.
-_GAP_LAG_S = 0.6
+_GAP_LAG_S = 0.7
 _JOLT_LAGS_S = (-0.04, -0.02, 0.0, 0.02, 0.04)
 _CHUNK_SAMPLES = 16_384
 _FEW_SAMPLES = 64
