@@ -237,3 +237,9 @@ def test_a_first_case_with_words_for_its_times_is_no_row_of_units(read, first, c
     later = "Lift 1,2024-03-01 08:30,door\n" * count
     table = read(f"lift,reported,symptom\n{first},this morning,trapped\n{later}")
     assert table.cells["symptom"][0] == "trapped"
+
+
+def test_a_half_filled_last_case_after_a_gap_is_no_note(read):
+    earlier = "".join(f"{n},Lift {n},2024-03-0{n},door,2024-03-0{n},Wang\n" for n in (1, 2, 3))
+    table = read(f"no,lift,reported,symptom,restored,by\n{earlier}\n,Lift 7,,trapped,,\n")
+    assert table.cells["symptom"][-1] == "trapped"

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from pibayes.model.values import fold
 from pibayes_trainer.dataset import Indices
 from pibayes_trainer.reading.grid import tidy
-from pibayes_trainer.reading.header import Head, Header
+from pibayes_trainer.reading.header import Head, Header, shape
 
 _MAX_FOOTER_ROWS = 20
+_SAMPLE_ROWS = 1000
 _LAST_TOTAL = re.compile(
     r"((grand |sub-?)?totals?|sum|average|mean|[合总小共] ?计|平均值?)\b.{0,20}"
 )
@@ -86,8 +87,15 @@ def _footer_start(
             or fold(first) not in ("average", "mean")
         )
         is_note = is_sparse and (is_apart or is_wordy or _NOTE.match(fold(first)))
+        is_note = is_note and not any(_is_like_column(cell, body[:, at]) for at, cell in filled)
         if (is_total or is_note) and (body.to_series(place) == first).sum() == 1:
             start = row
         elif not (is_sparse or is_aside[row]):
             break
     return start
+
+
+def _is_like_column(cell: str, column: pl.Series) -> bool:
+    """“Lift 3” under “Lift 1” is a case that is only half filled in."""
+    shapes = column.tail(_SAMPLE_ROWS).str.replace_all("[0-9]+", "0")
+    return any(map(str.isalpha, cell)) and (shapes == shape(cell)).sum() > 2

@@ -124,12 +124,13 @@ class Head:
             return True
         # “Lift 3” above “Lift 1” is a case, however oddly its figures are written.
         others = np.flatnonzero(is_word & ~is_marked & ~holds_figures)
-        if any(_shape(keys[at]) in map(_shape, self.keys[row + 1 :, at]) for at in others):
+        if any(shape(keys[at]) in map(shape, self.keys[row + 1 :, at]) for at in others):
             return False
         return bool((is_word & (holds_figures if len(others) < 2 else self.holds_figures)).any())
 
 
-def _shape(key: str) -> str:
+def shape(key: str) -> str:
+    """The same for cells that differ only in their figures."""
     return re.sub("[0-9]+", "0", key)
 
 

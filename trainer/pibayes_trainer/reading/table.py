@@ -22,8 +22,8 @@ from pibayes_trainer.reading.numbers import Numbers, decimal_mark, parse_numbers
 
 _MAX_LISTED = 60
 _RANGES = Phrase(
-    "“{name}”: {count:,} cells hold a range of local times, such as {example!r} (line {line}). "
-    "Its start is used or, for a time of restoring, its end.",
+    "“{name}”: {example!r} (line {line}) is a range of local times. Its start is used or, for a "
+    "time of restoring, its end. Such cells: {count:,}.",
     "“{name}”：有 {count:,} 个单元格写的是时间段，例如 {example!r}（第 {line} 行）。"
     "按当地时间计：恢复时间取结束的时间，其余取开始的时间。",
 )
