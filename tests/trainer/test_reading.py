@@ -239,7 +239,9 @@ def test_a_first_case_with_words_for_its_times_is_no_row_of_units(read, first, c
     assert table.cells["symptom"][0] == "trapped"
 
 
-def test_a_half_filled_last_case_after_a_gap_is_no_note(read):
-    earlier = "".join(f"{n},Lift {n},2024-03-0{n},door,2024-03-0{n},Wang\n" for n in (1, 2, 3))
-    table = read(f"no,lift,reported,symptom,restored,by\n{earlier}\n,Lift 7,,trapped,,\n")
+@pytest.mark.parametrize("before", ["", "Note: the rest is from March,,,,,,,,", "合计,,,3,,,,,"])
+@pytest.mark.parametrize("case", [",Lift 7,,trapped", ",East,2024/3/5 8:30,trapped"])
+def test_a_half_filled_last_case_is_no_note(read, before, case):
+    earlier = "".join(f"{n},Lift {n},2024-03-0{n},door,a,b,c,d,e\n" for n in (1, 2, 3))
+    table = read(f"no,lift,reported,symptom,v,w,x,y,z\n{earlier}{before}\n{case},,,,,\n")
     assert table.cells["symptom"][-1] == "trapped"

@@ -86,8 +86,10 @@ def _footer_start(
             or len(filled) < cells.width
             or fold(first) not in ("average", "mean")
         )
-        is_note = is_sparse and (is_apart or is_wordy or _NOTE.match(fold(first)))
-        is_note = is_note and not any(_is_like_column(cell, body[:, at]) for at, cell in filled)
+        is_marked = is_aside[row] or _NOTE.match(fold(first))
+        if not (is_total or is_marked) and _fits_columns(filled, body, head):
+            break
+        is_note = is_sparse and (is_apart or is_wordy or is_marked)
         if (is_total or is_note) and (body.to_series(place) == first).sum() == 1:
             start = row
         elif not (is_sparse or is_aside[row]):
@@ -95,7 +97,12 @@ def _footer_start(
     return start
 
 
-def _is_like_column(cell: str, column: pl.Series) -> bool:
-    """“Lift 3” under “Lift 1” is a case that is only half filled in."""
-    shapes = column.tail(_SAMPLE_ROWS).str.replace_all("[0-9]+", "0")
-    return any(map(str.isalpha, cell)) and (shapes == shape(cell)).sum() > 2
+def _fits_columns(filled: list[tuple[int, str]], body: pl.DataFrame, head: Head) -> bool:
+    """A case that is only half filled in has a figure in its place, or “Lift 3” under “Lift 1”."""
+    for place, cell in filled:
+        if len(filled) > 1 and head.holds_figures[place] and cell.lstrip()[0].isdigit():
+            return True
+        shapes = body.to_series(place).tail(_SAMPLE_ROWS).str.replace_all("[0-9]+", "0")
+        if any(map(str.isalpha, cell)) and (shapes == shape(cell)).sum() > 2:
+            return True
+    return False
