@@ -10,7 +10,7 @@ import pytest
 from pibayes.cli import main
 from pibayes.extract.base import Ending, Row
 from pibayes.extract.outages import FEATURES, OutageExtractor
-from pibayes.extract.safety import SafetyRule
+from pibayes.extract.safety import Danger, SafetyRule
 from pibayes.lifts.repair_order import repair_order
 
 START = datetime(2027, 3, 1, tzinfo=UTC)
@@ -128,8 +128,10 @@ def test_ordinary_symptoms(symptom):
 
 def test_the_order_is_safety_importance_then_score_and_wait():
     day_s = 86_400
-    in_order = [(True, 0, 0.0, 0), (False, 1, 0.0, 0), (False, 0, 0.1, -9 * day_s)]
-    in_order += [(False, 0, 0.8, 0), (False, 0, 0.1, -day_s), (False, 0, 0.1, 0)]
+    in_order = [(Danger.PRESENT, 0, 0.0, 0), (Danger.POSSIBLE, 1, 1.0, -day_s)]
+    none = Danger.NONE
+    in_order += [(none, 1, 0.0, 0), (none, 0, 0.1, -9 * day_s)]
+    in_order += [(none, 0, 0.8, 0), (none, 0, 0.1, -day_s), (none, 0, 0.1, 0)]
     assert all(repair_order(*a) < repair_order(*b) for a, b in pairwise(in_order))
 
 

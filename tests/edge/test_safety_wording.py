@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pibayes.extract.safety import SafetyRule
+from pibayes.extract.safety import Danger, SafetyRule
 
 REPORTS = Path(__file__).parents[1] / "support" / "lift_reports.tsv"
 
@@ -53,6 +53,18 @@ def test_ordinary_faults_are_not(symptom):
 
 
 @pytest.mark.parametrize(
+    ("danger", "symptoms"),
+    [
+        (Danger.POSSIBLE, ["No one trapped", "無人受傷", "Door opened, car was not there"]),
+        (Danger.PRESENT, ["无人受伤，2人被困", "Not sure if trapped", "E51", "2人在内"]),
+        (Danger.PRESENT, ["工人沒有脈搏", "住戶推開層門後掉進井道", "技工墮入槽底"]),
+    ],
+)
+def test_harm_is_graver_than_a_hazard_or_a_denial(danger, symptoms):
+    assert {SafetyRule(["E51"]).danger(symptom) for symptom in symptoms} == {danger}
+
+
+@pytest.mark.parametrize(
     ("kind", "low", "high"), [("grave", 0.85, 1), ("danger", 0.85, 1), ("ordinary", 0, 0.1)]
 )
 def test_the_share_of_held_out_reports_that_are_urgent(kind, low, high):
@@ -78,6 +90,9 @@ def test_danger_is_found_at_the_end_of_a_long_text(word):
             ["否", "无", "未困人", "/", "×", "X"],
         ),
         ("被困人数", ["2", "2人", "两人"], ["0", "-"]),
+        ("困人", ["老人1名", "约3人", "1大1小"], ["0分钟", "00:00", "沒有", "—"]),
+        ("Persons trapped", ["Confirmed"], ["nil", "None reported"]),
+        ("类型（困人/其他）", ["困人"], ["门故障"]),
         ("轿厢内是否有人", ["是"], ["否", "没有"]),
         ("Anyone trapped?", ["Y", "yes, two", "TRUE"], ["N", "no", "not trapped", "n/a"]),
         ("Injuries", ["1", "minor"], ["none", "no injuries", "0"]),

@@ -146,6 +146,39 @@ def test_a_reworded_fault_is_one_fault_even_after_its_restore(configure, start):
         service.stop()
 
 
+@pytest.mark.parametrize(
+    ("words", "closes"),
+    [
+        *((words, True) for words in ("OK", "Back in service.", "電梯已恢復正常", "乘客已救出")),
+        *((words, False) for words in ("lamp", "lamp fixed", "not restored", "未修复", "溜梯")),
+    ],
+)
+def test_a_restore_closes_danger_unless_it_names_a_lesser_fault(configure, start, words, closes):
+    config = configure()
+    service = start(config)
+    service.send("A,2026-03-01T08:00,困人", f"A,2026-03-01T08:00,{words},2026-03-01T09:00")
+    assert symptoms(service) == ([] if closes else ["困人"])
+    service.stop()
+    assert symptoms(start(config)) == ([] if closes else ["困人"])
+
+
+@pytest.mark.parametrize(
+    ("hazard", "trapped"), [("底坑进水", "困人"), ("无困人", "困人"), ("溜梯", "溜梯 ‖ 有人被困")]
+)
+def test_a_trapped_person_is_news_and_first_after_a_hazard(configure, start, hazard, trapped):
+    config = configure()
+    for _ in range(2):
+        service = start(config)
+        service.send("B,2026-02-01T08:00,冲顶")
+        service.send(f"A,2026-03-01T08:00,{hazard}", f"A,2026-03-01T08:00,{trapped}")
+        assert symptoms(service) == [trapped, "冲顶", hazard]
+        assert [a["severity"] for a in stored_alerts(config)] == ["urgent"] * 3
+        service.stop()
+    service = start(config)
+    service.send(*(f"A,2026-03-01T08:00,{words},2026-03-02" for words in (hazard, trapped)))
+    assert symptoms(service) == ["冲顶"]
+
+
 def test_staff_close_only_the_fault_that_they_were_shown(configure, start):
     config = configure()
     service = start(config)

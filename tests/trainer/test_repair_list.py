@@ -34,7 +34,7 @@ def urgent(jobs):
 
 @pytest.mark.parametrize("step", [1, -1])
 @pytest.mark.parametrize("at", [AT, "2024-05-06"])
-@pytest.mark.parametrize("closed", ["East,lamp", "East,困人", "West,困人", "West,"])
+@pytest.mark.parametrize("closed", ["East,lamp", "East,困人", "West,困人", "East,"])
 def test_an_open_row_never_merges_into_a_closed_one(run, tmp_path, capsys, step, at, closed):
     rows = [f"A,{at},{closed},{END}", f"A,{at},West,困人,"][::step]
     log = ["unit,reported,block,symptom,restored", *rows]
@@ -46,6 +46,23 @@ def test_an_open_row_never_merges_into_a_closed_one(run, tmp_path, capsys, step,
     assert edge(["replay", "lift-priority", str(tmp_path / "out.csv")]) == 0
     lines = map(json.loads, capsys.readouterr().out.splitlines())
     assert [line["severity"] == "urgent" for line in lines] == ["困人" in row for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("fault", "restore"), [("困人", ""), ("困人", "已修复"), ("door", "Door"), ("door", "fixed")]
+)
+def test_a_fault_and_its_restore_may_be_two_rows(run, capsys, fault, restore):
+    log = [HEADER, f"A,{AT},{fault},", f"B,{AT},fan,", f"A,{AT},{restore},{END}"]
+    assert [job["Lift"] for job in run("rank", log)] == ["B"]
+    assert "taken as the restore" in "".join(capsys.readouterr())
+    mended, _ = run("convert", log)
+    assert (mended["symptom"], mended["restored"]) == (fault, "2024-05-06T09:00:00")
+
+
+def test_a_trapped_person_comes_before_older_hazards(run):
+    rows = ["A,2024-05-01 08:00,底坑积水,,", "B,2024-05-01 08:00,无困人,,", f"C,{AT},溜梯,,是"]
+    jobs = run("rank", [HEADER + ",是否困人", *rows])
+    assert jobs[0]["Lift"] == "C" and urgent(jobs) == list("ABC")
 
 
 def test_only_rows_that_agree_in_everything_are_one_fault(run):

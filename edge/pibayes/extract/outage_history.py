@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from pibayes.extract.safety import Danger
+
 LONG_H = 8.0
 HOUR_S = 3600.0
 DAY_S = 24 * HOUR_S
@@ -31,7 +33,7 @@ class Fault:
     reported_s: float
     symptom: str | None
     hour: int
-    is_urgent: bool
+    danger: Danger
     has_clock: bool = True
     restored_s: float | None = None
     number: int = 0

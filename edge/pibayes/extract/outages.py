@@ -8,7 +8,7 @@ from typing import Any
 from pibayes.extract.base import Ending, Kind, Row
 from pibayes.extract.outage_history import Fault, History
 from pibayes.extract.outage_time import read_time, read_zone
-from pibayes.extract.safety import SafetyRule
+from pibayes.extract.safety import Danger, SafetyRule
 from pibayes.extract.same_fault import numbers_meant, reworded, wording_of
 from pibayes.language import Phrase
 from pibayes.model.dates import Calendar, Moment
@@ -97,10 +97,10 @@ class OutageExtractor:
                 self.history.add(fault)
             elif fault.restored_s is not None:
                 continue
-            elif event.is_urgent and not fault.is_urgent and event.restored_s is None:
+            elif event.danger and not fault.danger and event.restored_s is None:
                 # The same fault again is nothing new, unless someone turns out to be inside.
                 items += [Ending(fault_key(fault), "escalated"), self._row(fault, symptom, stamp)]
-                fault.is_urgent, fault.wording, wording = True, wording, fault.wording
+                fault.danger, fault.wording, wording = event.danger, wording, fault.wording
             fault.rewordings = reworded(fault, wording)
             if event.restored_s is not None:
                 items.append(self._restore(fault, event.restored_s))
@@ -125,7 +125,7 @@ class OutageExtractor:
             at.timestamp(),
             wording_of(symptom),
             at.hour,
-            is_urgent=with_urgency and bool(self.safety.match(symptom)),
+            danger=self.safety.danger(symptom) if with_urgency else Danger.NONE,
             has_clock=len(str(reported).strip()) > len("2026-03-01"),
             restored_s=restored_at.timestamp() if restored_at else None,
             wording=wording_of(symptom),

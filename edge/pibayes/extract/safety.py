@@ -3,6 +3,7 @@ moves dangerously or burns."""
 
 import re
 from collections.abc import Iterable
+from enum import IntEnum
 from functools import lru_cache
 
 from pibayes.extract import safety_en, safety_zh
@@ -14,8 +15,12 @@ ADDED = " ‖ "
 
 _LANGUAGES = (safety_en, safety_zh)
 _HARMLESS = re.compile("|".join(language.HARMLESS for language in _LANGUAGES))
-_ENGLISH_SIGN = re.compile(f"(?<![a-z])(?=[a-z])(?:{'|'.join(safety_en.SIGNS)})")
-_CHINESE_SIGN = re.compile(f"(?=[^ -~])(?:{'|'.join(safety_zh.SIGNS)})")
+_DENIAL = re.compile("|".join(language.DENIAL for language in _LANGUAGES))
+_ENGLISH, _CHINESE = "(?<![a-z])(?=[a-z])(?:{})", "(?=[^ -~])(?:{})"
+_ENGLISH_SIGN = re.compile(_ENGLISH.format("|".join(safety_en.SIGNS)))
+_CHINESE_SIGN = re.compile(_CHINESE.format("|".join(safety_zh.SIGNS)))
+_ENGLISH_HAZARD = re.compile(_ENGLISH.format("|".join(safety_en.HAZARDS)))
+_CHINESE_HAZARD = re.compile(_CHINESE.format("|".join(safety_zh.HAZARDS)))
 _PERSON = re.compile("|".join(language.PERSON for language in _LANGUAGES))
 _VIOLENCE = re.compile("|".join(language.VIOLENCE for language in _LANGUAGES))
 _SPACE_IN_CHINESE = re.compile("(?<=[一-鿿]) (?=[一-鿿0-9])|(?<=[0-9]) (?=[一-鿿])")
@@ -44,9 +49,24 @@ _NO = re.compile(
     r"(?:no|not|non|none|nobody|no ?one)(?: one)?(?: [a-z]+)?\W*"
     r"|(?:否\W?)?(?:无|未|非|没有?|不是)(?:发生)?(?:人员?)?[一-鿿]{0,2}\W*"
 )
+_ASKS_OF_HARM = re.compile("trap|injur|hurt|困|受[伤傷]|[伤傷]亡")
+_SORTS_FAULTS = re.compile("type|kind|cause|category|类型|类别|分类|原因|性质")
+_PLAINLY_NO = re.compile(
+    r"[\W0]*$|0[^1-9]*$|(?:x|n|f|n/?a|nan|nil|null|false|zero|ok|no[a-z]*)\b|[否无無未非没沒不零]|正常"
+)
 _FREE_TEXT = re.compile("descr|detail|note|comment|remark|描述|内容|现象|说明|备注")
 _INSIDE = Phrase("someone inside", "轿厢内有人")
 _MAX_HEADING_CHARACTERS = 100
+
+
+class Danger(IntEnum):
+    """Both of the last two are urgent."""
+
+    NONE = 0
+    POSSIBLE = 1
+    """Dangerous motion, failed ropes or flood, or harm that the report denies."""
+    PRESENT = 2
+    """A person hurt or shut in, a fire, or one of the site's own symptoms."""
 
 
 class SafetyRule:
@@ -61,6 +81,13 @@ class SafetyRule:
         text = _spaced(symptom or "")
         return own[0] if (own := self._own.search(text)) else _danger(text)
 
+    def danger(self, symptom: str | None) -> Danger:
+        if not self.match(symptom):
+            return Danger.NONE
+        text = _spaced(symptom or "")
+        undenied = _blanked(_DENIAL, text.translate(safety_zh.SIMPLIFIED))
+        return Danger.PRESENT if self._own.search(text) or _harm(undenied) else Danger.POSSIBLE
+
     def reason(self, symptom: str | None) -> Phrase | None:
         """Why this symptom is urgent, if it is."""
         words = self.match(symptom)
@@ -69,18 +96,19 @@ class SafetyRule:
         return Phrase(f"safety first: the report says “{words}”", f"安全优先：记录中有“{words}”")
 
     def whole_symptom(self, symptom: str | None, cells: Iterable[tuple[str, str]]) -> str | None:
-        """The symptom, and the first of the row's other headings and cells to tell of danger.
+        """The symptom, and any of the row's other headings and cells that tell of graver danger.
 
         From here on the symptom alone decides, so what is stored or exported stays urgent.
         """
         for heading, cell in cells:
             if self.is_danger(heading, cell):
-                if self.match(symptom):
+                if (before := self.danger(symptom)) is Danger.PRESENT:
                     break
-                whole = f"{symptom or ''}{ADDED}{heading}: {cell}"
-                if self.match(whole):
-                    return whole
-                return f"{whole} ({_INSIDE.en if heading.isascii() else _INSIDE.zh})"
+                said = f"{heading}: {cell}"
+                if not self.match(said):
+                    said += f" ({_INSIDE.en if heading.isascii() else _INSIDE.zh})"
+                if self.danger(said) > before:
+                    symptom = f"{symptom or ''}{ADDED}{said}"
         return symptom
 
     def is_danger(self, heading: str, cell: str) -> bool:
@@ -95,6 +123,13 @@ class SafetyRule:
                 return True
             if _NO.fullmatch(answer) and not re.search("救|出|脱|rescued|freed|released", answer):
                 return False
+            # Under "trapped?", an answer that is not understood is not a no.
+            if _ASKS_OF_HARM.search(heading) and not (
+                _FREE_TEXT.search(heading)
+                or _SORTS_FAULTS.search(heading)
+                or _PLAINLY_NO.match(answer)
+            ):
+                return True
         # A site's code 51 is not floor 51.
         return any(map(str.isalpha, self.match(cell) or ""))
 
@@ -106,13 +141,27 @@ def own_words(symptom: str | None) -> str | None:
 
 @lru_cache(maxsize=256)
 def _danger(text: str) -> str | None:
-    plain = text.translate(safety_zh.SIMPLIFIED)
-    plain = _HARMLESS.sub(lambda found: "·" * len(found[0]), plain)
+    plain = _plain(text)
+    hazard = _ENGLISH_HAZARD.search(plain) or _CHINESE_HAZARD.search(plain)
+    return _harm(text) or (text[slice(*hazard.span())] if hazard else None)
+
+
+@lru_cache(maxsize=256)
+def _harm(text: str) -> str | None:
+    plain = _plain(text)
     if sign := _ENGLISH_SIGN.search(plain) or _CHINESE_SIGN.search(plain):
         return text[slice(*sign.span())]
     if (violence := _VIOLENCE.search(plain)) and (person := _PERSON.search(plain)):
         return f"{text[slice(*person.span())]} … {text[slice(*violence.span())]}"
     return None
+
+
+def _plain(text: str) -> str:
+    return _blanked(_HARMLESS, text.translate(safety_zh.SIMPLIFIED))
+
+
+def _blanked(words: re.Pattern[str], text: str) -> str:
+    return words.sub(lambda found: "·" * len(found[0]), text)
 
 
 def _spaced(text: str) -> str:

@@ -101,8 +101,6 @@ _ALONE = _any("""
     (?:to|in|at)_(?:the_|a_)?(?:local_|nearby_)?hospital emergency_room intensive_care
     (?:can['’]?t|cannot|can_not|could_?n['’o]t|unable_to)_get_out
     (?:call|cry|cri|shout|scream|yell)*_for_help
-    free_?fall* over_?speed(?:ed|ing)?(?!_gov) runaway uncontrolled out_of_control
-    (?:unintended|unexpected)_(?:car_)?(?:movement|motion)
 """)
 _WITH_PERSON = (
     f"{PERSON}{_gap(8, _THING)}{_BEFALLS}(?! {_PART}(?<!it))",
@@ -126,7 +124,9 @@ _MOVES = _any("mov(?:e[sd]?|ing) r[au]n(?:s|ning)? travel* start(?:s|ed) left le
 _HOLDS_CAR = _any(
     "ropes? brakes? safety_gear (?:hoist|suspension|main|steel|lift|elevator)_(?:cable|chain)s?"
 )
-_MOTION = (
+HAZARDS = (
+    _any("free_?fall* over_?speed(?:ed|ing)?(?!_gov) runaway uncontrolled out_of_control"),
+    _any("(?:unintended|unexpected)_(?:car_)?(?:movement|motion)"),
     f"{_CAR}{_gap(3, _PART)}"
     + _any("""
         dropp(?:ed|ing) drops fell fall(?:s|ing) plung* plummet* crash* slid(?:es|ing)? slipp*
@@ -140,13 +140,17 @@ _MOTION = (
     f"doors? open{_gap(2)}(?:while|whilst|during|as){_gap(3)}(?:{_MOVES}|motion)",
     f"open(?:s|ed)?{_gap(4)}(?:no|without(?: the| a)?) {_CAR}",
     "(?:open|empty|exposed) (?:shaft|hoistway)",
+    f"{_CAR} (?:was|is)(?: not|n['’]t) (?:there|present|at the (?:landing|floor))",
     f"{_HOLDS_CAR}{_gap(3, _PART)}"
     + _any("snap* broke* part(?:ed|ing) fray* fail* slip* not_hold*"),
     f"{_any('snapped broken frayed')} {_HOLDS_CAR}(?! {_PART})",
     f"{_any('burnt scorched acrid')} (?:smell|odou?r)|{_any('flood*')}",
     f"water (?:[a-z]{{2,10}} )?in(?:to)? (?:the )?(?:{_CAR} )?(?:pit|shaft|hoistway|machine room)",
 )
-SIGNS = (_ALONE, *_WITH_PERSON, *_MOTION)
+SIGNS = (_ALONE, *_WITH_PERSON)
+DENIAL = f"{_any('no not nobody non without')}(?: (?:one|is|was|were|{PERSON})){{0,2}} " + _any(
+    "trapped entrap* injur* hurt stuck"
+)
 
 _MAIMS = _any("""
     crush* pinn(?:ed|ing) fractur* sever(?:ed|ing) mangl* dislocat* entangl* sustain(?:ed|ing)

@@ -96,7 +96,8 @@ class Ledger:
             gravest = stored.escalated or stored.symptom
             fault.number, fault.wording = stored.number, wording_of(gravest)
             fault.rewordings = tuple(stored.wordings.splitlines())
-            fault.is_urgent = with_urgency and bool(self._extractor.safety.match(gravest))
+            if with_urgency:
+                fault.danger = self._extractor.safety.danger(gravest)
         return fault
 
     def _updated(
@@ -112,7 +113,7 @@ class Ledger:
         if fault is None or known.restored:
             return told, known
         wording = told.wording
-        if told.is_urgent and not fault.is_urgent and not restored:
+        if told.danger and not fault.danger and not restored:
             known = known._replace(escalated=event.symptom, owes_alert=True)
             fault.wording, wording = wording, fault.wording
         return told, known._replace(restored=restored, wordings="\n".join(reworded(fault, wording)))

@@ -13,6 +13,7 @@ from pibayes.extract.base import Ending, Row
 from pibayes.extract.outage_history import History
 from pibayes.extract.outage_time import read_time
 from pibayes.extract.outages import OutageExtractor
+from pibayes.extract.safety import Danger
 from pibayes.language import Phrase
 from pibayes.lifts.ledger import MAX_FAULTS, Ledger
 from pibayes.lifts.repair_order import repair_order
@@ -36,7 +37,7 @@ NOT_SCORED = Phrase("the model could not score it", "模型无法评分")
 
 
 class Waiting(NamedTuple):
-    order: tuple[bool, float, float]
+    order: tuple[int, float, float]
     fields: dict[str, Any]
 
 
@@ -139,7 +140,7 @@ class LiftLine:
         importance = self.sensor.importance.get(read_category(fault.unit) or "", 0.0)
         since_at = read_time(since, self.extractor.zone)
         since_s = since_at.timestamp() if since_at else 0.0
-        fields = {
+        fields: dict[str, Any] = {
             "sensor": self.sensor.name,
             "unit": fault.unit,
             "reported": fault.reported,
@@ -150,7 +151,10 @@ class LiftLine:
             "score": score,
             "reasons": list(fault.reasons),
         }
-        order = repair_order(fault.severity == "urgent", importance, score or 0.0, since_s)
+        danger = Danger.NONE
+        if fault.severity == "urgent":
+            danger = self.extractor.safety.danger(fields["symptom"]) or Danger.PRESENT
+        order = repair_order(danger, importance, score or 0.0, since_s)
         return Waiting(order, fields)
 
     def _score(self, fault: Event | Alert) -> float:

@@ -14,6 +14,7 @@ from pibayes.errors import PibayesError
 from pibayes.extract.outage_history import HOUR_S
 from pibayes.extract.outage_time import LOCAL, read_time, read_zone
 from pibayes.extract.safety import SafetyRule
+from pibayes.extract.same_fault import names_no_fault, wording_of
 from pibayes.language import Language, Phrase
 from pibayes.model.values import read_category
 from pibayes_trainer.outages.headings import USUAL_HEADINGS, find_headings
@@ -41,6 +42,10 @@ _STRAY = Phrase(
     "缺少电梯编号或报修时间无法识别，未计入历史记录",
 )
 _REPEATED = Phrase("Rows that repeat another row, counted once", "与另一行完全相同，只计一次")
+_RESTORES = Phrase(
+    "Rows taken as the restore of an open row with the same lift and report time",
+    "与一条未修复记录的电梯和报修时间相同，按它的恢复记录计",
+)
 _TWINS = Phrase(
     "Rows that share a lift and report time but differ, kept as faults of their own",
     "电梯和报修时间相同而其他内容不同，各算一次故障",
@@ -168,7 +173,9 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
             f"{table.where(strays[0].row)}: no row has both a lift and a report time such as "
             f"2027-03-01 14:30. Check the columns, and choose others with --column. {columns}"
         )
-    faults = [fault for rows in together.values() for fault in _told_apart(rows, odd, language)]
+    faults = [
+        fault for rows in together.values() for fault in _told_apart(rows, odd, safety, language)
+    ]
     ordered = sorted(faults, key=lambda f: (f.reported_s, read_category(f.unit)))
     notices = [*table.notices, columns]
     odd[_OVERLAPPING] = _overlapping(ordered)
@@ -222,15 +229,23 @@ def _read_entry(
 
 
 def _told_apart(
-    rows: list[tuple[Entry, LogRow]], odd: dict[Phrase, list[int]], language: Language
+    rows: list[tuple[Entry, LogRow]],
+    odd: dict[Phrase, list[int]],
+    safety: SafetyRule,
+    language: Language,
 ) -> list[Entry]:
-    """Rows of one lift and time are one fault only if they agree in everything else too."""
+    """Rows of one lift and time are one fault only if they agree, or one is the other's restore."""
     distinct: dict[tuple[object, ...], tuple[Entry, dict[str, str]]] = {}
     for entry, written in rows:
         others = ((name, read_category(cell)) for name, cell in written.others.items())
         content = (read_category(entry.symptom), entry.restored_s, entry.may_be_restored, *others)
         if distinct.setdefault(content, (entry, written.others))[0] is not entry:
             odd[_REPEATED].append(entry.row)
+    if len(distinct) == 2:
+        (fault, cells), restore = sorted(distinct.values(), key=lambda row: bool(row[0].restored))
+        if _is_restore_of(fault, cells, *restore, safety):
+            odd[_RESTORES].append(restore[0].row)
+            return [replace(restore[0], symptom=fault.symptom, row=fault.row)]
     if len(distinct) == 1:
         return [rows[0][0]]
     shared = set.intersection(*(set(cells.items()) for _, cells in distinct.values()))
@@ -244,6 +259,29 @@ def _told_apart(
             doubts.append(_TWIN_HAS.say(language, cells=", ".join(own[:4])))
         faults.append(replace(entry, number=number, doubts=tuple(doubts)))
     return faults
+
+
+def _is_restore_of(
+    fault: Entry,
+    cells: dict[str, str],
+    restore: Entry,
+    restore_cells: dict[str, str],
+    safety: SafetyRule,
+) -> bool:
+    """As a gateway writes them: the fault, and later the same again with a time of restoring.
+
+    A row that names an urgent fault again may be of another lift, so it closes nothing.
+    """
+    wording = wording_of(restore.symptom)
+    is_repeat = wording == wording_of(fault.symptom) and not safety.match(fault.symptom)
+    return (
+        not fault.restored
+        and bool(restore.restored)
+        and fault.has_clocks
+        and restore.row > fault.row
+        and (names_no_fault(wording) or is_repeat)
+        and all(restore_cells.get(name, cell) == cell for name, cell in cells.items())
+    )
 
 
 def _iso(moment: datetime | None) -> str | None:

@@ -8,6 +8,7 @@ from pibayes.errors import PibayesError
 from pibayes.extract.base import Row
 from pibayes.extract.outage_time import read_time, read_zone
 from pibayes.extract.outages import OutageExtractor
+from pibayes.extract.safety import SafetyRule
 from pibayes.language import Phrase
 from pibayes.lifts.repair_order import repair_order
 from pibayes.model.scorer import Model
@@ -73,15 +74,15 @@ def rank_open_faults(model: Model, log: Log, recipe: Recipe) -> list[OpenFault]:
             notes.append(_RESTORED_SINCE.text(language))
         score = finding.prediction.probabilities[model.alert_label]
         ranked.append(OpenFault(entry, finding, score, importance.get(unit, 0), notes))
+    safety = SafetyRule(recipe.urgent)
     latest_s = past[-1].reported_s if past else 0
 
-    def place(fault: OpenFault) -> tuple[bool, bool, float, float]:
+    def place(fault: OpenFault) -> tuple[int, bool, float, float]:
         """Rows that may be repaired already come after the others of their urgency."""
         entry = fault.entry
         reported_s = latest_s if entry.is_stray or entry.is_future else entry.reported_s
-        is_urgent = fault.finding.severity == "urgent"
         urgency, importance, score = repair_order(
-            is_urgent, fault.importance, fault.score, reported_s
+            safety.danger(entry.symptom), fault.importance, fault.score, reported_s
         )
         return urgency, entry.may_be_restored, importance, score
 
