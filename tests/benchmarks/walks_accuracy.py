@@ -131,6 +131,8 @@ def ltmm_courses(is_odd):
     people = {person for person in speeds if person[-1] in ("13579" if is_odd else "02468")}
     for entry, signal in recordings("ltmm", lambda entry: entry["subject"] in people, columns=7):
         length = round(100 * 10 / speeds[entry["subject"]])
+        if signal.shape[1] <= 2 * length:
+            continue  # Shorter than the course.
         turning = np.linalg.norm(smooth(signal[4:], 0.5), axis=0)
         middle = length + int(turning[length:-length].argmax())
         straight = np.flatnonzero(turning < turning[middle] / 2)
