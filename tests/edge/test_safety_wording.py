@@ -58,6 +58,7 @@ def test_ordinary_faults_are_not(symptom):
         (Danger.POSSIBLE, ["No one trapped", "無人受傷", "Door opened, car was not there"]),
         (Danger.PRESENT, ["无人受伤，2人被困", "Not sure if trapped", "E51", "2人在内"]),
         (Danger.PRESENT, ["工人沒有脈搏", "住戶推開層門後掉進井道", "技工墮入槽底"]),
+        (Danger.PRESENT, ["小孩靠门，门扇脱落，随即坠井", "額頭擦傷", "住户出梯时被绊"]),
     ],
 )
 def test_harm_is_graver_than_a_hazard_or_a_denial(danger, symptoms):

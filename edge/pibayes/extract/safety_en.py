@@ -156,7 +156,7 @@ _MAIMS = _any("""
     crush* pinn(?:ed|ing) fractur* sever(?:ed|ing) mangl* dislocat* entangl* sustain(?:ed|ing)
     suffer(?:ed|ing) squeezed sheared compressed_between caught_(?:between|under|beneath) ejected
     plummet* plung(?:ed|ing) run_over struck_by engulfed died_(?:at|from|of|later|instantly|in|on)
-    later_died
+    later_died (?:not|never)_surviv*
 """)
 _FALLS_FAR = f"{_any('fell fall(?:ing)?')}{_gap(4)}(?:{_DISTANCE}|ladder|scaffold|to (?:his|her))"
 VIOLENCE = f"{_MAIMS}|{_FALLS_FAR}"

@@ -72,8 +72,10 @@ _TRADE_OFF_HEAD = Phrase(
 _IN_USE = Phrase("in use", "当前使用")
 _CHOSEN_PER_ROUND = Phrase(
     "Each round of the test chose its own threshold by the same rule as the saved model. The other "
-    "rows show what comes of moving it up or down from there.",
-    "测试的每一轮都按与保存的模型相同的规则选定阈值。其余各行是在此基础上调高或调低阈值的结果。",
+    "rows show what comes of moving it up or down from there. With --threshold, every round is "
+    "held to one level, so the figures will differ.",
+    "测试的每一轮都按与保存的模型相同的规则选定阈值。其余各行是在此基础上调高或调低阈值的结果。"
+    "改用 --threshold 时每一轮的阈值都相同，数字会有出入。",
 )
 
 _CALIBRATION = Phrase("Can its percentages be believed?", "它给出的概率可信吗")
