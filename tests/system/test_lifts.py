@@ -137,6 +137,17 @@ def test_danger_is_never_merged_into_a_closed_fault(configure, start, at, step, 
     assert symptoms(service) == []
 
 
+def test_a_spoilt_restore_time_hides_no_danger(configure, start):
+    service = start(config := configure())
+    service.send("A,2026-03-01T08:00,door", "A,2026-03-01T08:00,,2026-03-01T09:00")
+    service.runtime.database.write(("UPDATE faults SET restored = '2026-03-01T0y:00'", ()))
+    service.stop()
+    service = start(config)
+    service.pass_time(0)
+    service.send("A,2026-03-01T08:00,trapped")
+    assert [alert.severity for alert in service.open_alerts()] == ["urgent"]
+
+
 def test_a_reworded_fault_is_one_fault_even_after_its_restore(configure, start):
     config = configure()
     for _ in range(2):

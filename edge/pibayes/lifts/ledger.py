@@ -20,7 +20,9 @@ class Ledger:
         self._keys_by_time: dict[tuple[str, float], list[str]] = defaultdict(list)
         for stored in store.all():
             if fault := self._read(stored):
-                self._keep(fault, stored)
+                # With a spoilt restore time it is open, or it would swallow a later entrapment.
+                is_open = fault.restored_s is None
+                self._keep(fault, stored._replace(restored=None) if is_open else stored)
 
     def numbers_at(self, fault: Fault) -> dict[str, int]:
         """The key and number of each known fault of the same unit and time."""
