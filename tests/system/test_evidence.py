@@ -67,6 +67,7 @@ def test_an_emptied_database_closes_nothing(emergency, start, launch, subscriber
     watch.wait_for_output("has lost its record")
     assert "CLOSED" not in watch.output
     assert alert["id"] in problems(config)
+    assert command("ack", config).stdout.startswith(alert["id"])
     if way == "command":
         assert command("ack", config, alert["id"], "--by", "Li").returncode == 0
     else:

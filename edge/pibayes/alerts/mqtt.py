@@ -40,7 +40,7 @@ class MqttOutlet:
         health: Health,
         open_list: OpenList,
     ) -> None:
-        self._open_list = open_list
+        self.open_list = open_list
         self._broker = broker
         self._loop = loop
         self._store = store
@@ -58,7 +58,7 @@ class MqttOutlet:
         self._broker.on_connect += [self._send_everything, self._send_health]
         self._health.listeners.append(self._send_health)
         self._broker.overhear(self._broker.topic("open"), self._hear_list)
-        self._loop.attempt(self._open_list.load)
+        self._loop.attempt(self.open_list.load)
         self._loop.call_every(HEALTH_INTERVAL_S, self._send_health)
         self._loop.call_every(HEALTH_INTERVAL_S, self._remind_twin)
         self._loop.call_every(LOOK_FOR_AUDIENCE_S, self._look_for_audience)
@@ -77,7 +77,7 @@ class MqttOutlet:
 
     def closed(self, alert: Alert, closing: Closing) -> None:
         self._list_is_stale = True
-        self._open_list.add_closing(alert, closing)
+        self.open_list.add_closing(alert, closing)
         self._record_accepted()  # Or a crash now would have a closed alert raised again.
         self._send(("closed", alert.id))
 
@@ -87,17 +87,17 @@ class MqttOutlet:
 
     def acknowledge_lost(self, alert_id: str, by: str) -> bool:
         """For an alert that was open before the database lost it. False if there was none."""
-        if closing := self._open_list.close_lost(alert_id, by):
+        if closing := self.open_list.close_lost(alert_id, by):
             self._broker.publish(self._broker.topic("closed"), closing.to_json())
             self._send_list_again()
         return closing is not None
 
     def _hear_list(self, payload: bytes, is_retained: bool) -> None:
-        if self._open_list.hear(payload, is_retained):
+        if self.open_list.hear(payload, is_retained):
             self._send_list_again()
 
     def _remind_twin(self) -> None:
-        if self._open_list.still_has_twin():
+        if self.open_list.still_has_twin():
             self._send_list_again()
 
     def _send_list_again(self) -> None:
@@ -178,7 +178,7 @@ class MqttOutlet:
         """Only the latest list matters, so a burst of alerts sends few."""
         if self._list_is_stale and not (self._list_in_flight or self._in_flight):
             self._list_is_stale, self._list_in_flight = False, True
-            topic, listing = self._broker.topic("open"), self._open_list.payload()
+            topic, listing = self._broker.topic("open"), self.open_list.payload()
             self._broker.publish(topic, listing, retain=True, on_answer=self._list_answered)
 
     def _list_answered(self, was_accepted: bool) -> None:

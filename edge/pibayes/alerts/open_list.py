@@ -80,6 +80,15 @@ class OpenList:
     def add_closing(self, alert: Alert, closing: Closing) -> None:
         self._closings[alert.severity == "urgent"].appendleft(closing._asdict())
 
+    def lost_alerts(self) -> list[dict[str, Any]]:
+        """As much of each as a list of open alerts shows."""
+        fields: dict[str, Any] = {"severity": "urgent", "probability": None, "reasons": []}
+        return [
+            fields | {"id": alert_id, "message": lost["message"]}
+            for alert_id, lost in self._lost.items()
+            if "message" in lost
+        ]
+
     def close_lost(self, alert_id: str, by: str) -> Closing | None:
         if "message" not in self._lost.get(alert_id, {}):
             return None
@@ -135,8 +144,7 @@ class OpenList:
         self._report_lost()
 
     def _report_lost(self) -> None:
-        for alert_id, lost in self._lost.items():
-            if "message" in lost:
-                self._health.set("lost alert", LOST, id=alert_id, message=lost["message"])
-                return
-        self._health.clear("lost alert")
+        if lost := self.lost_alerts():
+            self._health.set("lost alert", LOST, id=lost[0]["id"], message=lost[0]["message"])
+        else:
+            self._health.clear("lost alert")

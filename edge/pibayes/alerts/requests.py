@@ -32,7 +32,9 @@ def accept_requests(
     broker.subscribe(broker.topic("ack"), lambda data: acknowledge(read_request(data), "MQTT"))
     control.commands.update(
         ack=acknowledge_locally,
-        open=lambda _: {"alerts": [vars(alert) for alert in policy.open_alerts()]},
+        open=lambda _: {
+            "alerts": [*outlet.open_list.lost_alerts(), *map(vars, policy.open_alerts())]
+        },
         test=lambda _: {"id": policy.raise_alert(trial_event(language)).id},
     )
 

@@ -23,8 +23,9 @@ from pibayes.strict_json import parse_json
 SESSION_S = 7 * 24 * 3600
 
 NO_BROKER = Phrase(
-    "there is no connection to the MQTT broker. Check that it is running",
-    "未连接 MQTT 服务器，请检查它是否在运行",
+    "there is no connection to the MQTT broker. Check that it is running, and that no other "
+    "device has this one's name",
+    "未连接 MQTT 服务器，请检查它是否在运行，以及是否有另一台设备同名",
 )
 REFUSED = Phrase(
     "the MQTT broker refused the subscription. Check its access rules",
