@@ -121,6 +121,42 @@ def test_an_alert_follows_its_device_to_a_new_name(desk):
     assert desk.titles() == ["URGENT", "CLOSED: new", "NOTICE"]
 
 
+def test_an_alert_follows_its_device_back_to_its_first_name(desk):
+    fall = FALL | {"device": "d"}
+    for device in ("d", "new", "d"):
+        desk.hear("open", listing(fall), device=device)
+    desk.hear("status", b"", device="new")
+    desk.wait(120, HEALTHY)
+    assert desk.titles() == ["URGENT", "NOTICE", REMINDER]
+
+
+def test_a_closing_under_a_new_name_leaves_no_ghost(desk):
+    desk.hear("alert", FALL | {"device": "d"})
+    desk.restart()
+    desk.hear("open", listing(closed=[ANSWERED]), retained=True, device="new")
+    desk.hear("open", listing(FALL | {"device": "d"}), retained=True)
+    desk.wait(150)
+    assert desk.titles() == ["URGENT", "CLOSED"]
+
+
+def test_an_old_names_list_does_not_take_an_alert_back(desk):
+    fall = FALL | {"device": "d"}
+    desk.hear("alert", fall, device="new")
+    desk.hear("open", listing(fall), retained=True)
+    desk.watcher.retire({"device": "d"})
+    desk.wait(120)
+    assert desk.titles() == ["URGENT: new", "NOTICE", f"{REMINDER}: new"]
+
+
+def test_an_alert_can_be_acknowledged_when_the_broker_died_with_its_device(desk):
+    desk.hear("alert", FALL)
+    desk.watcher.liveness.broker_lost("Gone.")
+    desk.wait(15)
+    desk.watcher.acknowledge(ANSWERED)
+    desk.wait(300)
+    assert desk.titles() == ["URGENT", "ALARM", "CLOSED"]
+
+
 def test_a_running_device_cannot_be_retired(desk):
     desk.hear("health", HEALTHY)
     with pytest.raises(PibayesError, match="still running"):
@@ -181,6 +217,37 @@ def test_recovery_takes_a_good_health_and_not_a_restart(desk):
     assert desk.titles() == ["RECOVERED"]
 
 
+@pytest.mark.parametrize("seconds, titles", [(35, []), (300, ["NOTICE"])])
+def test_recovery_is_told_after_a_time_of_doubt(desk, seconds, titles):
+    desk.wait(61, FAILED)
+    desk.wait(seconds, {"state": "degraded", "problems": ["It seems to work again."]})
+    desk.wait(100, HEALTHY)
+    assert desk.titles() == ["ALARM", *titles, "RECOVERED"]
+
+
+def test_the_death_of_a_failing_device_is_told_though_it_was_offline_before(desk):
+    desk.hear("status", b"offline")
+    desk.wait(20)
+    desk.wait(2000, FAILED)
+    assert desk.titles() == ["ALARM", "ALARM"]
+    desk.hear("status", b"offline")
+    desk.wait(2000)
+    assert desk.titles() == ["ALARM"]
+    assert "d is offline" in desk.last_words
+
+
+@pytest.mark.parametrize("away_s, titles", [(1, []), (400, ["ALARM", "RECOVERED"])])
+def test_a_device_that_came_back_unseen_is_not_called_offline(desk, away_s, titles):
+    desk.hear("status", b"offline")
+    desk.wait(away_s)
+    desk.watcher.liveness.broker_lost("Gone.")
+    desk.watcher.liveness.broker_found()
+    desk.hear("status", b"online", retained=True)
+    desk.wait(30)
+    desk.wait(5, HEALTHY)
+    assert desk.titles() == titles
+
+
 def test_a_short_drop_is_no_alarm_but_many_are_one(desk):
     def drop(seconds):
         desk.hear("status", b"offline")
@@ -202,10 +269,13 @@ def test_a_dead_device_outlasts_a_restart_of_watcher_and_broker(desk):
     desk.wait(400)
     assert desk.titles() == ["ALARM"]
     desk.restart()
-    desk.hear("status", b"online", retained=True)
     desk.wait(20)
     assert desk.titles() == ["ALARM"]
     assert "d is offline" in desk.last_words
+    desk.restart()
+    desk.hear("status", b"online", retained=True)
+    desk.wait(180)
+    assert desk.titles() == ["ALARM"]
     desk.restart()
     desk.hear("health", HEALTHY)
     assert desk.titles() == ["RECOVERED"]

@@ -1,5 +1,6 @@
 """The watcher's own alarms. Each is told once, however often its cause comes and goes."""
 
+import re
 from dataclasses import dataclass, field
 
 from pibayes.language import Phrase
@@ -9,6 +10,7 @@ from pibayes.watch.notice import Notice, Voice
 
 RELAPSE_WITHIN_S = 600.0
 FIRST_HOLD_S = 60.0
+CHANGE_TOLD_AFTER_S = 1_800.0
 
 ALARM = Phrase("ALARM", "告警")
 RECOVERED = Phrase("RECOVERED", "已恢复")
@@ -22,9 +24,12 @@ RELAPSED = Phrase(
 class _Alarm:
     told: set[Phrase] = field(default_factory=set)
     """Not kept on disk, so that a restarted watcher says again what is still wrong."""
+    last_words: str = ""
+    told_s: float = 0.0
     hold_s: float = 0.0
     """How long all must be well before it ends. Each relapse doubles it."""
     ended_s: float | None = None
+    ended_as: Phrase | None = None
 
 
 class Alarms:
@@ -38,17 +43,20 @@ class Alarms:
         self, subject: str, phrase: Phrase, severity: str = "urgent", /, **values: object
     ) -> None:
         alarm, language = self._alarms.setdefault(subject, _Alarm()), self._voice.language
-        if phrase in alarm.told:
+        body, now_s = phrase.say(language, **values), self._clock.monotonic_s()
+        words = re.sub(r"\d+", "", body)
+        # A phone's last word must not stay "the disk is full" once the device has died.
+        is_outdated = words != alarm.last_words and now_s - alarm.told_s >= CHANGE_TOLD_AFTER_S
+        if phrase in alarm.told and not is_outdated:
             return
-        body = phrase.say(language, **values)
         if alarm.ended_s is not None:
-            if self._clock.monotonic_s() - alarm.ended_s < RELAPSE_WITHIN_S:
+            if now_s - alarm.ended_s < RELAPSE_WITHIN_S:
                 alarm.hold_s = min(2 * alarm.hold_s or FIRST_HOLD_S, RELAPSE_WITHIN_S)
                 body = RELAPSED.say(language, body=body)
             else:
                 alarm.hold_s = 0.0
         alarm.told.add(phrase)
-        alarm.ended_s = None
+        alarm.last_words, alarm.told_s, alarm.ended_s, alarm.ended_as = words, now_s, None, None
         self._memory.keep("alarms", subject, True)
         self._voice.announce(Notice(subject, ALARM.text(language), body, severity))
 
@@ -61,11 +69,14 @@ class Alarms:
         /,
         **values: object,
     ) -> None:
-        """`well_s` is for how long the cause is known to have been absent."""
+        """`well_s` is for how long the cause is known to have been absent.
+
+        An end under another heading leaves RECOVERED still to be told.
+        """
         alarm, language = self._alarms.get(subject), self._voice.language
-        if alarm and alarm.ended_s is None and well_s >= alarm.hold_s:
+        if alarm and alarm.ended_as not in (heading, RECOVERED) and well_s >= alarm.hold_s:
             alarm.told.clear()
-            alarm.ended_s = self._clock.monotonic_s()
+            alarm.ended_s, alarm.ended_as = self._clock.monotonic_s(), heading
             self._memory.forget("alarms", subject)
             body = phrase.say(language, **values)
             self._voice.announce(Notice(subject, heading.text(language), body))

@@ -14,8 +14,10 @@ OFFLINE_GRACE_S = 15.0
 GRACE_REGAINED_PER_S = 0.1
 MAX_SILENCE_S = 180.0
 MAX_FAILED_S = 60.0
-SETTLED_AFTER_S = 30.0
-"""By then a service that has just started has judged its sensors."""
+SPEAKS_WITHIN_S = 45.0
+"""A living device sends its health every 30 s."""
+SETTLED_AFTER_S = 45.0
+"""By then a service has judged a sensor that has just started, or come back."""
 CLASH_LASTS_S = 100.0
 SAME_NEWS_AFTER_S = 600.0
 
@@ -92,9 +94,10 @@ class Device:
             self._voice.remark(ONLINE if is_online else GONE, device=self._name)
         if not is_online:
             self.lose_sight()
-        # A broker that was killed can bring back the `online` of a device that has since died.
-        if not (is_online and is_retained):
-            self._is_offline = not is_online
+        elif self._is_offline:
+            # No proof of life, since a killed broker brings back an old `online`: it must speak.
+            self._heard_s = max(self._heard_s, self._now_s - MAX_SILENCE_S + SPEAKS_WITHIN_S)
+        self._is_offline = not is_online
 
     def hear_run(self, run: str) -> None:
         """A live message. A run that speaks again after a later one has a twin."""

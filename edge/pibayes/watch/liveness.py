@@ -63,6 +63,10 @@ class Liveness:
             self.devices[name] = Device(name, {}, self._voice, self._alarms)
         return self.devices[name]
 
+    def can_reach(self, name: str) -> bool:
+        """A broker on the device itself dies with it, and then nothing says `offline`."""
+        return self._cause is None and name in self.devices and not self.devices[name].is_gone
+
     def retire(self, name: str) -> None:
         if device := self.devices.pop(name, None):
             device.retire()

@@ -1,15 +1,15 @@
 """Which alerts are open: tells of each once, and reminds phones of the urgent ones.
 
 Only word of a closing closes one. An alert that its device stops listing is lost, not closed.
+Each is known by its id alone, since a renamed device takes its alerts with it.
 """
 
-from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 
 from pibayes.alerts.lines import SEVERITIES
 from pibayes.language import Phrase
 from pibayes.service.clock import Clock
-from pibayes.watch.device import Device
+from pibayes.watch.liveness import Liveness
 from pibayes.watch.memory import Memory
 from pibayes.watch.messages import HeardAlert, HeardClosing, Listing
 from pibayes.watch.notice import NOTICE, Notice, Voice
@@ -57,10 +57,6 @@ class OpenAlert:
     answered_by: str | None = None
     """From an `ack` that its device has not confirmed."""
 
-    @property
-    def key(self) -> str:
-        return f"{self.device}/{self.id}"
-
 
 class OpenAlerts:
     def __init__(
@@ -68,13 +64,13 @@ class OpenAlerts:
         voice: Voice,
         clock: Clock,
         memory: Memory,
-        devices: Mapping[str, Device],
+        liveness: Liveness,
         repeat_s: float,
     ) -> None:
         self._voice = voice
         self._clock = clock
         self._memory = memory
-        self._devices = devices
+        self._liveness = liveness
         self._repeat_s = repeat_s
         self._open = {key: OpenAlert(*kept) for key, kept in memory.recall("open").items()}
         self._past: dict[str, list[str] | None] = memory.recall("past")
@@ -95,66 +91,62 @@ class OpenAlerts:
             language, outcome=lost if alert.is_lost else "", message=alert.message, id=alert.id
         )
         title = self._title(heading or SEVERITIES[alert.severity], alert)
-        return Notice(f"alert/{alert.key}", title, body.strip(), alert.severity)
+        return Notice(f"alert/{alert.id}", title, body.strip(), alert.severity)
 
-    def raised(self, device: str, heard: HeardAlert) -> None:
+    def raised(self, device: str, heard: HeardAlert, is_retained: bool = False) -> None:
+        known = self._open.get(heard.id)
+        # The broker still holds the list that a renamed device left under its old name.
+        is_left_behind = is_retained and known and known.device != device == heard.first_device
+        if is_left_behind or self._past.get(heard.id, ()) is None:
+            return
         alert = OpenAlert(device, heard.id, heard.severity, heard.message)
-        first_key = f"{heard.first_device or device}/{heard.id}"
-        if self._past.get(alert.key, ()) is None:
-            return
-        self._missing_s.pop(alert.key, None)
-        known = self._open.get(alert.key) or self._open.get(first_key)
-        if known is None and self._past.get(first_key, ()) is None:
-            return
-        if first_key != alert.key and self._past.get(first_key, ()) is not None:
-            self._put_away(first_key)  # The device was renamed, and took the alert with it.
         alert.answered_by = known.answered_by if known else None
+        self._missing_s.pop(alert.id, None)
         self._keep(alert)
-        self._remind_s.setdefault(alert.key, self._clock.monotonic_s() + self._repeat_s)
+        self._remind_s.setdefault(alert.id, self._clock.monotonic_s() + self._repeat_s)
         if known is None:
             self._voice.announce(self.describe(alert)._replace(body=alert.message), heard.lines)
-        if closing := self._past.pop(alert.key, None):
-            self._memory.forget("past", alert.key)
-            self.closed(device, HeardClosing(*closing))
+        if closing := self._past.pop(alert.id, None):
+            self._memory.forget("past", alert.id)
+            self.closed(HeardClosing(*closing))
         if len(self._open) > MAX_OPEN:
-            self._drop(min(self._open.values(), key=lambda each: each.severity == "urgent").key)
+            self._drop(min(self._open.values(), key=lambda each: each.severity == "urgent").id)
 
-    def closed(self, device: str, closing: HeardClosing) -> None:
-        key, was_answered = f"{device}/{closing.id}", closing.cause == "acknowledged"
-        if alert := self._open.get(key):
+    def closed(self, closing: HeardClosing) -> None:
+        was_answered = closing.cause == "acknowledged"
+        if alert := self._open.get(closing.id):
             if was_answered or alert.severity != "urgent":
                 by_name = was_answered and closing.by
                 outcome = RESPONDED if by_name else CAUSES.get(closing.cause, NO_LONGER_OPEN)
-                self._put_away(key)
+                self._put_away(alert.id)
                 self._tell(alert, CLOSED, outcome, by=closing.by)
-        elif key not in self._past:
-            self._put_away(key, list(closing))
+        elif closing.id not in self._past:
+            self._put_away(closing.id, list(closing))
 
-    def listed(self, device: str, listing: Listing) -> None:
+    def listed(self, device: str, listing: Listing, is_retained: bool) -> None:
         for closing in listing.closings:
-            if f"{device}/{closing.id}" in self._open:
-                self.closed(device, closing)
+            if closing.id in self._open:
+                self.closed(closing)
         for heard in listing.alerts:
-            self.raised(device, heard)
+            self.raised(device, heard, is_retained)
         ids = {heard.id for heard in listing.alerts}
         for alert in self._open_on(device):
             if alert.id not in ids and listing.would_hold(alert.severity):
-                self._missing_s.setdefault(alert.key, self._clock.monotonic_s())
+                self._missing_s.setdefault(alert.id, self._clock.monotonic_s())
 
-    def answered(self, device: str, alert_id: str, by: str) -> None:
+    def answered(self, alert_id: str, by: str) -> None:
         """Its device has the last word, for as long as it has the alert and can be reached."""
-        if alert := self._open.get(f"{device}/{alert_id}"):
+        if alert := self._open.get(alert_id):
             alert.answered_by = by
             self._keep(alert)
             self._check(alert)
 
     def is_beyond_its_device(self, alert: OpenAlert) -> bool:
-        device = self._devices.get(alert.device)
-        return alert.is_lost or device is None or device.is_gone
+        return alert.is_lost or not self._liveness.can_reach(alert.device)
 
     def retire(self, device: str) -> None:
         for alert in self._open_on(device):
-            self._drop(alert.key)
+            self._drop(alert.id)
             if alert.severity == "urgent":
                 self._tell(alert, NOTICE, RETIRED, "high")
 
@@ -163,21 +155,21 @@ class OpenAlerts:
             self._check(alert)
 
     def _check(self, alert: OpenAlert) -> None:
-        now_s, device = self._clock.monotonic_s(), self._devices.get(alert.device)
+        now_s, device = self._clock.monotonic_s(), self._liveness.devices.get(alert.device)
         # A retained list may be older than the alert, but a living device keeps it up to date.
         is_listing = device is not None and device.is_heard and not device.has_twin
-        is_missing = now_s - self._missing_s.get(alert.key, now_s) >= LOST_AFTER_S
+        is_missing = now_s - self._missing_s.get(alert.id, now_s) >= LOST_AFTER_S
         is_newly_lost = is_listing and is_missing and not alert.is_lost
         if is_newly_lost:
             alert.is_lost = True
             self._keep(alert)
         if alert.answered_by is not None and self.is_beyond_its_device(alert):
-            self.closed(alert.device, HeardClosing(alert.id, "acknowledged", alert.answered_by))
+            self.closed(HeardClosing(alert.id, "acknowledged", alert.answered_by))
         elif alert.severity != "urgent":
             if is_newly_lost:
                 self._tell(alert, NOTICE, UNLISTED)
-        elif is_newly_lost or now_s >= self._remind_s[alert.key]:
-            self._remind_s[alert.key] = now_s + self._repeat_s
+        elif is_newly_lost or now_s >= self._remind_s[alert.id]:
+            self._remind_s[alert.id] = now_s + self._repeat_s
             tell = self._voice.announce if is_newly_lost else self._voice.ring
             tell(self.describe(alert, STILL_OPEN))
 
@@ -185,18 +177,18 @@ class OpenAlerts:
         return [alert for alert in self._open.values() if alert.device == device]
 
     def _keep(self, alert: OpenAlert) -> None:
-        self._open[alert.key] = alert
-        self._memory.keep("open", alert.key, astuple(alert))
+        self._open[alert.id] = alert
+        self._memory.keep("open", alert.id, astuple(alert))
 
-    def _drop(self, key: str) -> None:
+    def _drop(self, alert_id: str) -> None:
         for shelf in (self._open, self._remind_s, self._missing_s):
-            shelf.pop(key, None)
-        self._memory.forget("open", key)
+            shelf.pop(alert_id, None)
+        self._memory.forget("open", alert_id)
 
-    def _put_away(self, key: str, early_closing: list[str] | None = None) -> None:
-        self._drop(key)
-        self._past[key] = early_closing
-        self._memory.keep("past", key, early_closing)
+    def _put_away(self, alert_id: str, early_closing: list[str] | None = None) -> None:
+        self._drop(alert_id)
+        self._past[alert_id] = early_closing
+        self._memory.keep("past", alert_id, early_closing)
         if len(self._past) > MAX_PAST:
             del self._past[oldest := next(iter(self._past))]
             self._memory.forget("past", oldest)
@@ -215,7 +207,7 @@ class OpenAlerts:
             language, outcome=outcome.say(language, by=by), message=alert.message, id=alert.id
         )
         title = self._title(heading, alert)
-        self._voice.announce(Notice(f"alert/{alert.key}", title, body, severity))
+        self._voice.announce(Notice(f"alert/{alert.id}", title, body, severity))
 
     def _title(self, heading: Phrase, alert: OpenAlert) -> str:
         return f"{heading.text(self._voice.language)}: {alert.device}"

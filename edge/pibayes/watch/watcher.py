@@ -57,7 +57,7 @@ class Watcher:
         self.voice = voice = Voice(config.language, [outbox.put for outbox in self.outboxes])
         self._alarms = Alarms(voice, loop.clock, memory)
         self.liveness = Liveness(config, voice, loop.clock, memory, self._alarms)
-        self.alerts = OpenAlerts(voice, loop.clock, memory, self.liveness.devices, config.repeat_s)
+        self.alerts = OpenAlerts(voice, loop.clock, memory, self.liveness, config.repeat_s)
         self.dropped = 0
         self._clock = loop.clock
         self._memory = memory
@@ -115,7 +115,7 @@ class Watcher:
             raise PibayesError(
                 f"{alert_id} is still sounding on {alert.device}. Acknowledge it there."
             )
-        self.alerts.answered(alert.device, alert_id, by)
+        self.alerts.answered(alert_id, by)
         self._save_and_send()
         return {}
 
@@ -138,9 +138,9 @@ class Watcher:
                 self._retire(name)
         elif topic_name == "ack":
             request = read_request(payload)
-            self.alerts.answered(name, text_field(request, "id"), text_field(request, "by", ""))
+            self.alerts.answered(text_field(request, "id"), text_field(request, "by", ""))
         elif topic_name == "closed":
-            self.alerts.closed(name, messages.read_closing(payload))
+            self.alerts.closed(messages.read_closing(payload))
         elif topic_name == "alert":
             alert = messages.read_alert(payload, language)
             self._find(name)
@@ -149,7 +149,7 @@ class Watcher:
             listing, device = messages.read_listing(payload, language), self._find(name)
             if not is_retained:
                 device.hear_run(listing.run)
-            self.alerts.listed(name, listing)
+            self.alerts.listed(name, listing, is_retained)
         elif topic_name == "health":
             health, device = messages.read_health(payload), self._find(name)
             if not is_retained:  # The broker keeps a dead device's last words.
