@@ -1,4 +1,4 @@
-"""`make soak`: a thousand alerts through two hundred faults, then a day of signal."""
+"""`make soak`: a thousand alerts through 360 faults, then a day of signal."""
 
 import argparse
 import sys
@@ -18,8 +18,9 @@ def main():
     parser.add_argument("--seed", type=int, default=0)
     seed = parser.parse_args().seed
     with tempfile.TemporaryDirectory() as folder:
-        counts = soak_alerts(Path(folder), 1000, 200, seed, wait_for_repeats=True)
+        counts = soak_alerts(Path(folder), 1000, 360, seed, wait_for_repeats=True)
     print("No stored alert was lost, and none had two ids.")
+    print("No phone was told that an unacknowledged urgent alert had closed.")
     print(", ".join(f"{name}: {count}" for name, count in counts.items()), flush=True)
     with tempfile.TemporaryDirectory() as folder:
         sizes_kb = soak_memory(Path(folder), hours=24)

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import time
 from collections import Counter, defaultdict
 from contextlib import ExitStack, suppress
@@ -17,10 +18,15 @@ from support.relay import Relay
 from support.sensor import FakeSensor
 from support.service import FALL_SENSOR, Program, pibayes, stored_alerts, write_config
 from support.waiting import wait_for
+from support.web_hook import WebHook
 
-FAULTS = ("kill the service", "kill the broker", "cut the connection", "unplug", "garbage")
+FAULTS = (
+    *("kill the service", "kill the broker", "cut the connection", "unplug", "garbage"),
+    *("drop out", "start a twin", "kill the watcher", "refuse notices"),
+)
 RATE_HZ = 100
 FALL_EVERY_S = 15
+IMPACT_S = 7.7
 
 
 def line_endings(simulated):
@@ -30,7 +36,7 @@ def line_endings(simulated):
 
 
 class Rig(ExitStack):
-    """The service, its sensor and broker, and a carer who acknowledges when asked to."""
+    """The service, its sensor and broker, a watcher with a phone, and a carer."""
 
     def __init__(self, folder):
         super().__init__()
@@ -50,10 +56,46 @@ class Rig(ExitStack):
         self.logs = []
         self.start_service()
         self.callback(lambda: self.service.kill())
+        self.phone = WebHook()
+        self.callback(self.phone.close)
+        (folder / "urls").write_text(f"json://{self.phone.address}", encoding="utf-8")
+        self.watch_config = folder / "watch.toml"
+        self.watch_config.write_text(
+            f'state_dir = "watch"\nmqtt.port = {self.broker.port}\nnotify.urls_file = "urls"',
+            encoding="utf-8",
+        )
+        self.start_watcher()
+        self.callback(lambda: self.watcher.kill())
+
+    def launch(self, *words):
+        self.logs.append(Program(pibayes(*words), self._folder / f"program-{len(self.logs)}"))
+        return self.logs[-1]
+
+    def start_watcher(self):
+        self.watcher = self.launch("watch", self.watch_config)
+        self.watcher.wait_for_log("Watching")
+
+    def visit_as_twin(self):
+        """A second device with the same name and an empty database comes, and dies."""
+        (home := self._folder / f"twin-{len(self.logs)}").mkdir()
+        waist = FALL_SENSOR | {"port": str(home / "unplugged")}
+        twin = self.launch("run", write_config(home, {"port": self.broker.port}, [waist]))
+        try:
+            twin.wait_for_log("Another device uses the same name")
+        finally:
+            twin.kill()
+
+    def told_closed(self):
+        """The ids that the phone, or a watcher's own screen, has been told are closed."""
+        lines = [f"[{body['title']}] {body['message']}" for body in self.phone.accepted]
+        lines += [program.output for program in self.logs]
+        return set(re.findall(r"\[CLOSED: [^]]*\] [^\n]*?\(id (\w+)\)", "\n".join(lines)))
+
+    def open_in_watcher(self):
+        return {alert["id"] for alert in ask(self._folder / "watch", "open")["alerts"]}
 
     def start_service(self):
-        self.service = Program(pibayes("run", self.config), self._folder / f"run-{len(self.logs)}")
-        self.logs.append(self.service)
+        self.service = self.launch("run", self.config)
         self.wait_for_port(True)
 
     def health(self):
@@ -104,12 +146,19 @@ class Rig(ExitStack):
             self.wait_for_port(False)
             self.sensor.plug_in()
             self.wait_for_port(True)
-        else:
+        elif fault == "start a twin":
+            self.visit_as_twin()
+        elif fault == "kill the watcher":
+            self.watcher.kill()
+            self.start_watcher()
+        elif fault == "refuse notices":
+            self.phone.status = 503 if self.phone.status == 200 else 200
+        elif fault == "garbage":
             self.sensor.write(chance.randbytes(chance.randrange(1, 9000)) + b"\n")
 
 
 def soak_alerts(folder, alert_count, fault_count, seed, *, wait_for_repeats):
-    """Returns counts to report, and fails if an alert is lost or has two ids."""
+    """Returns counts to report, and fails if an alert is lost, doubled or wrongly called closed."""
     chance = random.Random(seed)
     fall = line_endings(moves.simulate_fall(rate_hz=RATE_HZ))[: FALL_EVERY_S * RATE_HZ]
     plan = [FAULTS[number % len(FAULTS)] for number in range(fault_count)]
@@ -128,6 +177,12 @@ def soak_alerts(folder, alert_count, fault_count, seed, *, wait_for_repeats):
                 )
                 rig.send(fall[: chance.randrange(1030, 1200)])
                 rig.samples_sent = (number + 1) * len(fall)
+            elif fault == "drop out":
+                first = round((IMPACT_S - chance.random()) * RATE_HZ)
+                rig.send(fall[:first])
+                rig.samples_sent += RATE_HZ
+                rig.send(fall[first + RATE_HZ :])
+                must_alert.add(number)
             else:
                 rig.send(fall)
                 must_alert.add(number)
@@ -156,8 +211,16 @@ def soak_alerts(folder, alert_count, fault_count, seed, *, wait_for_repeats):
         for alert in stored.values():
             ids[_fall_number(alert)].add(alert["id"])
         assert all(len(own) == 1 for own in ids.values()), "a fall has two ids"
+        unanswered, told_closed = stored.keys() - acknowledged, rig.told_closed()
+        assert not told_closed & unanswered, "a phone was told that an unanswered fall had closed"
+        if not wait_for_repeats:
+            rig.wait_for_link()
+            rig.relay.cut()
+        wait_for(lambda: unanswered <= rig.open_in_watcher(), "the watcher forgot a fall", 90)
         assert not any("Traceback" in program.log for program in rig.logs)
-    return {"falls sent": number, "stored": len(stored), "deliveries": len(heard)} | Counter(plan)
+    counts = {"falls sent": number, "stored": len(stored), "deliveries": len(heard)}
+    counts |= {"unanswered": len(unanswered), "told closed": len(told_closed)}
+    return counts | {"phone messages": len(rig.phone.accepted)} | Counter(plan)
 
 
 def soak_memory(folder, hours):
