@@ -12,7 +12,7 @@ from pibayes.extract.fall_features import FREE_FALL_G
 from pibayes.extract.motion import TIME_SLACK_S, Floats, angle_deg, direction, dot, magnitude
 from pibayes.language import Phrase
 
-MIN_GAP_S = 0.15 + TIME_SLACK_S
+MIN_GAP_S = 0.1 + TIME_SLACK_S
 MIN_SAMPLES = 5
 """Fewer show no posture: a sensor may start with zeros, and a garbled time strands a sample."""
 SIDE_S = 3.0 + TIME_SLACK_S
@@ -85,10 +85,14 @@ def across_gap(before: Floats, after: Floats, upright: Floats | None) -> Possibl
     edges = np.hstack((_last(before, _EDGE_S), _first(after, _EDGE_S)))
     force_g = magnitude(edges[1:])
     has_dropped, is_quick = force_g.min() < SINKING_G, hidden_deg > QUICK_TURN_DEG
-    # The less a gap can hide, the more has to show at its edges.
-    if not SHORT_GAP_S < gap_s < LONG_GAP_S:
+    # The less a gap can hide, the more has to show at its edges. So too if gaps are usual on this
+    # link, since lying down on purpose will then often meet one.
+    other_gap_s = max(np.diff(before[0]).max(), np.diff(after[0]).max())
+    is_usual = other_gap_s > max(gap_s / 3, MIN_GAP_S)
+    if not (WHOLE_FALL_S if is_usual else SHORT_GAP_S) < gap_s < LONG_GAP_S:
         has_signs = has_dropped and is_quick and unrest_g < MOTIONLESS_G
-    elif gap_s < WHOLE_FALL_S:
+        has_signs &= not is_usual or _is_losing_weight(before)
+    elif is_usual or gap_s < WHOLE_FALL_S:
         has_signs = (has_dropped or is_quick) and unrest_g < RESTING_G
     else:
         has_signs = has_dropped or hidden_deg > UNSEEN_TURN_DEG
@@ -115,8 +119,8 @@ def at_end(before: Floats) -> PossibleFall | None:
     up = _posture(earlier)
     tilt_deg = _tilt_deg(up, _last(before, _EDGE_S / 3))
     has_landed = tilt_deg > TIPPED_DEG and _has_sideways_blow(edge, up)
-    force_g = magnitude(_last(before, _EDGE_S / 2)[1:])
-    is_falling = tilt_deg > HIDDEN_TURN_DEG and force_g.min() < DROP_G and force_g.mean() < LIGHT_G
+    has_dropped = magnitude(edge[1:]).min() < DROP_G
+    is_falling = tilt_deg > HIDDEN_TURN_DEG and has_dropped and _is_losing_weight(before)
     return _at_hardest(edge, ENDED) if has_landed or is_falling else None
 
 
@@ -168,6 +172,10 @@ class Upright:
                 self._walk, self._walked_s = posture, 1
             if self._walked_s >= _WALK_S:
                 self.direction = self._walk
+
+
+def _is_losing_weight(before: Floats) -> bool:
+    return bool(magnitude(_last(before, _EDGE_S / 2)[1:]).mean() < LIGHT_G)
 
 
 def _has_sideways_blow(edge: Floats, posture: Floats) -> bool:
