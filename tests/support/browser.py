@@ -14,6 +14,15 @@ KIOSK_SIZE = {"width": 800, "height": 480}
 PHONE_SIZE = {"width": 360, "height": 700}
 MIN_TARGET_PX = 48
 _WAIT_MS = 30_000
+_SKIP_ANIMATIONS = """{
+    const animate = Element.prototype.animate;
+    Element.prototype.animate = function (...settings) {
+        const animation = animate.apply(this, settings);
+        animation[window.isFrozen ? "pause" : "finish"]();
+        return animation;
+    };
+}"""
+"""After each step the page ignores taps for as long as an animation lasts."""
 _MEASURE = """() => ({
     width: document.documentElement.scrollWidth,
     height: document.documentElement.scrollHeight,
@@ -44,8 +53,17 @@ def fresh_page(browser):
         page, errors = context.new_page(), []
         page.on("pageerror", errors.append)
         page.on("console", lambda line: "Security Policy" in line.text and errors.append(line.text))
+        page.add_init_script(_SKIP_ANIMATIONS)
         yield page
         assert not errors
+
+
+@contextmanager
+def slow_motion(page):
+    """The page's moment of ignoring taps lasts, however busy the machine is."""
+    page.evaluate("window.isFrozen = true")
+    yield
+    page.evaluate("window.isFrozen = false; document.getAnimations().forEach((a) => a.finish())")
 
 
 def press(within, *names):

@@ -1,4 +1,4 @@
-"""The real service with its page. Import the `kiosk` fixture, or use `running_kiosk`."""
+"""The real service with its page."""
 
 import http.client
 import json
@@ -9,8 +9,6 @@ import sys
 import tty
 from contextlib import closing, contextmanager
 from typing import NamedTuple
-
-import pytest
 
 from pibayes.kiosk.pin import set_pin
 from pibayes.service.control import ask
@@ -126,9 +124,3 @@ def running_kiosk(folder, sensor=KIOSK_SENSOR, pin=PIN, port=None, **top):
             page.service.kill()
             os.close(sensor_end)
             os.close(service_end)
-
-
-@pytest.fixture
-def kiosk(tmp_path):
-    with running_kiosk(tmp_path) as page:
-        yield page

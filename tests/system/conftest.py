@@ -4,7 +4,9 @@ from contextlib import ExitStack
 import pytest
 
 from support.broker import Broker, Subscriber
+from support.browser import chromium, fresh_page
 from support.door import write_door_config
+from support.kiosk import running_kiosk
 from support.sensor import FakeSensor
 from support.service import Program
 
@@ -71,3 +73,21 @@ def configure(tmp_path, stopped_broker, sensor):
         return write_door_config(tmp_path, sensor.path, mqtt, **top)
 
     return configure
+
+
+@pytest.fixture
+def kiosk(tmp_path):
+    with running_kiosk(tmp_path) as kiosk:
+        yield kiosk
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def page(browser):
+    with fresh_page(browser) as page:
+        yield page

@@ -1,26 +1,12 @@
 """The pages in Chromium, as tired people use them: two screens, double taps, lost replies."""
 
-from contextlib import contextmanager
-
 import pytest
 from playwright.sync_api import expect
 
 from pibayes.demo.gait import simulate_tug, simulate_walk
 from pibayes.demo.signal import simulate_fall, to_csv
-from support.browser import check_layout, chromium, fresh_page, press, sees, sign_in
+from support.browser import check_layout, fresh_page, press, sees, sign_in, slow_motion
 from support.kiosk import running_kiosk
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    with fresh_page(browser) as page:
-        yield page
 
 
 @pytest.fixture
@@ -29,23 +15,8 @@ def other(browser):
         yield page
 
 
-@pytest.fixture
-def kiosk(tmp_path):
-    with running_kiosk(tmp_path) as kiosk:
-        yield kiosk
-
-
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
-
-
-@contextmanager
-def slow_motion(page):
-    """The page's moment of ignoring taps lasts, however busy the machine is."""
-    session = page.context.new_cdp_session(page)
-    session.send("Animation.setPlaybackRate", {"playbackRate": 0})
-    yield
-    session.send("Animation.setPlaybackRate", {"playbackRate": 1})
 
 
 def double_tap(page, target, changed):
@@ -253,6 +224,16 @@ def test_a_deleted_visitor_goes_from_every_open_page(kiosk, page, other):
     expect(page.locator("body")).not_to_contain_text("98765")
     expect(page.locator("#entered")).to_be_empty()
     assert "Low risk" not in other.content()
+
+
+def test_the_page_says_where_a_deleted_visitor_may_remain(kiosk, page):
+    kiosk.ask("visit_enter", code="47", tug_s=9)
+    (kiosk.state_dir / "pibayes.db.damaged-1").touch()
+    open_staff(page, kiosk)
+    press(page, "Visits", "Delete")
+    page.locator("#confirm [value=yes]").click()
+    sees(page, "copies may remain on the device, in pibayes.db.damaged-1")
+    check_layout(page, "copies-remain", may_scroll=True)
 
 
 def test_a_fault_with_someone_inside_is_urgent_and_reported_once(tmp_path, page):

@@ -2,31 +2,12 @@
 
 import json
 
-import pytest
 from playwright.sync_api import expect
 
 from pibayes.demo.gait import simulate_tug, simulate_walk
 from pibayes.demo.signal import simulate_fall, to_csv
-from support.browser import check_layout, chromium, fresh_page, press, sees, sign_in
+from support.browser import check_layout, press, sees, sign_in
 from support.kiosk import KIOSK_SENSOR, running_kiosk
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def page(browser):
-    with fresh_page(browser) as page:
-        yield page
-
-
-@pytest.fixture
-def kiosk(tmp_path):
-    with running_kiosk(tmp_path) as kiosk:
-        yield kiosk
 
 
 def lines(signal):

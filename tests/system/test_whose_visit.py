@@ -85,6 +85,21 @@ def test_another_screen_cannot_take_confirm_continue_or_clear_a_visit(kiosk):
     assert [visit["code"] for visit in kiosk.visits()] == ["47"]
 
 
+def test_a_program_that_names_no_screen_cannot_put_its_code_on_a_screens_test(kiosk):
+    def check_refused():
+        with pytest.raises(PibayesError, match="someone else"):
+            kiosk("visit_start", code="99")
+
+    visit = kiosk("visit_start", screen="A", code="47")["visit"]
+    check_refused()
+    kiosk.walk()
+    check_refused()
+    confirm(kiosk)
+    kiosk("visit_hold", visit=visit)
+    check_refused()
+    assert [visit["code"] for visit in kiosk.visits()] == ["47"]
+
+
 @pytest.mark.parametrize(("is_mine", "code"), [(True, "47"), (False, "")])
 def test_whoever_sets_off_late_is_asked_whose_visit_it_is(kiosk, is_mine, code):
     kiosk("visit_start", screen="A", code="47", age=90)
@@ -163,6 +178,40 @@ def test_saving_again_makes_one_visit_even_across_a_restart(kiosk):
     assert kiosk("visit_enter", tug_s=30, request_id="1") == first
     assert len(kiosk.visits()) == len(kiosk.service.open_alerts("follow_up")) == 1
     assert kiosk("visit_enter", tug_s=30, request_id="2")["id"] != first["id"]
+
+
+@pytest.mark.parametrize(("code", "bands"), [("47", ["medium"]), ("", ["medium", "high"])])
+def test_a_slip_mended_before_saving_again_corrects_only_a_known_visitor(kiosk, code, bands):
+    for tug_s in (85, 8.5):
+        kiosk("visit_enter", code=code, tug_s=tug_s, request_id="1")
+    assert [visit["band"] for visit in kiosk.visits()] == bands
+    assert len(kiosk.service.open_alerts("follow_up")) == bands.count("high")
+
+
+def test_deleting_names_a_later_releases_file_and_leaves_it_unchanged(kiosk):
+    kiosk("visit_enter", code="ZQ771", tug_s=9)
+    kiosk.service.stop()
+    Device.pin_factory.reset()
+    with closing(sqlite3.connect(kiosk.state_dir / "pibayes.db")) as database:
+        database.execute("PRAGMA user_version = 99")
+    kiosk.start()
+    kept = kiosk.state_dir / "pibayes.db.newer-1"
+    before = kept.read_bytes()
+    answer = kiosk("visit_delete", code="ZQ771")
+    assert answer["deleted"] == 1 and answer["may_remain_in"][0] == kept.name
+    assert kept.read_bytes() == before
+
+
+@pytest.mark.parametrize("begin", ["BEGIN", "BEGIN IMMEDIATE"], ids=["read", "locked"])
+def test_deleting_says_when_the_database_itself_kept_a_copy(kiosk, begin):
+    kiosk("visit_enter", code="ZQ771", tug_s=9)
+    with closing(sqlite3.connect(kiosk.state_dir / "pibayes.db")) as other:
+        other.execute(begin)
+        other.execute("SELECT * FROM visits").fetchall()
+        assert kiosk("visit_delete", code="ZQ771")["may_remain_in"] == ["pibayes.db"]
+    kiosk("save")
+    assert kiosk("visit_delete", code="ZQ771") == {"deleted": 0}
+    assert b"ZQ771" not in kiosk.stored_bytes()
 
 
 def test_a_deleted_visitor_is_in_no_reported_miss_now_or_later(kiosk):

@@ -34,8 +34,8 @@ class VisitStore:
         query = f"SELECT entry FROM visits WHERE {column} = ? ORDER BY rowid DESC LIMIT ?"
         return [json.loads(entry) for (entry,) in self._database.read(query, value, limit)]
 
-    def erase(self, visit_ids: list[str], alert_ids: list[str]) -> None:
-        """With their alerts' details, and leaving no copy in the file or its log."""
+    def erase(self, visit_ids: list[str], alert_ids: list[str]) -> bool:
+        """With their alerts' details. False if a failing disk, or a reader, kept a copy on disk."""
         blank_out = (
             "UPDATE alerts SET payload = json_set(payload, '$.features', json('{}'), "
             "'$.reasons', json('[]'), '$.probability', NULL) WHERE id = ? AND closing IS NOT NULL"
@@ -47,4 +47,5 @@ class VisitStore:
         # Even with secure_delete, rows that SQLite has moved leave copies in its pages' gaps.
         self._database.read("PRAGMA temp_store = MEMORY")  # The service's /tmp is read-only.
         self._database.read("VACUUM")
-        self._database.read("PRAGMA wal_checkpoint(TRUNCATE)")
+        ((is_busy, *_),) = self._database.read("PRAGMA wal_checkpoint(TRUNCATE)")
+        return self._database.is_on_disk and not is_busy

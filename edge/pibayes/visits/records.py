@@ -8,6 +8,7 @@ from pibayes.language import Phrase
 from pibayes.pipeline import Pipeline
 from pibayes.review.queue import ReviewQueue
 from pibayes.sources.keepers import Parts
+from pibayes.store.database import DATABASE_NAME
 from pibayes.store.visits import VisitStore
 from pibayes.visits.advice import ADVICE, assess
 from pibayes.visits.visit import Visit, new_id, new_visit, with_id
@@ -27,6 +28,7 @@ class VisitRecords:
         """Changes with the records, so that an open page knows to read them again."""
         self._pipeline, self._reviews = pipeline, reviews
         self._policy, self._clock = parts.policy, parts.loop.clock
+        self._state_dir = parts.config.state_dir
         # It says nothing of the visitor, since it is published. Staff find the visit by its id.
         headline = FOLLOW_UP.text(parts.config.language)
         self._follow_up = Event("follow_up", "routine", headline, sensor.name, sensor.place)
@@ -71,7 +73,8 @@ class VisitRecords:
     def has_open_alarm(self, visit: Visit) -> bool:
         return any(map(self._policy.find_open, visit.get("alarms", [])))
 
-    def erase(self, visits: list[Visit], by: str) -> None:
+    def erase(self, visits: list[Visit], by: str) -> list[str]:
+        """The names of the files that may still hold them."""
         alert_ids = [
             alert_id
             for visit in visits
@@ -85,8 +88,11 @@ class VisitRecords:
             alert_ids,
             [visit["measures"] for visit in visits],
         )
-        self.store.erase([visit["id"] for visit in visits], alert_ids)
+        is_off_disk = self.store.erase([visit["id"] for visit in visits], alert_ids)
         self.revision = new_id()
+        # A file that was set aside is never changed: it may be the only copy of other records.
+        set_aside = sorted(path.name for path in self._state_dir.glob(f"{DATABASE_NAME}.*"))
+        return set_aside if is_off_disk else [DATABASE_NAME, *set_aside]
 
     def _had_alarm(self, visit: Visit) -> bool:
         """Starting afresh under the same code does not undo a fall."""

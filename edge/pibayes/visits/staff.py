@@ -31,9 +31,8 @@ class StaffCommands:
         if joined := text_field(request, "visit", ""):
             visit = self._test.find(joined)
         else:
-            visit = self._records.new() | {"id": _id_for(request)}
-            if saved_before := self._records.find(visit["id"]):
-                return saved_before
+            visit_id = _id_for(request)
+            visit = self._records.find(visit_id) or self._records.new() | {"id": visit_id}
         visit, course_m = with_answers(visit, request), self._test.course_m
         times, unable = entries.read_stopwatch(request, course_m), entries.read_unable(request)
         if not times and not unable and not joined:
@@ -66,12 +65,13 @@ class StaffCommands:
             raise PhrasedError(ALARM_OPEN)
         if shown:
             self._test.clear({})  # First, since the screen too keeps its visit in the database.
-        self._records.erase([*stored, *shown], by)
-        return {"deleted": len(stored)}
+        files = self._records.erase([*stored, *shown], by)
+        return {"deleted": len(stored)} | ({"may_remain_in": files} if files else {})
 
 
 def _id_for(request: Request) -> str:
-    """The same for the same `request_id` and fields, so that saving again makes no second visit."""
-    if not text_field(request, "request_id", ""):
+    """Saving again makes no second visit. With no code, other fields may be another person's."""
+    if not (request_id := text_field(request, "request_id", "")):
         return new_id()
-    return hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()[:16]
+    same = [request_id, entries.read_code(request) or request]
+    return hashlib.sha256(json.dumps(same, sort_keys=True).encode()).hexdigest()[:16]

@@ -108,11 +108,12 @@ class WalkTest:
             raise ValueError(f"test must be one of: {', '.join(TESTS)}")
         screen, joined = (text_field(request, key, "") for key in ("screen", "visit"))
         owner, phase = self._try["screen"], self._shown["phase"]
-        if screen and (phase == "confirm" or (phase == "testing" and self._station.is_in_use)):
+        is_in_use = phase == "confirm" or (phase == "testing" and self._station.is_in_use)
+        if is_in_use and (screen or owner):
             if screen == owner:
                 return self.state()  # The first answer was lost.
             raise PhrasedError(BUSY)
-        if screen and not joined and phase == "result" and self._is_held:
+        if (screen or owner) and not joined and phase == "result" and self._is_held:
             raise PhrasedError(BUSY)  # They are getting ready for their second test.
         if screen and joined and owner not in ("", screen):
             raise PhrasedError(VISIT_OVER)

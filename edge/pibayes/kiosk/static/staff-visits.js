@@ -1,6 +1,6 @@
 // Past visits, one visitor's trend, and deletion.
 
-import { get } from "./api.js";
+import { Mistake, get } from "./api.js";
 import { bandTag, sayReasons } from "./bands.js";
 import { button, byId, el, list, redrawList } from "./dom.js";
 import { readCode } from "./fields.js";
@@ -52,8 +52,14 @@ function trend(visits, [name, { digits, title }]) {
 const deleteButton = (label, question, which, codeAfter) =>
   actionButton(say(...label), async () => {
     if (!(await confirmed(say(...question)))) return null;
-    const { deleted } = await command("visit_delete", which);
+    const { deleted, may_remain_in: files } = await command("visit_delete", which);
     await showVisits(codeAfter);
+    if (files) {
+      throw new Mistake(
+        `Removed from this list, but copies may remain on the device, in ${files.join(", ")}. Please tell whoever looks after it.`,
+        `已从列表中删除，但设备上的 ${files.join("、")} 中可能仍有副本。请告诉设备管理员。`,
+      );
+    }
     return say(`Visits deleted: ${deleted}`, `已删除 ${deleted} 条记录`);
   });
 
