@@ -228,6 +228,18 @@ def test_a_deleted_visitor_is_in_no_reported_miss_now_or_later(kiosk):
     assert b"87.654" not in kiosk.stored_bytes() and b"ZQ771" not in kiosk.stored_bytes()
 
 
+def test_deleting_takes_the_signal_of_a_second_test_that_was_given_up(kiosk):
+    visit = walk_on_screen(kiosk, code="47")
+    kiosk.restart()
+    kiosk("visit_start", screen="A", test="tug", visit=visit)
+    kiosk.play(lambda start_s: simulate([standing(5)], start_s=start_s))
+    kiosk("visit_clear")
+    case = kiosk("mark", verdict="missed", model="fall")
+    assert kiosk("signal", id=case["id"])["signal"]
+    kiosk("visit_delete", code="47")
+    assert kiosk("reviews")["count"] == 0
+
+
 def test_deleting_waits_for_the_visitors_alarm_and_then_takes_its_signal(kiosk):
     kiosk("visit_start", code="47")
     kiosk.play(simulate_fall)

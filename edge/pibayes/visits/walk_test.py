@@ -235,6 +235,9 @@ class WalkTest:
     def _begin(self, visit: Visit, this_try: dict[str, Any]) -> None:
         self._signal.mark = new_id()
         self._visit, self._try = with_id(visit, "tries", self._signal.mark), this_try
+        if stored := self._records.find(visit["id"]):
+            # Even if this try is given up, a deletion must find its signal.
+            self._records.store.put(with_id(stored, "tries", self._signal.mark))
         self._station.begin(this_try["test"])
         self._show("testing")
 
