@@ -182,6 +182,25 @@ def test_sensor_that_is_exact_at_rest_may_repeat_itself(tmp_path):
     assert ended(bench)
 
 
+@pytest.mark.parametrize(("resolution_g", "flicker_s"), [(0.047, 0), (0.01, 3)])
+def test_coarse_sensor_that_was_shaken_may_sleep_exactly(tmp_path, resolution_g, flicker_s):
+    def coarse(unrest_g, x_levels=0):
+        def send(now_s):
+            random = np.random.default_rng(round(now_s * 2))
+            axes = random.normal((x_levels * resolution_g, 0, 1), unrest_g, (50, 3))
+            levels = (np.round(axes / resolution_g) * resolution_g).tolist()
+            return as_csv((now_s + n / 100, *row) for n, row in enumerate(levels))
+
+        return send
+
+    bench = Bench(tmp_path)
+    bench.wait(5, coarse(0.025))
+    bench.wait(flicker_s, coarse(0.001, x_levels=0.5))
+    bench.wait(5, coarse(0.025))
+    bench.wait(30, coarse(0.001))
+    assert bench.policy.alerts_raised == 0
+
+
 def frozen(now_s):
     return as_csv((7, *axes) for _, *axes in resting(now_s))
 

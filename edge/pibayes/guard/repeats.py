@@ -12,6 +12,10 @@ STILL_G = 0.25
 # do that over three levels.
 _MIN_TURN_SHARE = 0.2
 _MIN_LEVELS = 3
+# Steps larger than this are too coarse to show a sensor's noise: they show a tremor or a ride.
+_MAX_RESOLUTION_G = 0.025
+_MAX_FLICKER_READINGS = 3
+_MIN_FLICKERS = 4
 
 REPEATING = Phrase(
     "The same reading comes again and again, so falls cannot be seen. The receiver may have lost "
@@ -25,6 +29,7 @@ class RepeatWatch:
 
     def __init__(self, has_noise: bool) -> None:
         self.has_noise = has_noise
+        self._can_rest_exactly = False
         self._repeated_s = 0.0
 
     @property
@@ -41,7 +46,10 @@ class RepeatWatch:
             self._repeated_s += seconds
         else:
             self._repeated_s = 0.0
-            self.has_noise = self.has_noise or _is_noisy_stillness(axes)
+            self._can_rest_exactly = self._can_rest_exactly or _only_flickers(axes)
+            self.has_noise = not self._can_rest_exactly and (
+                self.has_noise or _is_noisy_stillness(axes)
+            )
 
 
 def _repeats(axes: Floats) -> bool:
@@ -50,12 +58,23 @@ def _repeats(axes: Floats) -> bool:
     return any(np.array_equal(axes[:, length:], axes[:, :-length]) for length in lengths)
 
 
+def _only_flickers(axes: Floats) -> bool:
+    """A rest that sits on the edge of a level, and in another posture would not change at all."""
+    if len({*axes[0].tolist()}) > _MAX_FLICKER_READINGS:
+        return False
+    steps_g = np.abs(np.diff(axes)).max(axis=0)
+    is_few = len({*zip(*axes.tolist(), strict=True)}) <= _MAX_FLICKER_READINGS
+    return is_few and np.count_nonzero(steps_g) >= _MIN_FLICKERS and steps_g.max() < STILL_G
+
+
 def _is_noisy_stillness(axes: Floats) -> bool:
     if np.ptp(axes, axis=1).max() > STILL_G:
         return False
     noisy_axes = 0
     for axis in axes:
         steps = np.diff(axis)
-        turns = np.count_nonzero(np.diff(np.sign(steps[steps != 0])))
-        noisy_axes += bool(turns >= _MIN_TURN_SHARE * len(axis) and len({*axis}) >= _MIN_LEVELS)
+        steps = steps[steps != 0]
+        turns = np.count_nonzero(np.diff(np.sign(steps)))
+        if turns >= _MIN_TURN_SHARE * len(axis) and len({*axis}) >= _MIN_LEVELS:
+            noisy_axes += bool(np.abs(steps).min() <= _MAX_RESOLUTION_G)
     return noisy_axes >= 2
