@@ -38,7 +38,8 @@ class FakeSensor:
             select.select([self._slave], [], [], 0)
             return struct.unpack("i", fcntl.ioctl(self._slave, termios.FIONREAD, bytes(4))) == (0,)
 
-        wait_for(is_empty, "the port was not read")
+        # The reader can empty the port while more is on its way, once for each 4 kB of 64.
+        wait_for(lambda: all(is_empty() for _ in range(20)), "the port was not read")
 
     def unplug(self):
         if self._master is not None:
