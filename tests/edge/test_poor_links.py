@@ -155,6 +155,17 @@ def test_wrong_time_unit_is_one_alert_that_names_the_setting(tmp_path, unit, per
     assert "time_unit" in alert.message and "time_unit" in problems(bench)
 
 
+@pytest.mark.parametrize("counts_per_g", [8192, 16384])
+def test_raw_counts_given_as_mg_are_not_blamed_on_another_unit(tmp_path, counts_per_g):
+    def counts(now_s):
+        return as_csv((t, *(counts_per_g * g for g in axes)) for t, *axes in resting(now_s))
+
+    bench = Bench(tmp_path, accel_unit="mg")
+    bench.wait(15, counts)
+    (alert,) = bench.policy.open_alerts()
+    assert "raw counts" in alert.message
+
+
 @pytest.mark.parametrize("restarts", [False, True])
 @pytest.mark.parametrize("packet_readings", [1, 5])
 def test_repeated_reading_alerts_where_stillness_had_noise(tmp_path, restarts, packet_readings):

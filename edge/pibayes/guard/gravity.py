@@ -29,7 +29,7 @@ UNIT_CHANGES = {
     _G / 1000: "mg → m/s²",
 }
 """What gravity reads after each."""
-_SAME_UNIT = 1.15
+SAME_UNIT = 1.15
 _MAX_BLOCKS_PER_S = 64
 
 UNIT = Phrase(
@@ -75,9 +75,7 @@ def gravity_problem(signal: Floats) -> Phrase | None:
 
 
 def _wrong_gravity(level_g: float) -> Phrase:
-    changes = [
-        c for unit, c in UNIT_CHANGES.items() if 1 / _SAME_UNIT < level_g / unit < _SAME_UNIT
-    ]
+    changes = [c for unit, c in UNIT_CHANGES.items() if 1 / SAME_UNIT < level_g / unit < SAME_UNIT]
     if level_g < SUBTRACTED_G:
         cure = SUBTRACTED
     else:
@@ -116,7 +114,7 @@ class GravityWatch:
         if len(self._levels_g) < JUDGED_S:
             return
         # Raw counts can lie near another unit, so a conversion has to fit more closely.
-        low_g, high_g = GRAVITY_G if self._scale == 1 else (1 / _SAME_UNIT, _SAME_UNIT)
+        low_g, high_g = GRAVITY_G if self._scale == 1 else (1 / SAME_UNIT, SAME_UNIT)
         least_g, next_least_g, *_, next_most_g, most_g = sorted(self._levels_g)
         if not self._is_wrong and (next_most_g <= low_g or next_least_g >= high_g):
             self._is_wrong = True

@@ -14,7 +14,7 @@ from pibayes.extract.base import Row
 from pibayes.extract.motion import COLUMNS, RESET_S, TIME_SLACK_S, Floats, dot, magnitude
 from pibayes.guard.channels import BLOCK_SAMPLES, ChannelWatch
 from pibayes.guard.faults import Faults, looks_like_marker
-from pibayes.guard.gravity import UNIT_CHANGES
+from pibayes.guard.gravity import SAME_UNIT, UNIT_CHANGES
 from pibayes.readings import Readings
 
 ORDINARY_G = (0.3, 3.0)
@@ -35,6 +35,7 @@ _MAX_REMEMBERED_SAMPLES = 32_768
 _STEP_S = 0.5 + TIME_SLACK_S
 _MIN_SPAN_S = 0.9
 _MIN_SAMPLES = 6
+_STILL_SHARE = 0.05
 _MAX_WINDOW_SAMPLES = 4096
 _LOW_G2, _HIGH_G2 = (limit_g**2 for limit_g in ORDINARY_G)
 _UNITS = (1.0, *UNIT_CHANGES)
@@ -186,18 +187,20 @@ class MotionGuard:
             share = 0.5 if is_heavy else 0.85
             points_one_way = magnitude(axes[:, begins:].mean(axis=1)) > share * level_g
             is_steady = np.median(size_g[begins:]) > 0.4 * level_g
-            scale = self._scale_for(level_g)
+            is_still = float(size_g[begins:].std()) < _STILL_SHARE * level_g
+            scale = self._scale_for(level_g, is_still)
             if scale and scale != self._scale and points_one_way and is_steady:
                 return is_bad, (begins, scale)
         return np.abs(axes) > HEAVY_G / 2 if is_heavy else is_bad, None
 
-    def _scale_for(self, level_g: float) -> float | None:
+    def _scale_for(self, level_g: float, is_still: bool) -> float | None:
         if not 0 < level_g < math.inf:
             return None
         scale = level_g * self._scale
         nearest = min(_UNITS, key=lambda unit: abs(math.log(scale / unit)))
         # Movement adds to gravity, and never takes from it for long.
-        if 0.7 < scale / nearest < 2:
+        low, high = (1 / SAME_UNIT, SAME_UNIT) if is_still and scale > HEAVY_G else (0.7, 2)
+        if low < scale / nearest < high:
             return nearest
         # Too much is raw counts. Too little may be only noise, with gravity subtracted.
         return scale if scale > HEAVY_G else None
