@@ -64,7 +64,7 @@ def _only_flickers(axes: Floats) -> bool:
         return False
     steps_g = np.abs(np.diff(axes)).max(axis=0)
     is_few = len({*zip(*axes.tolist(), strict=True)}) <= _MAX_FLICKER_READINGS
-    return is_few and np.count_nonzero(steps_g) >= _MIN_FLICKERS and steps_g.max() < STILL_G
+    return bool(is_few and np.count_nonzero(steps_g) >= _MIN_FLICKERS and steps_g.max() < STILL_G)
 
 
 def _is_noisy_stillness(axes: Floats) -> bool:
