@@ -154,8 +154,7 @@ class Upright:
         self._until_t = max(self._until_t, float(np.floor(until_t)))
         if end <= first:
             return
-        starts = np.flatnonzero(np.diff(seconds[first:end], prepend=-math.inf))
-        counts = np.diff(starts, append=end - first)
+        _, starts, counts = np.unique(seconds[first:end], return_index=True, return_counts=True)
         force_g = magnitude(signal[1:, first:end])
         values = np.vstack((force_g, force_g**2, signal[1:, first:end]))
         means = np.add.reduceat(values, starts, axis=1) / counts

@@ -153,7 +153,7 @@ class FallExtractor:
         next_t = float(times[ready]) if ready < len(times) else known_until_t
         rows = list(zip(times.tolist(), self._describe(times[:ready]), strict=False))
         t = self._signal[0]
-        gaps = np.flatnonzero(np.diff(t, prepend=t[0]) > MIN_GAP_S).tolist()
+        gaps = (np.flatnonzero(t[1:] - t[:-1] > MIN_GAP_S) + 1).tolist()
         for place in [0, *gaps] if t[0] == self._start_t else gaps:
             gap_t = float(t[place]) + _GAP_LAG_S
             if gap_t > until_t:

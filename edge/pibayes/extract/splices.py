@@ -14,7 +14,7 @@ from pibayes.extract.motion import RESET_S, Floats
 Places: TypeAlias = NDArray[np.intp]
 
 ORDINARY_G = 2.0
-LONE_G = 9.0
+LONE_G = 12.0
 """Over any lone value in the public recordings. On a link that splices, ORDINARY_G is the limit."""
 ONE_AXIS_G = 17.0
 WARY_SAMPLES = 3000
@@ -33,7 +33,11 @@ class SpliceFilter:
     def feed(self, signal: Floats) -> Floats:
         """The samples to believe. A last one is held if only its successor can judge it."""
         signal = np.hstack((self._previous, self._held, signal))
-        size_g = np.nan_to_num(np.abs(signal[1:]))
+        size_g = np.fmax(np.abs(signal[1:]), 0.0)
+        if size_g.max() <= ORDINARY_G and (signal[0, 1:] >= signal[0, :-1]).all():
+            self._previous = signal[:, -_KEPT:].copy()
+            self._wary_until -= signal.shape[1] - _KEPT
+            return signal[:, _KEPT:]
         is_large, top_g = size_g > ORDINARY_G, size_g.max(axis=0)
         others_g = size_g.sum(axis=0) - top_g
         is_alone = (is_large.sum(axis=0) == 1) | (top_g > np.maximum(ONE_AXIS_G, 4 * others_g))
