@@ -184,7 +184,7 @@ class MotionGuard:
             begins = int(np.concatenate(([0], np.nan_to_num(misfit).cumsum()))[:-1].argmin())
             level_g = float(size_g[begins:].mean())
             # Noise with no gravity in it must not be magnified into movement.
-            share = 0.5 if is_heavy else 0.85
+            share = 0.5 if is_heavy else 0.65
             points_one_way = magnitude(axes[:, begins:].mean(axis=1)) > share * level_g
             is_steady = np.median(size_g[begins:]) > 0.4 * level_g
             is_still = float(size_g[begins:].std()) < _STILL_SHARE * level_g
