@@ -104,9 +104,9 @@ from importlib.metadata import metadata
 from pathlib import Path
 
 import gpiozero, numpy, pibayes.runtime
-from pibayes.config import load_config
-from pibayes.errors import PibayesError
-from pibayes.sources.plan import plan_sensor
+from pibayes.service.config import load_config
+from pibayes.base.errors import PibayesError
+from pibayes.sensors.plan import plan_sensor
 
 extras, path = sys.argv[1:]
 known = metadata("pibayes").get_all("Provides-Extra")

@@ -94,7 +94,7 @@ def write_broker_files(folder: Path) -> None:
 
 
 def node_id(device: str) -> str:
-    """As in pibayes.alerts.home_assistant, which the broker's machine may not have."""
+    """As in pibayes.outlets.home_assistant, which the broker's machine may not have."""
     safe = re.sub(r"[^A-Za-z0-9_-]", "", device)
     if safe == device:
         return f"pibayes-{device}"

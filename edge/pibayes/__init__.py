@@ -1,7 +1,7 @@
 """A naive Bayes runtime for the Raspberry Pi."""
 
-from pibayes.errors import PibayesError
-from pibayes.model.load import load_model
+from pibayes.base.errors import PibayesError
+from pibayes.kinds.load import load_model
 from pibayes.model.prediction import Prediction
 from pibayes.model.scorer import Model
 

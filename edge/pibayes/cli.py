@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from pibayes.command_line import Command, dispatch
+from pibayes.base.command_line import Command, dispatch
 
 COMMANDS = {
     "run": Command("pibayes.commands.run", "Run the service."),
-    "check": Command("pibayes.commands.check", "Try each part, and say what to fix."),
+    "check": Command("pibayes.commands.check.command", "Try each part, and say what to fix."),
     "ack": Command("pibayes.commands.ack", "List the open alerts, or acknowledge some."),
     "mark": Command("pibayes.commands.mark", "Mark an alert wrong or right, or report a miss."),
     "export": Command("pibayes.commands.export", "Save the review queue and the drift counts."),
@@ -19,7 +19,9 @@ COMMANDS = {
     "retire": Command("pibayes.commands.retire", "Forget a renamed or removed device."),
     "replay": Command("pibayes.commands.replay", "Play recordings through a model at full speed."),
     "predict": Command("pibayes.commands.predict", "Score rows given as JSON Lines."),
-    "demo": Command("pibayes.commands.demo", "Show the whole path, with no hardware.", "demo"),
+    "demo": Command(
+        "pibayes.commands.demo.command", "Show the whole path, with no hardware.", "demo"
+    ),
 }
 
 

@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 from datetime import UTC
 from typing import Any
 
-from pibayes.extract import find_kind
-from pibayes.extract.base import Configurable, Ending, Row, Severity
-from pibayes.extract.motion import COLUMNS as MOTION_COLUMNS
-from pibayes.extract.outage_time import read_time
+from pibayes.base.kind import Configurable, Ending, Row, Severity
+from pibayes.base.messages import Language
+from pibayes.base.motion import COLUMNS as MOTION_COLUMNS
+from pibayes.base.readings import Readings
 from pibayes.guard.faults import Faults, filled
 from pibayes.guard.motion import MotionGuard
 from pibayes.guard.outputs import BREAKER, StormWatch, are_sound
 from pibayes.guard.rows import RowGuard
-from pibayes.language import Language
+from pibayes.kinds import find_kind
+from pibayes.kinds.outages.times import read_time
 from pibayes.model.prediction import Prediction
 from pibayes.model.scorer import Model
-from pibayes.readings import Readings
 
 _JUDGED_AFTER_S = 10.0
 _JUDGED_AFTER_ROWS = 40

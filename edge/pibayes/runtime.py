@@ -7,39 +7,39 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from paho.mqtt.client import Client
 
-from pibayes.alerts.equipment import Equipment
 from pibayes.alerts.findings import consider
-from pibayes.alerts.gpio import GpioOutlet
-from pibayes.alerts.home_assistant import HomeAssistantOutlet
-from pibayes.alerts.mqtt import MqttOutlet
-from pibayes.alerts.open_list import OpenList
 from pibayes.alerts.policy import Policy
-from pibayes.alerts.requests import accept_requests
-from pibayes.config import Config
-from pibayes.errors import PibayesError
-from pibayes.guard.drift import DriftWatch
-from pibayes.language import Phrase
-from pibayes.review.queue import ReviewQueue
+from pibayes.base.errors import PibayesError
+from pibayes.base.incoming import Request
+from pibayes.base.messages import Phrase
+from pibayes.features.drift_monitor.monitor import DriftWatch
+from pibayes.features.model_updates.installer import Installer
+from pibayes.features.review.queue import ReviewQueue
+from pibayes.features.walk_test import open_walk_test
+from pibayes.outlets.gpio import GpioOutlet
+from pibayes.outlets.home_assistant import HomeAssistantOutlet
+from pibayes.outlets.mqtt import MqttOutlet
+from pibayes.outlets.open_list import OpenList
+from pibayes.sensors.equipment import Equipment
+from pibayes.sensors.keepers import Parts, make_keepers
+from pibayes.sensors.plan import SensorPlan
+from pibayes.sensors.sensors import Sensors
 from pibayes.service import systemd
 from pibayes.service.broker import Broker
 from pibayes.service.clock import Clock
+from pibayes.service.config import Config
 from pibayes.service.control import Control
 from pibayes.service.downtime import Downtime
 from pibayes.service.health import Health
-from pibayes.service.incoming import Request
-from pibayes.service.installer import Installer
 from pibayes.service.loop import Loop
-from pibayes.sources.keepers import Parts, make_keepers
-from pibayes.sources.plan import SensorPlan
-from pibayes.sources.sensors import Sensors
+from pibayes.service.requests import accept_requests
+from pibayes.service.store.alerts import AlertStore
+from pibayes.service.store.database import RETRY_INTERVAL_S, Database
+from pibayes.service.store.notes import Notes
 from pibayes.sources.topic_rights import TopicRights
-from pibayes.store.alerts import AlertStore
-from pibayes.store.database import RETRY_INTERVAL_S, Database
-from pibayes.store.notes import Notes
-from pibayes.visits import open_walk_test
 
 if TYPE_CHECKING:
-    from pibayes.kiosk.keeper import PageKeeper
+    from pibayes.service.page_process import PageKeeper
 
 INTERNAL_ERROR = Phrase(
     "The service met an error ({error}) and may have missed an alert. Read its log and restart it.",
@@ -197,8 +197,8 @@ def _make_page(plans: Sequence[SensorPlan], parts: Parts, health: Health) -> "Pa
     """Without a `[kiosk]` table, none of the page's code is loaded."""
     if parts.config.kiosk is None:
         return None
-    from pibayes.kiosk.keeper import PageKeeper
-    from pibayes.kiosk.views import PageViews
+    from pibayes.features.page_views import PageViews
+    from pibayes.service.page_process import PageKeeper
 
     PageViews(plans, parts)
     return PageKeeper(parts.config, parts.config.kiosk, parts.loop, health)

@@ -18,7 +18,7 @@ import numpy as np
 from timing import Comparison, best_cpu_s
 
 from pibayes.cli import main
-from pibayes.demo import signal
+from pibayes.commands.demo import signal
 
 RATE_HZ = 100
 

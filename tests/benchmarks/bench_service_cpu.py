@@ -9,7 +9,7 @@ service, with default settings and its guards on, must have stored the fall and 
 from live_rig import RATE_HZ, LiveRig, cpu_s, send_live, simulated_lines, wait_for_readings
 from timing import Comparison
 
-from pibayes.demo import signal as moves
+from pibayes.commands.demo import signal as moves
 from support.service import stored_alerts
 
 

@@ -28,7 +28,7 @@ from live_rig import (
 )
 from timing import Comparison
 
-from pibayes.demo import signal as moves
+from pibayes.commands.demo import signal as moves
 from support.broker import Subscriber
 from support.door import faults, write_door_config
 from support.service import stored_alerts

@@ -21,8 +21,8 @@ from paho.mqtt.enums import CallbackAPIVersion
 from timing import Comparison
 
 from pibayes import load_model
-from pibayes.demo import signal as moves
-from pibayes.extract.motion import COLUMNS
+from pibayes.base.motion import COLUMNS
+from pibayes.commands.demo import signal as moves
 from pibayes.pipeline import Pipeline
 from support.door import write_door_config
 

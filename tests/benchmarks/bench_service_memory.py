@@ -9,7 +9,7 @@ it is also measured with a buzzer, an LED and a button, on gpiozero's mock pins.
 from live_rig import PINS, LiveRig, peak_kb, simulated_lines, wait_for_readings
 from timing import Comparison
 
-from pibayes.demo import signal as moves
+from pibayes.commands.demo import signal as moves
 from support.broker import Subscriber
 
 FALLS = 10

@@ -9,17 +9,17 @@ from pathlib import Path
 
 import numpy as np
 
-from pibayes.guard.drift_profile import read_profile
-from pibayes.guard.drift_tally import Tally
-from pibayes.model.load import load_model
+from pibayes.drift.profile import read_profile
+from pibayes.drift.tally import Tally
+from pibayes.kinds.load import load_model
 from pibayes.model.scorer import Model
-from pibayes_trainer.drift.reference import ROWS_FOR_WEARERS, wearers_profile
+from pibayes_trainer.base.recipe import Recipe, read_recipe
 from pibayes_trainer.drift.samples import compare_rows, play_log
-from pibayes_trainer.falls.examples import CLASSES, extract_index
-from pibayes_trainer.kinds.falls import fit, ordinary_rows
-from pibayes_trainer.outages.settings import read_log_for
-from pibayes_trainer.recipe import Recipe, read_recipe
-from pibayes_trainer.recordings import read_index
+from pibayes_trainer.fitting.drift_reference import ROWS_FOR_WEARERS, wearers_profile
+from pibayes_trainer.kinds.falls.examples import CLASSES, extract_index
+from pibayes_trainer.kinds.falls.trainer import fit, ordinary_rows
+from pibayes_trainer.kinds.outages.settings import read_log_for
+from pibayes_trainer.reading.recordings import read_index
 
 ROOT = Path(__file__).resolve().parents[2]
 FOLDS = 5

@@ -13,20 +13,20 @@ from pathlib import Path
 
 import numpy as np
 
-from pibayes.extract.motion import COLUMNS
+from pibayes.base.motion import COLUMNS
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Pipeline
-from pibayes_trainer.falls import variants
-from pibayes_trainer.falls.examples import (
+from pibayes_trainer.base.recipe import read_recipe
+from pibayes_trainer.kinds.falls import variants
+from pibayes_trainer.kinds.falls.examples import (
     CLASSES,
     FALL,
     VARIANTS_PER_EVENT,
     extract_index,
     likeliest_fall,
 )
-from pibayes_trainer.kinds.falls import fit, held_out_models
-from pibayes_trainer.recipe import read_recipe
-from pibayes_trainer.recordings import read_index
+from pibayes_trainer.kinds.falls.trainer import fit, held_out_models
+from pibayes_trainer.reading.recordings import read_index
 
 RECIPE = Path(__file__).parents[2] / "models" / "fall.toml"
 RUNNING = ("D03", "D04")

@@ -11,14 +11,14 @@ from collections import defaultdict
 import numpy as np
 from falls_accuracy import RECIPE, alert_times
 
-from pibayes.extract.motion import COLUMNS, magnitude
+from pibayes.base.motion import COLUMNS, magnitude
 from pibayes.model.scorer import Model
 from pibayes.wire.base import WireSettings
 from pibayes.wire.csv_lines import CsvParser
-from pibayes_trainer.falls.examples import CLASSES, FALL, VARIANTS_PER_EVENT, extract_index
-from pibayes_trainer.kinds.falls import fit, held_out_models
-from pibayes_trainer.recipe import read_recipe
-from pibayes_trainer.recordings import read_index
+from pibayes_trainer.base.recipe import read_recipe
+from pibayes_trainer.kinds.falls.examples import CLASSES, FALL, VARIANTS_PER_EVENT, extract_index
+from pibayes_trainer.kinds.falls.trainer import fit, held_out_models
+from pibayes_trainer.reading.recordings import read_index
 
 SEEDS = range(10)
 CUTS_S = {

@@ -18,8 +18,8 @@ from pibayes.guard.motion import MotionGuard
 from pibayes.guard.rows import RowGuard
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Pipeline
-from pibayes_trainer.dataset import Column, Dataset
-from pibayes_trainer.guard_profile import guard_profile
+from pibayes_trainer.base.dataset import Column, Dataset
+from pibayes_trainer.fitting.guard_profile import guard_profile
 
 COLUMNS = ("t", "ax", "ay", "az")
 AXES = COLUMNS[1:]

@@ -11,7 +11,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 import psutil
 
-from pibayes.demo.signal import simulate_fall
+from pibayes.commands.demo.signal import simulate_fall
 from support.kiosk import Kiosk, running_kiosk
 
 DURATION_S = 10

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from pibayes import load_model
 from pibayes.model.scorer import Model
-from pibayes_trainer.kinds import outages
-from pibayes_trainer.recipe import Recipe, read_recipe
+from pibayes_trainer.base.recipe import Recipe, read_recipe
+from pibayes_trainer.kinds.outages import trainer as outages
 
 ROOT = Path(__file__).resolve().parents[2]
 WMATA = ROOT.parent / "shared" / "data" / "lifts" / "wmata.csv"

@@ -7,8 +7,8 @@ import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from pibayes.demo import signal as moves
-from pibayes.errors import PibayesError
+from pibayes.base.errors import PibayesError
+from pibayes.commands.demo import signal as moves
 from pibayes.service.control import ask
 from support.broker import Broker
 from support.sensor import FakeSensor

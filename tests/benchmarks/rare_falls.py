@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from pibayes_trainer.falls.examples import CLASSES, FALL, extract_index, make_dataset
-from pibayes_trainer.recipe import Recipe
-from pibayes_trainer.recordings import read_index
+from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.kinds.falls.examples import CLASSES, FALL, extract_index, make_dataset
+from pibayes_trainer.reading.recordings import read_index
 from pibayes_trainer.validation import cross_validate
 
 SISFALL = Path(__file__).resolve().parents[3] / "shared" / "data" / "sisfall"

@@ -13,13 +13,13 @@ import numpy as np
 
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Pipeline
-from pibayes_trainer.falls.examples import CLASSES, FALL, VARIANTS_PER_EVENT, extract_index
-from pibayes_trainer.falls.scores import judge
-from pibayes_trainer.kinds.falls import fit
-from pibayes_trainer.recipe import Recipe
-from pibayes_trainer.recordings import read_index
-from pibayes_trainer.retrain.lessons import Lesson
-from pibayes_trainer.retrain.teacher import Teacher
+from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.kinds.falls.examples import CLASSES, FALL, VARIANTS_PER_EVENT, extract_index
+from pibayes_trainer.kinds.falls.scores import judge
+from pibayes_trainer.kinds.falls.trainer import fit
+from pibayes_trainer.reading.recordings import read_index
+from pibayes_trainer.retraining.confirmed_cases import Lesson
+from pibayes_trainer.retraining.retrainer import Teacher
 
 SPLITS = 40
 DATA = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[3] / "shared/data"

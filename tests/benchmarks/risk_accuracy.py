@@ -10,13 +10,13 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from pibayes.model.scorer import Model
+from pibayes_trainer.base.folds import make_folds
+from pibayes_trainer.base.recipe import read_recipe
 from pibayes_trainer.fitting import fit_model
-from pibayes_trainer.folds import make_folds
-from pibayes_trainer.kinds.walks import make_dataset, with_defaults
+from pibayes_trainer.kinds.walks.measures import VISITS
+from pibayes_trainer.kinds.walks.trainer import make_dataset, with_defaults
+from pibayes_trainer.kinds.walks.visits import read_visits
 from pibayes_trainer.reading import read_table
-from pibayes_trainer.recipe import read_recipe
-from pibayes_trainer.walks.measures import VISITS
-from pibayes_trainer.walks.visits import read_visits
 
 RECIPE = Path(__file__).parents[2] / "models" / "fall-risk.toml"
 REPEATS = 10

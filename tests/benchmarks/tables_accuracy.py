@@ -5,8 +5,8 @@ python tests/benchmarks/tables_accuracy.py
 
 from pathlib import Path
 
-from pibayes_trainer.kinds import table
-from pibayes_trainer.recipe import Recipe
+from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.kinds.table import trainer as table
 
 TABLES = Path(__file__).resolve().parents[3] / "shared" / "data" / "tables"
 CHECKS = {

@@ -15,10 +15,10 @@ import fastexcel
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from pibayes.extract.motion import COLUMNS
-from pibayes.extract.tug import TugTimer
-from pibayes.extract.walk_steps import smooth
-from pibayes.extract.walks import WalkExtractor, stopwatch_features
+from pibayes.base.motion import COLUMNS
+from pibayes.kinds.walks.extractor import WalkExtractor, stopwatch_features
+from pibayes.kinds.walks.steps import smooth
+from pibayes.kinds.walks.tug import TugTimer
 
 DATA = Path(__file__).resolve().parents[2].parent / "shared" / "data"
 COURSE = {"course_m": 10}

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pibayes.demo.signal import simulate_fall, to_csv
+from pibayes.commands.demo.signal import simulate_fall, to_csv
 from pibayes.wire.clock_wraps import ClockWraps
 from pibayes.wire.recording import read_recording
 

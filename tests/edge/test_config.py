@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from pibayes.cli import main
-from pibayes.config import MqttConfig, load_config
-from pibayes.sources.plan import plan_sensor
+from pibayes.sensors.plan import plan_sensor
+from pibayes.service.config import MqttConfig, load_config
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLES = sorted((ROOT / "deploy" / "examples").glob("*.toml"))

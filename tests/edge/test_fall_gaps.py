@@ -8,8 +8,9 @@ import pytest
 from pibayes import load_model
 from pibayes.alerts.findings import describe
 from pibayes.alerts.lines import format_alert
+from pibayes.base.motion import COLUMNS
 from pibayes.cli import main
-from pibayes.demo.signal import (
+from pibayes.commands.demo.signal import (
     Motion,
     Movement,
     falling,
@@ -20,7 +21,6 @@ from pibayes.demo.signal import (
     to_csv,
     walking,
 )
-from pibayes.extract.motion import COLUMNS
 from pibayes.pipeline import Pipeline
 from pibayes.wire.counted_clock import CountedClock
 from support.frames import ENCODERS

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from pibayes import load_model
-from pibayes.demo import signal as moves
-from pibayes.extract.falls import KIND, POSSIBLY_DROPPED, FallExtractor
+from pibayes.commands.demo import signal as moves
+from pibayes.kinds.falls.extractor import KIND, POSSIBLY_DROPPED, FallExtractor
 from pibayes.pipeline import Pipeline
 
 SEEDS = range(6)

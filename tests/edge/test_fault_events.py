@@ -1,7 +1,7 @@
 import pytest
 
-from pibayes.extract.safety import SafetyRule
-from pibayes.wire.fault_events import FaultEventParser
+from pibayes.kinds.outages.events import FaultEventParser
+from pibayes.kinds.outages.safety import SafetyRule
 
 AT, END = "2026-03-01T08:00", "2026-03-01T09:00"
 

@@ -5,8 +5,8 @@ import gzip
 import pytest
 
 from pibayes import PibayesError
+from pibayes.base.toml_table import read_toml
 from pibayes.cli import main
-from pibayes.toml_table import read_toml
 from pibayes.wire.recording import read_recording
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pibayes import load_model
-from pibayes.demo import signal as moves
+from pibayes.commands.demo import signal as moves
 from pibayes.pipeline import Pipeline
 from pibayes.service.clock import Clock
 from pibayes.service.loop import Loop

@@ -1,4 +1,4 @@
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
 from pibayes.service.health import Health
 
 

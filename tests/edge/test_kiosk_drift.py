@@ -4,13 +4,13 @@ from types import SimpleNamespace
 import pytest
 
 from pibayes import load_model
-from pibayes.guard.drift_profile import MIN_ROWS, read_profile
-from pibayes.guard.drift_tally import KEPT_PERIODS, Tally
-from pibayes.kiosk.drift import DriftSummary
+from pibayes.drift.profile import MIN_ROWS, read_profile
+from pibayes.drift.tally import KEPT_PERIODS, Tally
+from pibayes.features.drift_monitor.store import DriftStore
+from pibayes.features.drift_monitor.summary import DriftSummary
 from pibayes.service.clock import Clock
 from pibayes.service.health import Health
-from pibayes.store.database import Database
-from pibayes.store.drift import DriftStore
+from pibayes.service.store.database import Database
 
 
 @pytest.mark.parametrize(

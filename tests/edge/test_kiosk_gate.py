@@ -5,11 +5,11 @@ from datetime import timedelta, timezone
 
 import pytest
 
-from pibayes.config import load_config
-from pibayes.errors import PibayesError
-from pibayes.kiosk.gate import SESSION_IDLE_S, TRIES_FILE, Gate, RefusalError
-from pibayes.kiosk.pin import PIN_FILE, read_pin, set_pin
-from pibayes.kiosk.sheet import sheet_bytes
+from pibayes.base.errors import PibayesError
+from pibayes.features.walk_test.sheet import sheet_bytes
+from pibayes.page.gate import SESSION_IDLE_S, TRIES_FILE, Gate, RefusalError
+from pibayes.page.pin import PIN_FILE, read_pin, set_pin
+from pibayes.service.config import load_config
 from support.service import FALL_SENSOR, write_config
 
 PIN = "135790"

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from pibayes.cli import main
-from pibayes.config import Config, SensorConfig
-from pibayes.sources.plan import plan_sensor
+from pibayes.sensors.plan import plan_sensor
+from pibayes.service.config import Config, SensorConfig
 from support.models import binned, door_model, save
 
 

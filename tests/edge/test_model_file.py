@@ -6,7 +6,7 @@ import random
 import pytest
 
 from pibayes import Model, PibayesError, load_model
-from pibayes.model.load import shipped_models
+from pibayes.kinds.load import shipped_models
 from support.models import binned, door_model, save
 from support.schema import MODEL_SCHEMA
 

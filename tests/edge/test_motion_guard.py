@@ -5,7 +5,7 @@ import pytest
 
 from pibayes import load_model
 from pibayes.cli import main
-from pibayes.demo.signal import falling, lying, simulate, standing, to_csv, walking
+from pibayes.commands.demo.signal import falling, lying, simulate, standing, to_csv, walking
 from pibayes.guard.gravity import gravity_problem
 from pibayes.pipeline import Pipeline
 from support.sensor_bench import Bench

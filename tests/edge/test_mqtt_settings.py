@@ -1,8 +1,8 @@
 import pytest
 
-from pibayes.config.secrets import read_password
-from pibayes.errors import PibayesError
-from pibayes.mqtt_client import make_client
+from pibayes.base.errors import PibayesError
+from pibayes.service.config.secrets import read_password
+from pibayes.service.mqtt_client import make_client
 from pibayes.watch.config import load_watch_config
 
 

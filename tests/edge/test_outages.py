@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import pytest
 
+from pibayes.base.kind import Ending, Row
 from pibayes.cli import main
-from pibayes.extract.base import Ending, Row
-from pibayes.extract.outages import FEATURES, OutageExtractor
-from pibayes.extract.safety import Danger, SafetyRule
-from pibayes.lifts.repair_order import repair_order
+from pibayes.kinds.outages.extractor import FEATURES, OutageExtractor
+from pibayes.kinds.outages.repair_order import repair_order
+from pibayes.kinds.outages.safety import Danger, SafetyRule
 
 START = datetime(2027, 3, 1, tzinfo=UTC)
 

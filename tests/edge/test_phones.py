@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from pibayes.errors import PibayesError
+from pibayes.base.errors import PibayesError
 from pibayes.watch.notice import Notice
 from pibayes.watch.phones import UNSENT, load_destinations
 from support.web_hook import WebHook

@@ -7,8 +7,8 @@ from datetime import timedelta
 import numpy as np
 import pytest
 
-from pibayes.config.sensor import Period
-from pibayes.demo.signal import simulate_fall
+from pibayes.commands.demo.signal import simulate_fall
+from pibayes.service.config.sensor import Period
 from pibayes.sources.serial_port import UNPLUGGED
 from support.frames import witmotion_11
 from support.models import door_model, save

@@ -3,8 +3,8 @@ import gzip
 import numpy as np
 import pytest
 
-from pibayes.demo.signal import simulate, walking
-from pibayes.errors import PibayesError
+from pibayes.base.errors import PibayesError
+from pibayes.commands.demo.signal import simulate, walking
 from pibayes.wire.recording import read_recording
 
 CLEAN = b"t,ax,ay,az\n0,0.1,0.2,1\n0.01,0.3,0.4,2\n"

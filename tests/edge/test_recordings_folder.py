@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pibayes.sources.recordings_folder import RecordingsFolder
+from pibayes.commands.recordings_folder import RecordingsFolder
 
 
 @pytest.mark.parametrize(("other_file", "mode"), [("old.csv.gz", 0o700), ("letter.txt", 0o755)])

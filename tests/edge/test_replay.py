@@ -4,7 +4,7 @@ import json
 import pytest
 
 from pibayes.cli import main
-from pibayes.demo.signal import (
+from pibayes.commands.demo.signal import (
     falling,
     lying,
     simulate,

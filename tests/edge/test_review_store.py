@@ -1,9 +1,9 @@
 import numpy as np
 
-from pibayes.review.snippets import RecentSignal, unpack
+from pibayes.features.review import store as reviews
+from pibayes.features.review.snippets import RecentSignal, unpack
 from pibayes.service.health import Health
-from pibayes.store import reviews
-from pibayes.store.database import Database
+from pibayes.service.store.database import Database
 
 DAY_S = 86_400
 

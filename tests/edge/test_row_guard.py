@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 
 from pibayes import load_model
-from pibayes.errors import ModelError
-from pibayes.extract.base import Row
+from pibayes.base.errors import ModelError
+from pibayes.base.kind import Row
+from pibayes.base.messages import Phrase
 from pibayes.guard.outputs import BURST_ALERTS
-from pibayes.language import Phrase
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Pipeline
-from pibayes_trainer.dataset import Column, Dataset
-from pibayes_trainer.guard_profile import guard_profile
+from pibayes_trainer.base.dataset import Column, Dataset
+from pibayes_trainer.fitting.guard_profile import guard_profile
 from support.models import binned, categorical, document, door_model, save
 from support.sensor_bench import Bench
 

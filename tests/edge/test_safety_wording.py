@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from pibayes.extract.safety import Danger, SafetyRule
+from pibayes.kinds.outages.safety import Danger, SafetyRule
 
 REPORTS = Path(__file__).parents[1] / "support" / "lift_reports.tsv"
 

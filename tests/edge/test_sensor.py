@@ -2,7 +2,7 @@
 
 import pytest
 
-from pibayes.demo.signal import simulate_fall
+from pibayes.commands.demo.signal import simulate_fall
 from pibayes.sources.serial_port import UNPLUGGED
 from support.models import door_model, save
 from support.sensor_bench import Bench

@@ -4,9 +4,9 @@ from datetime import timedelta
 
 import pytest
 
-from pibayes.config import load_config
-from pibayes.config.sensor import Period
-from pibayes.errors import PibayesError
+from pibayes.base.errors import PibayesError
+from pibayes.service.config import load_config
+from pibayes.service.config.sensor import Period
 from pibayes.sources.serial_port import UNPLUGGED
 from support.frames import witmotion_11, witmotion_20
 from support.models import door_model, save

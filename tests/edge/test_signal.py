@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from pibayes.demo.signal import simulate_daily_life, simulate_fall
+from pibayes.commands.demo.signal import simulate_daily_life, simulate_fall
 
 
 def accel_g(signal):

@@ -9,9 +9,9 @@ from contextlib import closing
 import pytest
 
 from pibayes.alerts.alert import Alert
-from pibayes.store import schema
-from pibayes.store.database import DATABASE_NAME, DEGRADED_FOR_S
-from pibayes.store.notes import Notes
+from pibayes.service.store import schema
+from pibayes.service.store.database import DATABASE_NAME, DEGRADED_FOR_S
+from pibayes.service.store.notes import Notes
 from support.database import FIRST_SCHEMA, Opened, alert_id, fill_every_table, make_alert, run_sql
 
 TABLES = ("alerts", "faults", "signals", "reviews", "drift", "visits", "notes")

@@ -3,7 +3,7 @@
 import pytest
 
 from pibayes.alerts.alert import Event
-from pibayes.store.database import DATABASE_NAME
+from pibayes.service.store.database import DATABASE_NAME
 from support.sensor_bench import Bench
 
 FALL = Event("fall", "urgent", "A fall")

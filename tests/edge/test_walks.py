@@ -6,8 +6,15 @@ import numpy as np
 import pytest
 
 from pibayes.cli import main
-from pibayes.demo.gait import BRISK, FRAIL, out_and_back, simulate_tug, simulate_walk, stepping
-from pibayes.demo.signal import (
+from pibayes.commands.demo.gait import (
+    BRISK,
+    FRAIL,
+    out_and_back,
+    simulate_tug,
+    simulate_walk,
+    stepping,
+)
+from pibayes.commands.demo.signal import (
     falling,
     lying,
     seated,
@@ -17,10 +24,10 @@ from pibayes.demo.signal import (
     standing_up,
     to_csv,
 )
-from pibayes.extract import walks
-from pibayes.extract.tug import UNFINISHED, TugTimer
-from pibayes.extract.walk_bouts import SIGNAL_LOST
-from pibayes.extract.walks import WalkExtractor, stopwatch_features
+from pibayes.kinds.walks import extractor as walks
+from pibayes.kinds.walks.bouts import SIGNAL_LOST
+from pibayes.kinds.walks.extractor import WalkExtractor, stopwatch_features
+from pibayes.kinds.walks.tug import UNFINISHED, TugTimer
 from support.models import binned, document, save
 
 COURSE = {"course_m": 10}

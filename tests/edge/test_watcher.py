@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from pibayes.errors import PibayesError
+from pibayes.base.errors import PibayesError
 from pibayes.watch import open_alerts
 from pibayes.watch.memory import FILE_NAME, Memory
 from pibayes.watch.watcher import TOPIC_NAMES

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pibayes.alerts.alert import Alert, Closing
 from pibayes.service.health import Health
-from pibayes.store.alerts import AlertStore
-from pibayes.store.database import DATABASE_NAME, Database
-from pibayes.store.notes import Notes
+from pibayes.service.store.alerts import AlertStore
+from pibayes.service.store.database import DATABASE_NAME, Database
+from pibayes.service.store.notes import Notes
 
 FIRST_SCHEMA = Path(__file__).parents[1] / "stored" / "format-1" / "pibayes.sql"
 TIME = "2030-01-02T03:04:05.000Z"

@@ -1,11 +1,11 @@
 """The real runtime inside the test's own thread, on a clock that moves only when told to."""
 
-from pibayes.config import load_config
-from pibayes.mqtt_client import make_client
 from pibayes.runtime import Runtime
-from pibayes.sources.plan import plan_sensor
-from pibayes.store.database import DATABASE_NAME
-from pibayes.store.examine import examine
+from pibayes.sensors.plan import plan_sensor
+from pibayes.service.config import load_config
+from pibayes.service.mqtt_client import make_client
+from pibayes.service.store.database import DATABASE_NAME
+from pibayes.service.store.examine import examine
 from support.clock import FakeClock
 from support.waiting import wait_for
 

@@ -10,7 +10,7 @@ import tty
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
-from pibayes.kiosk.pin import set_pin
+from pibayes.page.pin import set_pin
 from pibayes.service.control import ask
 from support.service import FALL_SENSOR, Program, pibayes, write_config
 from support.waiting import wait_for

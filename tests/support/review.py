@@ -3,8 +3,8 @@
 import csv
 import json
 
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading import read_table
-from pibayes_trainer.recipe import Recipe
 
 
 def case(id, features, verdict="wrong", model="door", **more):

@@ -5,16 +5,16 @@ from functools import partial
 
 import pytest
 
-from pibayes.alerts.equipment import Equipment
 from pibayes.alerts.policy import Policy
-from pibayes.config import Config, SensorConfig
+from pibayes.sensors.equipment import Equipment
+from pibayes.sensors.plan import plan_sensor
+from pibayes.sensors.sensor import Sensor
+from pibayes.service.config import Config, SensorConfig
 from pibayes.service.health import Health
 from pibayes.service.loop import Loop
-from pibayes.sources.plan import plan_sensor
-from pibayes.sources.sensor import Sensor
-from pibayes.store.alerts import AlertStore
-from pibayes.store.database import Database
-from pibayes.store.notes import Notes
+from pibayes.service.store.alerts import AlertStore
+from pibayes.service.store.database import Database
+from pibayes.service.store.notes import Notes
 from support.clock import FakeClock
 
 

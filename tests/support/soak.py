@@ -10,8 +10,8 @@ from pathlib import Path
 
 import numpy as np
 
-from pibayes.demo import signal as moves
-from pibayes.errors import PibayesError
+from pibayes.base.errors import PibayesError
+from pibayes.commands.demo import signal as moves
 from pibayes.service.control import ask
 from support.broker import Broker, Subscriber
 from support.relay import Relay

@@ -2,8 +2,8 @@
 
 from gpiozero import Device
 
-from pibayes.demo import gait
-from pibayes.demo.signal import to_csv
+from pibayes.commands.demo import gait
+from pibayes.commands.demo.signal import to_csv
 from support.clock import FakeClock
 from support.in_process import SteppedService
 from support.kiosk import KIOSK_SENSOR

@@ -5,9 +5,9 @@ from datetime import timedelta
 import pytest
 
 from pibayes.alerts.alert import Event
-from pibayes.alerts.mqtt import MAX_IN_FLIGHT
-from pibayes.alerts.open_list import MAX_LISTED
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
+from pibayes.outlets.mqtt import MAX_IN_FLIGHT
+from pibayes.outlets.open_list import MAX_LISTED
 from support.in_process import SteppedService
 
 FALL = Event("fall", "urgent", "Fall")

@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 
 from pibayes import cli
-from pibayes.terminal import show_controls
+from pibayes.base.terminal import show_controls
 from pibayes_trainer import cli as trainer_cli
 from support.door import faults, write_door_config
 from support.models import categorical, document, save

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from pibayes.demo import signal as moves
-from pibayes.model.load import load_model
+from pibayes.commands.demo import signal as moves
+from pibayes.kinds.load import load_model
 from support.door import faults
 from support.models import binned, categorical, document, door_model, save
 from support.service import FALL_SENSOR, command, pibayes, write_config

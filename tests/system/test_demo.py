@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from pibayes.demo.signal import falling, lying, simulate, simulate_daily_life, walking
+from pibayes.commands.demo.signal import falling, lying, simulate, simulate_daily_life, walking
 
 DEMO = [sys.executable, "-m", "pibayes", "demo"]
 

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 import pytest
 
 from pibayes import cli as edge_cli
-from pibayes.config import load_config
-from pibayes.toml_table import TomlTable
+from pibayes.base.toml_table import TomlTable
+from pibayes.service.config import load_config
 from pibayes.watch.config import load_watch_config
 from pibayes_trainer import cli as trainer_cli
 

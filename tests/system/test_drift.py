@@ -5,9 +5,9 @@ from datetime import timedelta
 
 import pytest
 
+from pibayes.features.review.export import export_bytes, gather_export
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Pipeline
-from pibayes.review.export import export_bytes, gather_export
 from pibayes_trainer.cli import main as trainer
 from support.clock import FakeClock
 from support.in_process import SteppedService

@@ -8,8 +8,8 @@ import random
 
 import pytest
 
-from pibayes.review.export import export_bytes, gather_export
-from pibayes.store.database import DATABASE_NAME
+from pibayes.features.review.export import export_bytes, gather_export
+from pibayes.service.store.database import DATABASE_NAME
 from support.clock import FakeClock
 from support.database import fill_every_table
 from support.door import faults

@@ -9,11 +9,11 @@ from gpiozero import Device, OutputDevice
 from gpiozero.pins import local, mock
 
 from pibayes.alerts.alert import Event
-from pibayes.alerts.gpio_pins import Button
-from pibayes.check.machine import check_pins
-from pibayes.config import load_config
-from pibayes.errors import PibayesError
-from pibayes.language import Phrase
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Phrase
+from pibayes.commands.check.machine import check_pins
+from pibayes.outlets.gpio_pins import Button
+from pibayes.service.config import load_config
 from support.clock import FakeClock
 from support.in_process import SteppedService
 

@@ -7,7 +7,7 @@ import jinja2
 import pytest
 
 from pibayes.alerts.alert import Event
-from pibayes.alerts.home_assistant import node_id
+from pibayes.outlets.home_assistant import node_id
 from support.in_process import SteppedService
 
 

@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 from paho.mqtt.publish import single
 
-from pibayes.config import load_config
-from pibayes.demo.signal import simulate_fall
+from pibayes.commands.demo.signal import simulate_fall
+from pibayes.service.config import load_config
 from support.broker import Subscriber
 from support.waiting import wait_for
 

@@ -11,13 +11,13 @@ import numpy as np
 import pytest
 
 from pibayes import load_model
+from pibayes.base.messages import Phrase
 from pibayes.cli import main
-from pibayes.language import Phrase
 from pibayes.model.dates import PARTS
 from pibayes.model.values import read_category
-from pibayes_trainer.dataset import Column, Dataset
+from pibayes_trainer.base.dataset import Column, Dataset
+from pibayes_trainer.base.recipe import NUMBER_METHODS, Recipe
 from pibayes_trainer.fitting import fit_model
-from pibayes_trainer.recipe import NUMBER_METHODS, Recipe
 from support.models import door_model, save
 from support.schema import MODEL_SCHEMA
 

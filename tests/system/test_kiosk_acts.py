@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from pibayes.demo.gait import simulate_tug, simulate_walk
-from pibayes.demo.signal import simulate_fall, to_csv
+from pibayes.commands.demo.gait import simulate_tug, simulate_walk
+from pibayes.commands.demo.signal import simulate_fall, to_csv
 from support.browser import check_layout, fresh_page, press, sees, sign_in, slow_motion
 from support.kiosk import running_kiosk
 

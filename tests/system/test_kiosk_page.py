@@ -4,8 +4,8 @@ import json
 
 from playwright.sync_api import expect
 
-from pibayes.demo.gait import simulate_tug, simulate_walk
-from pibayes.demo.signal import simulate_fall, to_csv
+from pibayes.commands.demo.gait import simulate_tug, simulate_walk
+from pibayes.commands.demo.signal import simulate_fall, to_csv
 from support.browser import check_layout, press, sees, sign_in
 from support.kiosk import KIOSK_SENSOR, running_kiosk
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from pibayes.demo.signal import simulate_fall
-from pibayes.kiosk import link
-from pibayes.kiosk.gate import RefusalError
+from pibayes.commands.demo.signal import simulate_fall
+from pibayes.page import service_client as link
+from pibayes.page.gate import RefusalError
 from support.kiosk import PIN, free_port, running_kiosk
 from support.service import FALL_SENSOR, pibayes, stored_alerts
 from support.waiting import wait_for

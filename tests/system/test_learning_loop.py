@@ -1,6 +1,6 @@
 """From a wrong alert to a running service that no longer raises it."""
 
-from pibayes.model.load import load_model
+from pibayes.kinds.load import load_model
 from pibayes_trainer.cli import main as trainer
 from support.models import categorical, document, save
 from support.review import answer

@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 import pytest
 
 from pibayes.alerts.lines import format_alert
+from pibayes.base.errors import PibayesError
 from pibayes.cli import main
-from pibayes.errors import PibayesError
-from pibayes.lifts import ledger
-from pibayes.model.load import load_model
+from pibayes.features.repair_queue import fault_log as ledger
+from pibayes.kinds.load import load_model
 from pibayes.pipeline import Pipeline
 from pibayes.service.control import ask
 from support.in_process import SteppedService
@@ -226,7 +226,7 @@ def test_a_crash_between_the_two_writes_loses_no_alert(configure, start):
 
 @pytest.mark.parametrize(
     "part",
-    ["pibayes.model.scorer.Model.predict_one", "pibayes.extract.outage_history.History.features"],
+    ["pibayes.model.scorer.Model.predict_one", "pibayes.kinds.outages.history.History.features"],
 )
 def test_danger_is_told_when_scoring_fails(configure, start, monkeypatch, part):
     service = start(configure())

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import pibayes
-from pibayes.demo.signal import simulate_daily_life, simulate_fall
+from pibayes.commands.demo.signal import simulate_daily_life, simulate_fall
 
 POSIX_ONLY = ["fcntl", "termios", "pwd", "grp", "resource", "tty", "pty"]
 LAUNCHER = """

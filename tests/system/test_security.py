@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from pibayes.alerts.home_assistant import discovery_topic
-from pibayes.config import MqttConfig
-from pibayes.mqtt_client import MAX_PACKET_BYTES, explain_failure, make_client
+from pibayes.outlets.home_assistant import discovery_topic
+from pibayes.service.config import MqttConfig
+from pibayes.service.mqtt_client import MAX_PACKET_BYTES, explain_failure, make_client
 from support.broker import find_program
 from support.secure_broker import SecureSetup
 from support.service import FALL_SENSOR, pibayes, write_config

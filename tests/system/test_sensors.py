@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from pibayes.service.control import ask
-from pibayes_trainer.recordings import read_index
+from pibayes_trainer.reading.recordings import read_index
 from support.frames import witmotion_20
 from support.sensor import FakeSensor
 from support.service import FALL_SENSOR, pibayes, write_config

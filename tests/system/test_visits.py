@@ -7,10 +7,10 @@ from gpiozero import Device
 from gpiozero.pins.mock import MockFactory
 
 from pibayes import PibayesError
-from pibayes.demo import gait
-from pibayes.demo import signal as moves
+from pibayes.commands.demo import gait
+from pibayes.commands.demo import signal as moves
+from pibayes.features.walk_test import station, walk_test
 from pibayes.service.control import ask
-from pibayes.visits import station, walk_test
 from support.in_process import SteppedService
 from support.service import FALL_SENSOR, command, pibayes, write_config
 from support.waiting import wait_for

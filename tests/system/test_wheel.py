@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from pibayes.demo.signal import simulate_fall
+from pibayes.commands.demo.signal import simulate_fall
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 

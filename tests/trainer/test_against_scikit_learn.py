@@ -14,9 +14,9 @@ from sklearn.preprocessing import FunctionTransformer, KBinsDiscretizer
 
 from pibayes import Model
 from pibayes.model.words import split_words
-from pibayes_trainer.dataset import Column, Dataset
+from pibayes_trainer.base.dataset import Column, Dataset
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting import fit_model
-from pibayes_trainer.recipe import Recipe
 from support.schema import MODEL_SCHEMA
 
 CHANCE = np.random.default_rng(0)

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from pibayes.model.scorer import Model
-from pibayes_trainer import progress
-from pibayes_trainer.dataset import Column, Dataset
-from pibayes_trainer.folds import Fold
-from pibayes_trainer.recipe import Recipe
+from pibayes_trainer.base import progress
+from pibayes_trainer.base.dataset import Column, Dataset
+from pibayes_trainer.base.folds import Fold
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.validation import assessment, held_out
 from pibayes_trainer.validation.assessment import assess_model, train_and_assess
 from pibayes_trainer.validation.summary import summarise

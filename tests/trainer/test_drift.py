@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from pibayes.guard.drift_profile import MAX_KEYS, read_profile
-from pibayes.guard.drift_statistics import Difference, compare_bins, compare_categories
-from pibayes.guard.drift_tally import KEPT_PERIODS, Tally
-from pibayes.model.load import load_model
+from pibayes.drift.profile import MAX_KEYS, read_profile
+from pibayes.drift.statistics import Difference, compare_bins, compare_categories
+from pibayes.drift.tally import KEPT_PERIODS, Tally
+from pibayes.kinds.load import load_model
 from pibayes_trainer.cli import main
 from pibayes_trainer.drift.page import p_value
 

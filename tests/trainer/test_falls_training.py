@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 
 from pibayes import load_model
-from pibayes.demo.signal import simulate_daily_life, simulate_fall
-from pibayes.errors import PibayesError
-from pibayes.extract.motion import COLUMNS
+from pibayes.base.errors import PibayesError
+from pibayes.base.motion import COLUMNS
+from pibayes.commands.demo.signal import simulate_daily_life, simulate_fall
 from pibayes.model.scorer import Model
-from pibayes_trainer.falls import variants
-from pibayes_trainer.falls.examples import CLASSES, extract_index
-from pibayes_trainer.kinds import falls
-from pibayes_trainer.recipe import Recipe
-from pibayes_trainer.recordings import read_index
+from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.kinds.falls import trainer as falls
+from pibayes_trainer.kinds.falls import variants
+from pibayes_trainer.kinds.falls.examples import CLASSES, extract_index
+from pibayes_trainer.reading.recordings import read_index
 
 HEADER = "file,subject,label,activity\n"
 

@@ -3,11 +3,11 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from pibayes import Model
-from pibayes_trainer.dataset import Column, Dataset
+from pibayes_trainer.base.dataset import Column, Dataset
+from pibayes_trainer.base.folds import make_folds
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting import fit_model
 from pibayes_trainer.fitting.bins import supervised_edges
-from pibayes_trainer.folds import make_folds
-from pibayes_trainer.recipe import Recipe
 from pibayes_trainer.validation.held_out import cross_validate
 from pibayes_trainer.validation.metrics import auc, calibration_error, interval
 

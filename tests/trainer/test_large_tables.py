@@ -8,12 +8,12 @@ import pytest
 
 from pibayes.guard.profile import WINDOW_ROWS
 from pibayes.model.values import bin_of
-from pibayes_trainer import threads
+from pibayes_trainer.base import threads
+from pibayes_trainer.base.dataset import Column, Dataset
 from pibayes_trainer.cli import main
-from pibayes_trainer.dataset import Column, Dataset
 from pibayes_trainer.fitting.bins import bin_codes
-from pibayes_trainer.guard_profile import guard_profile
-from pibayes_trainer.tabular.repeats import find_copies
+from pibayes_trainer.fitting.guard_profile import guard_profile
+from pibayes_trainer.kinds.table.repeats import find_copies
 
 
 @pytest.mark.parametrize("edge_count", [0, 5, 32, 200])

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from pibayes import Model, PibayesError
-from pibayes_trainer.dataset import Column, Dataset
+from pibayes_trainer.base.dataset import Column, Dataset
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting import fit_model
-from pibayes_trainer.recipe import Recipe
 from pibayes_trainer.validation.assessment import train_and_assess
 
 

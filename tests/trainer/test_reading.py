@@ -4,9 +4,9 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from pibayes.errors import PibayesError
+from pibayes.base.errors import PibayesError
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading import parse_dates, parse_numbers, read_table
-from pibayes_trainer.recipe import Recipe
 
 ROWS = [("东门的电梯", "1.5", "ok"), ("西门的电梯", "2.25", "fault"), ("东门的电梯", "3", "ok")]
 BODY = "".join(",".join(row) + "\n" for row in ROWS)

@@ -3,10 +3,10 @@
 import pytest
 
 from pibayes import load_model
-from pibayes.demo.signal import simulate_fall, to_csv
-from pibayes.errors import PibayesError
-from pibayes_trainer.kinds import falls
-from pibayes_trainer.recipe import Recipe
+from pibayes.base.errors import PibayesError
+from pibayes.commands.demo.signal import simulate_fall, to_csv
+from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.kinds.falls import trainer as falls
 
 AXES = ("ax", "ay", "az")
 

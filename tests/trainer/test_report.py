@@ -4,9 +4,9 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 
+from pibayes_trainer.base.dataset import Column, Dataset
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.cli import main
-from pibayes_trainer.dataset import Column, Dataset
-from pibayes_trainer.recipe import Recipe
 from pibayes_trainer.report import render_report
 from pibayes_trainer.report.blocks import Grid
 from pibayes_trainer.report.experiments import Bench, ranking_score

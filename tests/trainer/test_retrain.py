@@ -4,18 +4,18 @@ from datetime import date, timedelta
 import numpy as np
 import pytest
 
-from pibayes.demo import signal as moves
-from pibayes.model.load import load_model
+from pibayes.commands.demo import signal as moves
+from pibayes.kinds.load import load_model
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Pipeline
+from pibayes_trainer.base.dataset import Column, Dataset
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.cli import main
-from pibayes_trainer.dataset import Column, Dataset
 from pibayes_trainer.fitting import fit_model
-from pibayes_trainer.recipe import Recipe
-from pibayes_trainer.retrain.counts import add_counts
-from pibayes_trainer.retrain.lessons import Lesson
-from pibayes_trainer.retrain.teacher import Teacher
-from pibayes_trainer.retrain.threshold import raised_threshold
+from pibayes_trainer.retraining.confirmed_cases import Lesson
+from pibayes_trainer.retraining.counts import add_counts
+from pibayes_trainer.retraining.retrainer import Teacher
+from pibayes_trainer.retraining.threshold import raised_threshold
 from support.models import categorical, document, door_model, save
 from support.review import answer, case, save_csv, sheet_rows, write_export
 

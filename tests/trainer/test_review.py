@@ -4,12 +4,12 @@ import zipfile
 import polars as pl
 import pytest
 
-from pibayes.demo import signal as moves
-from pibayes.review.snippets import RecentSignal, unpack
+from pibayes.commands.demo import signal as moves
+from pibayes.features.review.snippets import RecentSignal, unpack
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.cli import main
-from pibayes_trainer.recipe import Recipe
-from pibayes_trainer.review.picture import draw_signal
-from pibayes_trainer.review.sheet import read_sheet
+from pibayes_trainer.retraining.picture import draw_signal
+from pibayes_trainer.retraining.sheet import read_sheet
 from pibayes_trainer.writing.table import write_table
 from support.review import answer, case, save_csv, sheet_rows, write_export
 

@@ -4,11 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from pibayes.errors import PibayesError
+from pibayes.base.errors import PibayesError
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.cli import main
+from pibayes_trainer.kinds.table.training import build_dataset
 from pibayes_trainer.reading import read_table
-from pibayes_trainer.recipe import Recipe
-from pibayes_trainer.tabular.training import build_dataset
 
 TABLE_T = "door,load,label\n" + "shut,low,ok\n" * 3 + "open,high,fault\n"
 LABELS = ["ok", "fault"] * 20

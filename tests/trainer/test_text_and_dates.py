@@ -6,9 +6,9 @@ import pytest
 from pibayes import Model
 from pibayes.model.dates import Calendar, read_moment
 from pibayes.model.words import split_words
-from pibayes_trainer.dataset import Column, Dataset
+from pibayes_trainer.base.dataset import Column, Dataset
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting import fit_model
-from pibayes_trainer.recipe import Recipe
 from support.schema import MODEL_SCHEMA
 
 NOTES = ["Re: door stuck E21", "re: 电梯困人", "Re: lamp out", "re: 按钮灯不亮"] * 10

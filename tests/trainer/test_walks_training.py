@@ -8,13 +8,13 @@ import numpy as np
 import pytest
 
 import pibayes
-from pibayes.errors import PibayesError
-from pibayes.kiosk.sheet import sheet_bytes
-from pibayes.model.load import find_model
+from pibayes.base.errors import PibayesError
+from pibayes.features.walk_test.sheet import sheet_bytes
+from pibayes.kinds.load import find_model
+from pibayes_trainer.base.recipe import Recipe, read_recipe
 from pibayes_trainer.cli import main
-from pibayes_trainer.kinds import walks
-from pibayes_trainer.recipe import Recipe, read_recipe
-from pibayes_trainer.walks.visits import read_visits
+from pibayes_trainer.kinds.walks import trainer as walks
+from pibayes_trainer.kinds.walks.visits import read_visits
 from support.review import save_csv
 
 RECIPE = Path(__file__).parents[2] / "models" / "fall-risk.toml"

@@ -8,9 +8,9 @@ from datetime import datetime, time
 import pytest
 import xlsxwriter
 
-from pibayes.errors import PibayesError
+from pibayes.base.errors import PibayesError
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading import read_table
-from pibayes_trainer.recipe import Recipe
 from support.workbooks import FORMATS, edit_part, ods_run, write_ods_rows, write_workbook
 
 SMALL = [["lift", "wait", "result"], ["A", 1, "ok"], ["B", 2, "fault"], ["C", 3, "ok"]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pibayes.command_line import Command, dispatch
+from pibayes.base.command_line import Command, dispatch
 
 _SUMMARIES = {
     "train": "Train a model from a table, a lift fault log, a folder of recordings or a recipe.",

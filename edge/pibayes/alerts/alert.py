@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
-from pibayes.extract.base import Severity
+from pibayes.base.kind import Severity
 
 SEVERITIES: tuple[Severity, ...] = ("urgent", "high", "routine")
 """Most severe first."""

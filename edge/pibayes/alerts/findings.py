@@ -2,9 +2,9 @@
 
 from pibayes.alerts.alert import Event
 from pibayes.alerts.policy import Policy
-from pibayes.config import SensorConfig
-from pibayes.language import Language
+from pibayes.base.messages import Language
 from pibayes.pipeline import Finding, Pipeline
+from pibayes.service.config import SensorConfig
 
 
 def consider(

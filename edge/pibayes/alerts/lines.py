@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pibayes.language import Language, Phrase
-from pibayes.terminal import show_controls
+from pibayes.base.messages import Language, Phrase
+from pibayes.base.terminal import show_controls
 
 SEVERITIES = {
     "urgent": Phrase("URGENT", "紧急"),

@@ -8,10 +8,10 @@ from functools import partial
 from typing import Protocol
 
 from pibayes.alerts.alert import SEVERITIES, Alert, Cause, Closing, Event, iso_time, json_value
-from pibayes.config import Config
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
+from pibayes.service.config import Config
 from pibayes.service.loop import Loop
-from pibayes.store.alerts import AlertStore
+from pibayes.service.store.alerts import AlertStore
 
 PRUNE_INTERVAL_S = 600.0
 

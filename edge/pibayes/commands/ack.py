@@ -5,8 +5,8 @@ import sys
 from pathlib import Path
 
 from pibayes.alerts.lines import format_alert
-from pibayes.config import load_config
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
+from pibayes.service.config import load_config
 from pibayes.service.control import ask, login_name
 from pibayes.watch.config import is_for_a_service, load_watch_config
 

@@ -5,12 +5,12 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from pibayes.config import INSTALLED_CONFIG, load_config
-from pibayes.errors import PibayesError
-from pibayes.language import Phrase
-from pibayes.review.export import export_bytes, gather_export
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Phrase
+from pibayes.features.review.export import export_bytes, gather_export
+from pibayes.service.config import INSTALLED_CONFIG, load_config
 from pibayes.service.control import NotRunningError, ask
-from pibayes.store.files import write_durably
+from pibayes.service.store.files import write_durably
 
 SAVED = Phrase(
     "Saved {path}, with cases to review: {count}. Next, on the laptop: pibayes-trainer review",

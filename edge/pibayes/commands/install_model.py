@@ -4,16 +4,16 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from pibayes.config import INSTALLED_CONFIG, Config, load_config
-from pibayes.errors import PibayesError
-from pibayes.language import Phrase
-from pibayes.model.load import load_model
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Phrase
+from pibayes.features.model_updates.installer import Installer
+from pibayes.features.model_updates.store import InstalledModels
+from pibayes.kinds.load import load_model
+from pibayes.sensors.plan import plan_sensor
+from pibayes.service.config import INSTALLED_CONFIG, Config, load_config
 from pibayes.service.control import NotRunningError, ask
 from pibayes.service.health import Health
-from pibayes.service.installer import Installer
-from pibayes.sources.plan import plan_sensor
-from pibayes.store.folder import claim_state_dir
-from pibayes.store.models import InstalledModels
+from pibayes.service.store.folder import claim_state_dir
 
 IN_USE = Phrase(
     "{sensor} now uses the model {name}, version {version}.",

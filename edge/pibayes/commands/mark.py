@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from pibayes.config import load_config
-from pibayes.errors import PibayesError
-from pibayes.language import Phrase
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Phrase
+from pibayes.service.config import load_config
 from pibayes.service.control import ask, login_name
 
 QUEUED = Phrase(

@@ -5,10 +5,10 @@ import getpass
 import sys
 from pathlib import Path
 
-from pibayes.config import INSTALLED_CONFIG, load_config
-from pibayes.errors import PibayesError
-from pibayes.kiosk.pin import set_pin, tidy
-from pibayes.language import Language, Phrase
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Language, Phrase
+from pibayes.page.pin import set_pin, tidy
+from pibayes.service.config import INSTALLED_CONFIG, load_config
 
 ASK = Phrase("New PIN (6 to 12 digits): ", "新的 PIN（6 至 12 位数字）：")
 ASK_AGAIN = Phrase("The same again: ", "请再输入一次：")

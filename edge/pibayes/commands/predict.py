@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from pibayes.errors import PibayesError
-from pibayes.language import LANGUAGES
-from pibayes.model.load import load_model
-from pibayes.strict_json import parse_json
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import LANGUAGES
+from pibayes.base.strict_json import parse_json
+from pibayes.kinds.load import load_model
 
 MAX_LINE_CHARACTERS = 2**20
 

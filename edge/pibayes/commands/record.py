@@ -13,16 +13,16 @@ from pathlib import Path
 import numpy as np
 import serial
 
-from pibayes.config import NAME, NAME_RULE, Config, SensorConfig, load_config
-from pibayes.errors import PibayesError
-from pibayes.extract.motion import COLUMNS, Floats
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Language, Phrase
+from pibayes.base.motion import COLUMNS, Floats
+from pibayes.commands.recordings_folder import RecordingsFolder
 from pibayes.guard.gravity import gravity_problem
 from pibayes.guard.pace import WRONG_RATE, Pace
 from pibayes.guard.signal import CLIPPING, SignalWatch
-from pibayes.language import Language, Phrase
-from pibayes.sources.plan import motion_parser
-from pibayes.sources.presence import ALERT_AFTER_S, LOST, SILENT, UNREADABLE
-from pibayes.sources.recordings_folder import RecordingsFolder
+from pibayes.sensors.plan import motion_parser
+from pibayes.sensors.presence import ALERT_AFTER_S, LOST, SILENT, UNREADABLE
+from pibayes.service.config import NAME, NAME_RULE, Config, SensorConfig, load_config
 from pibayes.sources.serial_port import READ_TIMEOUT_S, SETTLE_S, explain
 from pibayes.wire.base import Parser
 

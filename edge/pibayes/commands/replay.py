@@ -9,17 +9,17 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
-from pibayes.errors import ModelError, PibayesError
-from pibayes.extract.outages import OutageExtractor
-from pibayes.extract.walk_bouts import BoutExtractor, Retry
+from pibayes.base.errors import ModelError, PibayesError
+from pibayes.base.messages import LANGUAGES, Language, Phrase
+from pibayes.base.readings import Readings
 from pibayes.guard.signal import CLIPPING, SignalWatch
-from pibayes.language import LANGUAGES, Language, Phrase
-from pibayes.model.load import load_model
+from pibayes.kinds.load import load_model
+from pibayes.kinds.outages.events import as_readings
+from pibayes.kinds.outages.extractor import OutageExtractor
+from pibayes.kinds.outages.log import read_outage_log
+from pibayes.kinds.walks.bouts import BoutExtractor, Retry
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Finding, Pipeline, missing_markers
-from pibayes.readings import Readings
-from pibayes.wire.fault_events import as_readings
-from pibayes.wire.outage_log import read_outage_log
 from pibayes.wire.recording import read_recording
 
 _LOG_BATCH_ROWS = 1000

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from paho.mqtt.client import Client
 
-from pibayes.alerts.home_assistant import COMPONENTS, discovery_topic
-from pibayes.check.broker import ANSWER_TIMEOUT_S, NO_ANSWER, log_in
-from pibayes.config import NAME, NAME_RULE
-from pibayes.errors import PibayesError
-from pibayes.language import Phrase
-from pibayes.mqtt_client import make_client, topic
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Phrase
+from pibayes.commands.check.broker import ANSWER_TIMEOUT_S, NO_ANSWER, log_in
+from pibayes.outlets.home_assistant import COMPONENTS, discovery_topic
+from pibayes.service.config import NAME, NAME_RULE
 from pibayes.service.control import NotRunningError, ask
+from pibayes.service.mqtt_client import make_client, topic
 from pibayes.watch.config import WatchConfig, load_watch_config
 
 RETAINED_TOPICS = ("status", "health", "open", "queue", "shown")

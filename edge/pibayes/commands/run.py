@@ -7,8 +7,8 @@ import signal
 from pathlib import Path
 
 from pibayes.alerts.lines import printable
-from pibayes.config import load_config
-from pibayes.errors import PibayesError
+from pibayes.base.errors import PibayesError
+from pibayes.service.config import load_config
 
 
 class _OneLine(logging.Formatter):
@@ -23,11 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if os.name != "posix":
         raise PibayesError("the service does not run on Windows. Run it on the Pi.")
-    from pibayes.mqtt_client import make_client
     from pibayes.runtime import Runtime
+    from pibayes.sensors.plan import plan_sensor
     from pibayes.service.clock import Clock
-    from pibayes.sources.plan import plan_sensor
-    from pibayes.store.folder import claim_state_dir
+    from pibayes.service.mqtt_client import make_client
+    from pibayes.service.store.folder import claim_state_dir
 
     config = load_config(arguments.config)
     plans = [plan_sensor(config, sensor) for sensor in config.sensors]

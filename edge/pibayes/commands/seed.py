@@ -8,13 +8,13 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from pibayes.config import Config, load_config
-from pibayes.errors import PibayesError
-from pibayes.language import Phrase
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Phrase
+from pibayes.service.config import Config, load_config
 
 if TYPE_CHECKING:
-    from pibayes.extract.outages import OutageExtractor
-    from pibayes.wire.fault_events import FaultEvent
+    from pibayes.kinds.outages.events import FaultEvent
+    from pibayes.kinds.outages.extractor import OutageExtractor
 
 _PART_BYTES = 20_000
 
@@ -35,13 +35,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if os.name != "posix":
         raise PibayesError("the service does not run on Windows. Seed it on the Pi.")
-    from pibayes.extract.outages import COLUMNS, OutageExtractor
-    from pibayes.lifts.desk import choose_sensor
-    from pibayes.lifts.ledger import MAX_FAULTS
+    from pibayes.features.repair_queue.fault_log import MAX_FAULTS
+    from pibayes.features.repair_queue.queue import choose_sensor
+    from pibayes.kinds.outages.events import make_event
+    from pibayes.kinds.outages.extractor import COLUMNS, OutageExtractor
+    from pibayes.kinds.outages.log import read_outage_log
+    from pibayes.sensors.plan import plan_sensor
     from pibayes.service.control import NotRunningError
-    from pibayes.sources.plan import plan_sensor
-    from pibayes.wire.fault_events import make_event
-    from pibayes.wire.outage_log import read_outage_log
 
     config = load_config(arguments.config)
     plans = [plan_sensor(config, sensor) for sensor in config.sensors]
@@ -90,11 +90,11 @@ def _parts(events: Sequence["FaultEvent"]) -> Iterator[tuple[int, int]]:
 def _write(
     config: Config, name: str, extractor: "OutageExtractor", events: Sequence["FaultEvent"]
 ) -> int:
-    from pibayes.lifts.ledger import Ledger
+    from pibayes.features.repair_queue.fault_log import Ledger
+    from pibayes.features.repair_queue.store import FaultStore
     from pibayes.service.health import Health
-    from pibayes.store.database import Database
-    from pibayes.store.faults import FaultStore
-    from pibayes.store.folder import claim_state_dir
+    from pibayes.service.store.database import Database
+    from pibayes.service.store.folder import claim_state_dir
 
     health = Health(config.language)
     with claim_state_dir(config.state_dir), closing(Database(config.state_dir, health)) as database:

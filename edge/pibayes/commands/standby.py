@@ -4,8 +4,8 @@ import argparse
 from datetime import datetime
 from pathlib import Path
 
-from pibayes.config import load_config
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
+from pibayes.service.config import load_config
 from pibayes.service.control import ask
 
 UNTIL = Phrase(

@@ -8,18 +8,18 @@ import unicodedata
 from contextlib import closing
 from pathlib import Path
 
-from pibayes.config import NAME, NAME_RULE
-from pibayes.config.mqtt import MQTT_PROTOCOLS, is_host
-from pibayes.config.secrets import find_credential
-from pibayes.errors import PibayesError
-from pibayes.language import LANGUAGES, Language, Phrase
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import LANGUAGES, Language, Phrase
 from pibayes.service.clock import Clock
+from pibayes.service.config import NAME, NAME_RULE
+from pibayes.service.config.mqtt import MQTT_PROTOCOLS, is_host
+from pibayes.service.config.secrets import find_credential
 from pibayes.service.control import Control
 from pibayes.service.health import Health
 from pibayes.service.loop import Loop
 from pibayes.service.systemd import report_ready
 from pibayes.watch.config import WatchConfig, load_watch_config
-from pibayes.watch.link import Link
+from pibayes.watch.connection import Link
 from pibayes.watch.memory import Memory
 from pibayes.watch.notice import Notice
 from pibayes.watch.phones import URLS_CREDENTIAL, Destination, load_destinations

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pibayes.extract.motion import COLUMNS, RESET_S, Floats
-from pibayes.extract.splices import LONE_G
+from pibayes.base.messages import Phrase
+from pibayes.base.motion import COLUMNS, RESET_S, Floats
 from pibayes.guard.faults import Faults, filled, joined
 from pibayes.guard.gravity import GravityWatch
 from pibayes.guard.signal import MIN_RATE_HZ
-from pibayes.language import Phrase
+from pibayes.guard.splices import LONE_G
 
 BLOCK_SAMPLES = 32
 SURE_AFTER_S = 4.0

@@ -4,8 +4,8 @@ from collections import Counter
 
 import numpy as np
 
-from pibayes.extract.motion import Floats
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
+from pibayes.base.motion import Floats
 
 # Calibration moves the end of the range a little.
 RANGE_END_G = (1.9, 2.1)

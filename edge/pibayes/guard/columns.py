@@ -5,9 +5,9 @@ import statistics
 from collections import deque
 from typing import Any
 
+from pibayes.base.messages import Phrase
 from pibayes.guard.faults import filled, looks_like_marker
 from pibayes.guard.profile import WINDOW_ROWS, Expected
-from pibayes.language import Phrase
 from pibayes.model.inputs import Input
 from pibayes.model.values import read_category
 

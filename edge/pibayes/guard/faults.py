@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
 
 INPUT_CAUSES = ("impossible", "unit", "stuck", "rate", "swapped", "range", "missing", "unseen")
 

@@ -10,12 +10,12 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pibayes.extract.base import Row
-from pibayes.extract.motion import COLUMNS, RESET_S, TIME_SLACK_S, Floats, dot, magnitude
+from pibayes.base.kind import Row
+from pibayes.base.motion import COLUMNS, RESET_S, TIME_SLACK_S, Floats, dot, magnitude
+from pibayes.base.readings import Readings
 from pibayes.guard.channels import BLOCK_SAMPLES, ChannelWatch
 from pibayes.guard.faults import Faults, looks_like_marker
 from pibayes.guard.gravity import SAME_UNIT, UNIT_CHANGES
-from pibayes.readings import Readings
 
 ORDINARY_G = (0.3, 3.0)
 LOOK_AHEAD_S = 1.5 + TIME_SLACK_S

@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Collection
 
+from pibayes.base.messages import Phrase
 from pibayes.guard.faults import Faults, filled
-from pibayes.language import Phrase
 
 STORM = (100, 60.0)
 URGENT_STORM = (20, 600.0)

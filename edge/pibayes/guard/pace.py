@@ -3,7 +3,7 @@
 import statistics
 from collections import deque
 
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
 
 WINDOW_S = 1.5
 WINDOWS = 3

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pibayes.extract.motion import Floats
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
+from pibayes.base.motion import Floats
 
 REPEATING_AFTER_S = 10.0
 MAX_PACKET_READINGS = 20

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
+from pibayes.base.messages import Phrase
 from pibayes.guard.columns import ColumnWatch
 from pibayes.guard.faults import Faults, joined
 from pibayes.guard.profile import read_profile
-from pibayes.language import Phrase
 from pibayes.model.scorer import Model
 
 REVIEW_EVERY_ROWS = 4

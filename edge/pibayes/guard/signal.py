@@ -4,12 +4,12 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from pibayes.extract.motion import COLUMNS, Floats
+from pibayes.base.messages import Phrase
+from pibayes.base.motion import COLUMNS, Floats
+from pibayes.base.readings import Readings
 from pibayes.guard.clipping import CLIPPING, ClipWatch
 from pibayes.guard.faults import filled
 from pibayes.guard.repeats import REPEATING, RepeatWatch
-from pibayes.language import Phrase
-from pibayes.readings import Readings
 
 __all__ = ["CAUSES", "CLIPPING", "MIN_RATE_HZ", "Problems", "SignalWatch", "clock_problem"]
 

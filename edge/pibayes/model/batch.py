@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pibayes.errors import PibayesError
+from pibayes.base.errors import PibayesError
 from pibayes.model.document import MAX_MAGNITUDE
 from pibayes.model.member import Member
 from pibayes.model.number_terms import MAX_SQUARED_DISTANCE, CountTerm, GaussianTerm

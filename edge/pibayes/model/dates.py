@@ -5,7 +5,7 @@ from bisect import bisect_left
 from datetime import date
 from typing import NamedTuple
 
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
 
 _MOMENT = re.compile(
     r"([0-9]{4})[-/]([0-9]{1,2})[-/]([0-9]{1,2})"

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any, NoReturn
 
-from pibayes.errors import ModelError
-from pibayes.language import Phrase
-from pibayes.strict_json import MAX_PARTS
+from pibayes.base.errors import ModelError
+from pibayes.base.messages import Phrase
+from pibayes.base.strict_json import MAX_PARTS
 
 FORMAT = 1
 MAX_MAGNITUDE = 1e100

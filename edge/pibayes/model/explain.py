@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pibayes.language import Language, Phrase
+from pibayes.base.messages import Language, Phrase
 from pibayes.model.member import Member
 from pibayes.model.terms import CategoricalTerm, Term
 from pibayes.model.word_terms import WordsTerm

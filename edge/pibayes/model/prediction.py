@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from pibayes.language import Language
+from pibayes.base.messages import Language
 from pibayes.model import explain
 
 if TYPE_CHECKING:

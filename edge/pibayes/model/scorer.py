@@ -70,7 +70,7 @@ class Model:
     def _check_kind(self, root: Node) -> None:
         if self.kind == "table" and not self.extractor_settings:
             return  # There is nothing to check, and loading the extractors would slow a cold start.
-        from pibayes.extract import KIND_NAMES, find_kind
+        from pibayes.kinds import KIND_NAMES, find_kind
 
         kind = find_kind(root["kind"].choice(KIND_NAMES))
         try:

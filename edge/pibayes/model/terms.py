@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from pibayes.language import Language, Phrase
+from pibayes.base.messages import Language, Phrase
 from pibayes.model.dates import PARTS, VALUE_TITLES
 from pibayes.model.document import MAX_MAGNITUDE, Node
 from pibayes.model.inputs import Input

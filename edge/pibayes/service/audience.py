@@ -1,6 +1,6 @@
 """Whether alerts reach anybody. Under MQTT 5 the broker says when a message had no subscriber."""
 
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
 from pibayes.service.health import Health
 
 NO_SUBSCRIBERS = 16

@@ -12,12 +12,12 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from pibayes.config import Config
-from pibayes.language import Phrase
-from pibayes.mqtt_client import REFUSED, explain_failure, topic
+from pibayes.base.messages import Phrase
 from pibayes.service.audience import NO_SUBSCRIBERS, Audience
+from pibayes.service.config import Config
 from pibayes.service.health import Health
 from pibayes.service.loop import Action, Loop
+from pibayes.service.mqtt_client import REFUSED, explain_failure, topic
 
 MAX_INCOMING_BYTES = 4096
 STOP_TIMEOUT_S = 2.0

@@ -14,11 +14,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from pibayes.errors import PibayesError
-from pibayes.language import Phrase
-from pibayes.refusal import PhrasedError, refusal_fields
+from pibayes.base.errors import PibayesError
+from pibayes.base.incoming import Request, read_request
+from pibayes.base.messages import Phrase
+from pibayes.base.refusal import PhrasedError, refusal_fields
 from pibayes.service.health import Health
-from pibayes.service.incoming import Request, read_request
 from pibayes.service.loop import Loop
 
 SOCKET_NAME = "control.sock"

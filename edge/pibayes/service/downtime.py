@@ -5,8 +5,8 @@ import os
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from pibayes.config import Config
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
+from pibayes.service.config import Config
 from pibayes.service.health import Health
 from pibayes.service.loop import Loop
 

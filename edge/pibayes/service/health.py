@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from pibayes.language import Language, Phrase
+from pibayes.base.messages import Language, Phrase
 
 State = Literal["ok", "degraded", "failed"]
 

@@ -1,1 +1,1 @@
-"""Where bytes come from: serial ports and MQTT topics."""
+"""Where a sensor's bytes come from."""

@@ -12,7 +12,7 @@ from typing import Protocol
 
 import serial
 
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
 from pibayes.service.loop import Action, Loop
 
 READ_TIMEOUT_S = 0.2

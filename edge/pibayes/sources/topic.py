@@ -13,12 +13,12 @@ from typing import Any
 from paho.mqtt.client import Client, ConnectFlags, MQTTMessage, topic_matches_sub
 from paho.mqtt.reasoncodes import ReasonCode
 
-from pibayes.config import Config
-from pibayes.language import Phrase
-from pibayes.mqtt_client import KEEPALIVE_S, MAX_PACKET_BYTES, incoming_limits, make_client
+from pibayes.base.messages import Phrase
+from pibayes.base.strict_json import parse_json
+from pibayes.service.config import Config
 from pibayes.service.loop import Action, Loop
+from pibayes.service.mqtt_client import KEEPALIVE_S, MAX_PACKET_BYTES, incoming_limits, make_client
 from pibayes.sources.serial_port import FIRST_TRY_TIMEOUT_S, MAX_QUEUED_CHUNKS, Receiver
-from pibayes.strict_json import parse_json
 
 SESSION_S = 7 * 24 * 3600
 

@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pibayes.config import Config
-from pibayes.language import Phrase
-from pibayes.mqtt_client import topic
+from pibayes.base.messages import Phrase
+from pibayes.sensors.plan import SensorPlan
 from pibayes.service.broker import Broker
+from pibayes.service.config import Config
 from pibayes.service.health import Health
 from pibayes.service.loop import Loop
-from pibayes.sources.plan import SensorPlan
+from pibayes.service.mqtt_client import topic
 
 CHECK_EVERY_S = 1.0
 ANSWER_WITHIN_S = 1.5

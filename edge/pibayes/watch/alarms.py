@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
 from pibayes.service.clock import Clock
 from pibayes.watch.memory import Memory
 from pibayes.watch.notice import Notice, Voice

@@ -5,11 +5,11 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pibayes.config import MqttConfig, load_config
-from pibayes.config.mqtt import read_mqtt
-from pibayes.config.names import locate, read_name
-from pibayes.language import LANGUAGES, Language
-from pibayes.toml_table import TomlTable, read_toml
+from pibayes.base.messages import LANGUAGES, Language
+from pibayes.base.names import locate, read_name
+from pibayes.base.toml_table import TomlTable, read_toml
+from pibayes.service.config import MqttConfig, load_config
+from pibayes.service.config.mqtt import read_mqtt
 
 REPEAT_S = 120.0
 

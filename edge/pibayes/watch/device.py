@@ -4,7 +4,7 @@ import re
 from collections import deque
 from typing import Any
 
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
 from pibayes.watch.alarms import Alarms
 from pibayes.watch.messages import HeardHealth
 from pibayes.watch.notice import NOTICE, Notice, Voice

@@ -1,8 +1,8 @@
 """Whether alerts can arrive at all: the broker, and every device that was ever heard."""
 
-from pibayes.language import Phrase
-from pibayes.mqtt_client import UNREACHABLE
+from pibayes.base.messages import Phrase
 from pibayes.service.clock import Clock
+from pibayes.service.mqtt_client import UNREACHABLE
 from pibayes.watch.alarms import Alarms
 from pibayes.watch.config import WatchConfig
 from pibayes.watch.device import MAX_SILENCE_S, Device

@@ -3,9 +3,9 @@
 from typing import Any, NamedTuple
 
 from pibayes.alerts.lines import SEVERITIES, format_alert
-from pibayes.language import Language
+from pibayes.base.incoming import read_request, text_field
+from pibayes.base.messages import Language
 from pibayes.service.health import MAX_NEWS
-from pibayes.service.incoming import read_request, text_field
 
 MAX_PAYLOAD_BYTES = 1_000_000
 MAX_TEXT_CHARACTERS = 500

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pibayes.alerts.lines import printable
-from pibayes.language import Language, Phrase
+from pibayes.base.messages import Language, Phrase
 
 NOTICE = Phrase("NOTICE", "通知")
 

@@ -7,7 +7,7 @@ Each is known by its id alone, since a renamed device takes its alerts with it.
 from dataclasses import astuple, dataclass
 
 from pibayes.alerts.lines import SEVERITIES
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
 from pibayes.service.clock import Clock
 from pibayes.watch.liveness import Liveness
 from pibayes.watch.memory import Memory

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from pibayes.alerts.lines import SEVERITIES
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
 from pibayes.service.loop import Loop
 from pibayes.watch.memory import Memory
 from pibayes.watch.notice import Notice, Voice

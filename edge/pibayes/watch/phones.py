@@ -8,9 +8,9 @@ from typing import Any
 from urllib.parse import unquote_plus
 
 from pibayes.alerts.lines import printable
-from pibayes.config.secrets import read_secret_lines
-from pibayes.errors import PibayesError
-from pibayes.language import Phrase
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Phrase
+from pibayes.service.config.secrets import read_secret_lines
 from pibayes.watch.notice import Notice
 
 MAX_DESTINATIONS = 100

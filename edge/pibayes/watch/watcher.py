@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from pibayes.config import NAME
-from pibayes.errors import PibayesError
-from pibayes.language import Phrase
-from pibayes.service.incoming import Request, read_request, text_field
+from pibayes.base.errors import PibayesError
+from pibayes.base.incoming import Request, read_request, text_field
+from pibayes.base.messages import Phrase
+from pibayes.service.config import NAME
 from pibayes.service.loop import Loop
 from pibayes.watch import messages
 from pibayes.watch.alarms import Alarms

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
+from pibayes.base.readings import Readings
 from pibayes.model.values import read_category
-from pibayes.readings import Readings
 from pibayes.wire.counted_clock import CountedClock
 
 FORMAT_MODULES = {

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pibayes.readings import Readings
+from pibayes.base.readings import Readings
 from pibayes.wire.base import ACCEL_COLUMNS, WireSettings, read_number
 from pibayes.wire.clock_wraps import ClockWraps
 from pibayes.wire.counted_clock import CountedClock

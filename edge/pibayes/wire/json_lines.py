@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from pibayes.strict_json import parse_json
+from pibayes.base.strict_json import parse_json
 from pibayes.wire.base import WireSettings
 from pibayes.wire.named_lines import NamedLineParser
 

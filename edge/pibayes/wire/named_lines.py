@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from pibayes.readings import Readings
+from pibayes.base.readings import Readings
 from pibayes.wire.base import WireSettings, read_number
 from pibayes.wire.clock_wraps import ClockWraps
 from pibayes.wire.counted_clock import CountedClock

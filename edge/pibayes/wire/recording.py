@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from pibayes.errors import PibayesError
-from pibayes.readings import Readings
+from pibayes.base.errors import PibayesError
+from pibayes.base.readings import Readings
 from pibayes.wire.base import ACCEL_COLUMNS, WireSettings
 from pibayes.wire.csv_lines import CsvParser, find_column, split_fields
 

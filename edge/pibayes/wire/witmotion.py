@@ -4,7 +4,7 @@ import struct
 
 import numpy as np
 
-from pibayes.readings import Readings
+from pibayes.base.readings import Readings
 from pibayes.wire.base import ACCEL_COLUMNS, WireSettings
 from pibayes.wire.counted_clock import CountedClock
 

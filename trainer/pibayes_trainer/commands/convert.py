@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
 
-from pibayes.errors import PibayesError
-from pibayes.extract.outages import COLUMNS
-from pibayes.extract.safety import SafetyRule
-from pibayes.extract.same_fault import wording_of
-from pibayes.language import Phrase
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Phrase
+from pibayes.kinds.outages.extractor import COLUMNS
+from pibayes.kinds.outages.safety import SafetyRule
+from pibayes.kinds.outages.same_fault import wording_of
 from pibayes.model.values import read_category
-from pibayes_trainer.outages.log import Log, open_log, read_log
-from pibayes_trainer.outages.settings import with_settings
-from pibayes_trainer.recipe import LOG_KEYS, Recipe, add_options, read_recipe, with_options
-from pibayes_trainer.tabular.scoring import READING_KEYS
+from pibayes_trainer.base.recipe import LOG_KEYS, Recipe, add_options, read_recipe, with_options
+from pibayes_trainer.kinds.outages.log import Log, open_log, read_log
+from pibayes_trainer.kinds.outages.settings import with_settings
+from pibayes_trainer.reading.for_model import READING_KEYS
 from pibayes_trainer.writing.files import check_output, write_file
 
 _SAVED = Phrase("Saved {path}. Faults: {count:,}.", "已保存 {path}，共 {count:,} 次故障。")

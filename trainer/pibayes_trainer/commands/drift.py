@@ -4,15 +4,15 @@ import argparse
 import sys
 from pathlib import Path
 
-from pibayes.errors import ModelError, PibayesError
-from pibayes.guard.drift_profile import read_profile
-from pibayes.language import Phrase
-from pibayes.model.load import load_model
+from pibayes.base.errors import ModelError, PibayesError
+from pibayes.base.messages import Phrase
+from pibayes.drift.profile import read_profile
+from pibayes.kinds.load import load_model
+from pibayes_trainer.base.recipe import LOG_KEYS, Recipe, add_options, with_options
 from pibayes_trainer.drift.page import render_page, summarise
 from pibayes_trainer.drift.samples import read_samples
-from pibayes_trainer.recipe import LOG_KEYS, Recipe, add_options, with_options
+from pibayes_trainer.reading.for_model import READING_KEYS
 from pibayes_trainer.report import is_report
-from pibayes_trainer.tabular.scoring import READING_KEYS
 from pibayes_trainer.writing.files import check_output, write_file
 
 _SAVED = Phrase("Open the plots in a browser: {path}", "请用浏览器打开图表：{path}")

@@ -4,10 +4,10 @@ import argparse
 import json
 from pathlib import Path
 
-from pibayes.model.load import load_model
+from pibayes.kinds.load import load_model
+from pibayes_trainer.base.recipe import LOG_KEYS, Recipe, add_options, with_options
 from pibayes_trainer.kinds import find_trainer
-from pibayes_trainer.recipe import LOG_KEYS, Recipe, add_options, with_options
-from pibayes_trainer.tabular.scoring import READING_KEYS
+from pibayes_trainer.reading.for_model import READING_KEYS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

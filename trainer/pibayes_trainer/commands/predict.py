@@ -4,12 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from pibayes.errors import PibayesError
-from pibayes.language import Phrase
-from pibayes.model.load import load_model
-from pibayes_trainer.recipe import Recipe, add_options, with_options
-from pibayes_trainer.tabular.predictions import HEADINGS, with_predictions
-from pibayes_trainer.tabular.scoring import READING_KEYS, read_for_model
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Phrase
+from pibayes.kinds.load import load_model
+from pibayes_trainer.base.recipe import Recipe, add_options, with_options
+from pibayes_trainer.kinds.table.predictions import HEADINGS, with_predictions
+from pibayes_trainer.reading.for_model import READING_KEYS, read_for_model
 from pibayes_trainer.writing.files import check_output
 from pibayes_trainer.writing.table import check_table_output, write_table
 

@@ -4,12 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
-from pibayes.language import Phrase
-from pibayes.model.load import load_model
-from pibayes_trainer.outages.repair_list import as_table, check_units, rank_open_faults
-from pibayes_trainer.outages.settings import read_log_for
-from pibayes_trainer.recipe import LOG_KEYS, Recipe, add_options, with_options
-from pibayes_trainer.tabular.scoring import READING_KEYS
+from pibayes.base.messages import Phrase
+from pibayes.kinds.load import load_model
+from pibayes_trainer.base.recipe import LOG_KEYS, Recipe, add_options, with_options
+from pibayes_trainer.kinds.outages.repair_list import as_table, check_units, rank_open_faults
+from pibayes_trainer.kinds.outages.settings import read_log_for
+from pibayes_trainer.reading.for_model import READING_KEYS
 from pibayes_trainer.writing.files import check_output
 from pibayes_trainer.writing.table import check_table_output, write_table
 

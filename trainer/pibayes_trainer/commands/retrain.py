@@ -4,16 +4,16 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from pibayes.errors import PibayesError
-from pibayes.language import Language, Phrase
-from pibayes.model.load import find_model, load_model
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Language, Phrase
+from pibayes.kinds.load import find_model, load_model
 from pibayes.model.scorer import Model
-from pibayes_trainer.recipe import Recipe, add_options, read_recipe, with_options
-from pibayes_trainer.retrain.comparison import Comparison, compare_on_data, compare_on_lessons
-from pibayes_trainer.retrain.lessons import Lesson, gather_lessons, learnt_cases
-from pibayes_trainer.retrain.refit import refit
-from pibayes_trainer.retrain.teacher import Teacher
-from pibayes_trainer.review.sheet import read_sheet
+from pibayes_trainer.base.recipe import Recipe, add_options, read_recipe, with_options
+from pibayes_trainer.retraining.comparison import Comparison, compare_on_data, compare_on_lessons
+from pibayes_trainer.retraining.confirmed_cases import Lesson, gather_lessons, learnt_cases
+from pibayes_trainer.retraining.refit import refit
+from pibayes_trainer.retraining.retrainer import Teacher
+from pibayes_trainer.retraining.sheet import read_sheet
 from pibayes_trainer.writing.files import check_output
 from pibayes_trainer.writing.model_file import save_model
 

@@ -7,14 +7,14 @@ from zoneinfo import ZoneInfo
 
 import fastexcel
 
-from pibayes.errors import PibayesError
-from pibayes.language import Phrase
-from pibayes.model.load import load_model, shipped_models
-from pibayes_trainer.recipe import Recipe, add_options, with_options
-from pibayes_trainer.review.answers import answer_choices
-from pibayes_trainer.review.exports import read_cases
-from pibayes_trainer.review.layout import write_sheet
-from pibayes_trainer.review.sheet import Entry, read_sheet
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Phrase
+from pibayes.kinds.load import load_model, shipped_models
+from pibayes_trainer.base.recipe import Recipe, add_options, with_options
+from pibayes_trainer.retraining.answers import answer_choices
+from pibayes_trainer.retraining.exports import read_cases
+from pibayes_trainer.retraining.layout import write_sheet
+from pibayes_trainer.retraining.sheet import Entry, read_sheet
 from pibayes_trainer.writing.files import check_output
 from pibayes_trainer.writing.table import check_table_output
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import xlsxwriter
 
-from pibayes.errors import PibayesError
-from pibayes.language import Language, Phrase
-from pibayes_trainer.recipe import Recipe, add_options, with_options
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Language, Phrase
+from pibayes_trainer.base.recipe import Recipe, add_options, with_options
 from pibayes_trainer.writing.files import check_output, write_file
 
 _SAVED = Phrase("Saved {path}", "已保存 {path}")

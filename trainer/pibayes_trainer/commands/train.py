@@ -4,10 +4,10 @@ import argparse
 import sys
 from pathlib import Path
 
-from pibayes.errors import PibayesError
-from pibayes.language import Phrase
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Phrase
+from pibayes_trainer.base.recipe import Recipe, add_options, read_recipe, with_options
 from pibayes_trainer.kinds import find_trainer
-from pibayes_trainer.recipe import Recipe, add_options, read_recipe, with_options
 from pibayes_trainer.report import is_report, render_report
 from pibayes_trainer.writing.files import check_output, write_file
 from pibayes_trainer.writing.model_file import save_model

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from scipy import stats
 
-from pibayes.guard.drift_profile import MIN_OWN_ROWS, MIN_ROWS, Comparison, Counts
-from pibayes.guard.drift_statistics import Difference
-from pibayes.guard.drift_words import describe, key_title, range_title, shares
-from pibayes.language import Language, Phrase
+from pibayes.base.messages import Language, Phrase
+from pibayes.drift.profile import MIN_OWN_ROWS, MIN_ROWS, Comparison, Counts
+from pibayes.drift.statistics import Difference
+from pibayes.drift.words import describe, key_title, range_title, shares
 from pibayes_trainer.drift.samples import Sample
 from pibayes_trainer.report.blocks import Bar, Bars, Block, Cell, Grid, Section, headings
 from pibayes_trainer.report.page import fill_page

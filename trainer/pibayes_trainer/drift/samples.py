@@ -6,22 +6,22 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pibayes.errors import ModelError, PibayesError
-from pibayes.guard.drift_profile import Comparison, Watched
-from pibayes.guard.drift_tally import KEPT_PERIODS, Tally
-from pibayes.language import Phrase
+from pibayes.base.errors import ModelError, PibayesError
+from pibayes.base.messages import Phrase
+from pibayes.drift.profile import Comparison, Watched
+from pibayes.drift.tally import KEPT_PERIODS, Tally
+from pibayes.features.review.export import EXPORT_FORMAT
 from pibayes.model.document import Node
 from pibayes.model.scorer import Model
-from pibayes.review.export import EXPORT_FORMAT
-from pibayes_trainer.falls.examples import CLASSES, extract_index
-from pibayes_trainer.kinds.falls import ordinary_rows
-from pibayes_trainer.outages.examples import extract_rows
-from pibayes_trainer.outages.log import Entry
-from pibayes_trainer.outages.settings import read_log_for
-from pibayes_trainer.recipe import Recipe
-from pibayes_trainer.recordings import read_index
-from pibayes_trainer.review.exports import parse_export
-from pibayes_trainer.tabular.scoring import model_columns, read_for_model
+from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.kinds.falls.examples import CLASSES, extract_index
+from pibayes_trainer.kinds.falls.trainer import ordinary_rows
+from pibayes_trainer.kinds.outages.examples import extract_rows
+from pibayes_trainer.kinds.outages.log import Entry
+from pibayes_trainer.kinds.outages.settings import read_log_for
+from pibayes_trainer.reading.for_model import model_columns, read_for_model
+from pibayes_trainer.reading.recordings import read_index
+from pibayes_trainer.retraining.exports import parse_export
 
 _LATEST = Phrase("{name}, the period to {day}", "{name}，截至 {day} 的一段时间")
 _NO_FALLS = Phrase("Recordings of falls are left out.", "不含跌倒的记录。")

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pibayes_trainer.dataset import Column, Dataset, Floats, Indices
+from pibayes_trainer.base.dataset import Column, Dataset, Floats, Indices
 
 _MAX_CANDIDATES = 255
 _MAX_SAMPLE = 100_000

@@ -8,7 +8,7 @@ import numpy as np
 from pibayes.model.dates import PARTS
 from pibayes.model.document import Node
 from pibayes.model.inputs import Input
-from pibayes_trainer.dataset import Column, Dataset
+from pibayes_trainer.base.dataset import Column, Dataset
 from pibayes_trainer.fitting.tables import Feature
 
 _JOINT = "\0\0"

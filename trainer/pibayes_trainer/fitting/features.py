@@ -1,13 +1,13 @@
 """Chooses each column's method, and counts it into a feature."""
 
-from pibayes_trainer.dataset import Column, Dataset
+from pibayes_trainer.base.dataset import Column, Dataset
+from pibayes_trainer.base.recipe import NUMBER_METHODS, Recipe
+from pibayes_trainer.base.threads import map_columns
 from pibayes_trainer.fitting import numbers
 from pibayes_trainer.fitting.dates import is_part
 from pibayes_trainer.fitting.tables import Feature, table
 from pibayes_trainer.fitting.text import words_feature
 from pibayes_trainer.fitting.trend import trend
-from pibayes_trainer.recipe import NUMBER_METHODS, Recipe
-from pibayes_trainer.threads import map_columns
 
 _TRENDS = ("rising", "falling")
 

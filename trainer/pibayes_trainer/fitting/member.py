@@ -8,14 +8,14 @@ from pibayes.model.batch import term_log_odds
 from pibayes.model.document import Node
 from pibayes.model.features import read_terms
 from pibayes.model.inputs import Input
-from pibayes_trainer.dataset import Column, Dataset, Floats, Indices
+from pibayes_trainer.base.dataset import Column, Dataset, Floats, Indices
+from pibayes_trainer.base.folds import Fold, make_folds
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting import rare
 from pibayes_trainer.fitting.dates import name_part
 from pibayes_trainer.fitting.features import fit_features
 from pibayes_trainer.fitting.tables import Feature, inputs_of, listed
 from pibayes_trainer.fitting.weights import Calibration, calibrate, softmax
-from pibayes_trainer.folds import Fold, make_folds
-from pibayes_trainer.recipe import Recipe
 
 _INNER_FOLDS = 5
 _MAX_ROWS_TO_WEIGH = 100_000

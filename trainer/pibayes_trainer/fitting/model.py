@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from pibayes.model.document import FORMAT
-from pibayes_trainer.dataset import Dataset, phrase_json
+from pibayes_trainer.base.dataset import Dataset, phrase_json
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting import rare
 from pibayes_trainer.fitting.dates import split_dates
 from pibayes_trainer.fitting.member import FittedMember, fit_member, input_entry
 from pibayes_trainer.fitting.tables import inputs_of
 from pibayes_trainer.fitting.window import within_window
-from pibayes_trainer.recipe import Recipe
 
 
 def fit_model(

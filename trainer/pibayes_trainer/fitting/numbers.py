@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pibayes.errors import PibayesError
+from pibayes.base.errors import PibayesError
 from pibayes.model.number_terms import MIN_VARIANCE
-from pibayes_trainer.dataset import Column, Dataset, Floats
+from pibayes_trainer.base.dataset import Column, Dataset, Floats
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting import bins
 from pibayes_trainer.fitting.tables import Feature, listed, table
-from pibayes_trainer.recipe import Recipe
 
 _DENSITY_BINS = 32
 _VARIANCE_FLOOR_SHARE = 1e-9

@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from pibayes.errors import PibayesError
+from pibayes.base.errors import PibayesError
 from pibayes.model.values import read_category
-from pibayes_trainer.dataset import Dataset, Floats
-from pibayes_trainer.recipe import Recipe
+from pibayes_trainer.base.dataset import Dataset, Floats
+from pibayes_trainer.base.recipe import Recipe
 
 RARE_SHARE = 0.05
 _MIN_ALERT_ROWS = 3

@@ -3,8 +3,8 @@
 from typing import Any, TypeAlias
 
 from pibayes.model.tables import smoothed
-from pibayes_trainer.dataset import Floats
-from pibayes_trainer.recipe import Recipe
+from pibayes_trainer.base.dataset import Floats
+from pibayes_trainer.base.recipe import Recipe
 
 Feature: TypeAlias = dict[str, Any]
 

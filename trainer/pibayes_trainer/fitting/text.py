@@ -9,9 +9,9 @@ import numpy as np
 from pibayes.model.tables import presence
 from pibayes.model.values import fold, read_category
 from pibayes.model.words import split_words
-from pibayes_trainer.dataset import Column, Dataset, Floats
+from pibayes_trainer.base.dataset import Column, Dataset, Floats
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting.tables import Feature, listed, smoothing_for, table
-from pibayes_trainer.recipe import Recipe
 
 _ROWS_TO_DROP_LONE_WORDS = 500
 _DAMPING = 0.5

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from pibayes_trainer.dataset import Column, Dataset, Floats
+from pibayes_trainer.base.dataset import Column, Dataset, Floats
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting import bins
 from pibayes_trainer.fitting.rare import alert_label
 from pibayes_trainer.fitting.tables import Feature, table
-from pibayes_trainer.recipe import Recipe
 
 _SPREADS = np.array([5.0, 1.5])
 """How far the curve's level and slope are expected to lie from zero, in log odds."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pibayes_trainer.dataset import Floats, Indices
+from pibayes_trainer.base.dataset import Floats, Indices
 
 _USUAL_WEIGHT = 0.7
 _WEIGHT_SPREAD = 0.4

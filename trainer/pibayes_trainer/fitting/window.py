@@ -1,8 +1,8 @@
 """A sliding window: the latest days of whatever rows a model may learn from."""
 
-from pibayes.errors import PibayesError
-from pibayes_trainer.dataset import Dataset
-from pibayes_trainer.recipe import Recipe
+from pibayes.base.errors import PibayesError
+from pibayes_trainer.base.dataset import Dataset
+from pibayes_trainer.base.recipe import Recipe
 
 _DAY_S = 86_400
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from pibayes.language import Language, Phrase
+from pibayes.base.messages import Language, Phrase
 from pibayes.model.scorer import Model
 
 if TYPE_CHECKING:
-    from pibayes_trainer.recipe import Recipe
+    from pibayes_trainer.base.recipe import Recipe
     from pibayes_trainer.validation.study import Study
 
 
@@ -54,4 +54,4 @@ class TrainerKind(Protocol):
 
 
 def find_trainer(kind: str) -> TrainerKind:
-    return cast(TrainerKind, importlib.import_module(f"pibayes_trainer.kinds.{kind}"))
+    return cast(TrainerKind, importlib.import_module(f"pibayes_trainer.kinds.{kind}.trainer"))

@@ -7,7 +7,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pibayes.model.values import fold
-from pibayes_trainer.dataset import Indices
+from pibayes_trainer.base.dataset import Indices
 from pibayes_trainer.reading.grid import tidy
 from pibayes_trainer.reading.header import Head, Header, shape
 

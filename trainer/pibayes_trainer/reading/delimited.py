@@ -13,7 +13,7 @@ import chardet
 import numpy as np
 import polars as pl
 
-from pibayes.errors import PibayesError
+from pibayes.base.errors import PibayesError
 from pibayes_trainer.reading.grid import MAX_CELL_CHARACTERS, MAX_CELLS, MAX_COLUMNS, Grid
 from pibayes_trainer.reading.names import match_column, name_key
 

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from pibayes.errors import PibayesError
-from pibayes.language import Phrase
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Phrase
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading.delimited import decode, split_text
 from pibayes_trainer.reading.layout import lay_out
 from pibayes_trainer.reading.names import match_column, name_key
 from pibayes_trainer.reading.table import Table
 from pibayes_trainer.reading.workbook import is_workbook, read_sheets
-from pibayes_trainer.recipe import Recipe
 
 MAX_FILE_BYTES = 1_000_000_000
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pibayes_trainer.dataset import Indices
+from pibayes_trainer.base.dataset import Indices
 
 MAX_COLUMNS = 20_000
 MAX_CELLS = 200_000_000

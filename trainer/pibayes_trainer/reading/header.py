@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from pibayes_trainer.dataset import Indices
+from pibayes_trainer.base.dataset import Indices
 from pibayes_trainer.reading.dates import looks_like_date
 from pibayes_trainer.reading.grid import tidy
 from pibayes_trainer.reading.names import name_key

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from pibayes.errors import PibayesError
-from pibayes.language import Phrase
-from pibayes_trainer.dataset import Indices
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Phrase
+from pibayes_trainer.base.dataset import Indices
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading.asides import find_asides
 from pibayes_trainer.reading.grid import Grid, Merged
 from pibayes_trainer.reading.header import HEAD_ROWS, Head, Header
 from pibayes_trainer.reading.table import Table
-from pibayes_trainer.recipe import Recipe
 
 _NO_HEADER = Phrase(
     "{file} has no header, so its columns are numbered. If it has one, give --header-row.",

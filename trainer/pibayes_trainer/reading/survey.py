@@ -16,7 +16,7 @@ from zipfile import ZipFile
 import xlrd
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
 from pibayes_trainer.reading.grid import MAX_CELL_CHARACTERS, MAX_COLUMNS, Merged
 
 _UNPACKED_RATIO = 100

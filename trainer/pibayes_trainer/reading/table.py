@@ -11,10 +11,10 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pibayes.errors import PibayesError
-from pibayes.language import Language, Phrase
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Language, Phrase
 from pibayes.model.values import fold
-from pibayes_trainer.dataset import Indices
+from pibayes_trainer.base.dataset import Indices
 from pibayes_trainer.reading.dates import Dates, date_order, parse_dates
 from pibayes_trainer.reading.grid import AmbiguousError, spread
 from pibayes_trainer.reading.names import match_column

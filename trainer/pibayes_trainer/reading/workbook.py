@@ -8,8 +8,8 @@ import fastexcel
 import numpy as np
 import polars as pl
 
-from pibayes.errors import PibayesError
-from pibayes.language import Language
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Language
 from pibayes_trainer.reading.grid import Grid
 from pibayes_trainer.reading.names import name_key
 from pibayes_trainer.reading.survey import SheetSurvey, Survey, TooLargeError, survey_workbook

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from pibayes.language import Phrase
-from pibayes_trainer.progress import track
+from pibayes.base.messages import Phrase
+from pibayes_trainer.base.progress import track
 from pibayes_trainer.validation.study import Study
 
 _KICKER = Phrase("Model report", "模型报告")

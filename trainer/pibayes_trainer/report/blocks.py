@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, TypeAlias
 
-from pibayes.language import Language, Phrase
+from pibayes.base.messages import Language, Phrase
 
 
 class Cell(NamedTuple):

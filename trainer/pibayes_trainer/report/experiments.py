@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from pibayes_trainer.dataset import Column
-from pibayes_trainer.folds import Fold, make_folds
-from pibayes_trainer.recipe import Recipe
+from pibayes_trainer.base.dataset import Column
+from pibayes_trainer.base.folds import Fold, make_folds
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.validation.held_out import (
     HeldOut,
     Trial,

@@ -5,7 +5,7 @@ from importlib.resources import files
 
 import jinja2
 
-from pibayes.language import Language, Phrase
+from pibayes.base.messages import Language, Phrase
 from pibayes_trainer.report.blocks import Section
 
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
 from pibayes.model.values import read_category
-from pibayes_trainer.dataset import Floats
+from pibayes_trainer.base.dataset import Floats
 from pibayes_trainer.report.blocks import Block, Cell, Chart, Grid, Line, Section, headings
 from pibayes_trainer.validation.metrics import calibration_bins, interval, share
 from pibayes_trainer.validation.study import Study

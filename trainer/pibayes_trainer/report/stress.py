@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
 from pibayes_trainer.report import trees
 from pibayes_trainer.report.blocks import (
     Bar,

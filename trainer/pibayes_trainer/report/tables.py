@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pibayes.language import Language, Phrase
+from pibayes.base.messages import Language, Phrase
 from pibayes.model.explain import plain_number
 from pibayes.model.terms import CategoricalTerm, Term
-from pibayes_trainer.dataset import Floats
+from pibayes_trainer.base.dataset import Floats
 from pibayes_trainer.report.blocks import Bar, Bars, Block, Section
 from pibayes_trainer.validation.study import Study
 from pibayes_trainer.validation.summary import percent

@@ -11,11 +11,11 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.feature_selection import chi2
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
 from pibayes.model.batch import decide_many
 from pibayes.model.words import split_words
-from pibayes_trainer.dataset import Dataset, Floats
-from pibayes_trainer.progress import track
+from pibayes_trainer.base.dataset import Dataset, Floats
+from pibayes_trainer.base.progress import track
 from pibayes_trainer.report.experiments import Bench
 from pibayes_trainer.validation.held_out import HeldOut, sample
 

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from pibayes.model.scorer import Model
-from pibayes_trainer.dataset import Dataset
-from pibayes_trainer.drift.reference import table_profile
+from pibayes_trainer.base.dataset import Dataset
+from pibayes_trainer.base.folds import Fold
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting import fit_model
+from pibayes_trainer.fitting.drift_reference import table_profile
+from pibayes_trainer.fitting.guard_profile import guard_profile
 from pibayes_trainer.fitting.window import within_window
-from pibayes_trainer.folds import Fold
-from pibayes_trainer.guard_profile import guard_profile
 from pibayes_trainer.kinds import Outcome
-from pibayes_trainer.recipe import Recipe
 from pibayes_trainer.validation.held_out import (
     MAX_ROWS_TO_CROSS_VALIDATE,
     fit_folds,

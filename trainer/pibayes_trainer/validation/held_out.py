@@ -6,15 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pibayes.language import Phrase
+from pibayes.base.messages import Phrase
 from pibayes.model.batch import decide_many
 from pibayes.model.scorer import Model
-from pibayes_trainer.dataset import Dataset, Floats, Indices
+from pibayes_trainer.base.dataset import Dataset, Floats, Indices
+from pibayes_trainer.base.folds import Fold, make_folds
+from pibayes_trainer.base.progress import track
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting import fit_model
 from pibayes_trainer.fitting.rare import alert_label
-from pibayes_trainer.folds import Fold, make_folds
-from pibayes_trainer.progress import track
-from pibayes_trainer.recipe import Recipe
 from pibayes_trainer.validation.metrics import score_predictions
 
 MAX_ROWS_TO_CROSS_VALIDATE = 200_000

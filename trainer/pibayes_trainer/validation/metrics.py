@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from pibayes_trainer.dataset import Floats, Indices
+from pibayes_trainer.base.dataset import Floats, Indices
 
 _Z_95 = 1.959964
 _CALIBRATION_BINS = 10

@@ -7,9 +7,9 @@ from typing import Any, Literal
 import numpy as np
 
 from pibayes.model.scorer import Model
-from pibayes_trainer.dataset import Dataset, Indices
+from pibayes_trainer.base.dataset import Dataset, Indices
+from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting.tables import inputs_of
-from pibayes_trainer.recipe import Recipe
 from pibayes_trainer.validation.held_out import HeldOut, Trial
 from pibayes_trainer.validation.metrics import auc_interval
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pibayes.language import Language, Phrase
+from pibayes.base.messages import Language, Phrase
 from pibayes_trainer.fitting.rare import favours_rare_label
 from pibayes_trainer.validation.study import Study
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from pibayes.errors import PibayesError
+from pibayes.base.errors import PibayesError
 
 
 def check_output(path: Path, inputs: Iterable[Path]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from pibayes.model.load import read_model
+from pibayes.kinds.load import read_model
 from pibayes_trainer.writing.files import write_file
 
 

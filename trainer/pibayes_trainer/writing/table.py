@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 import xlsxwriter
 
-from pibayes.errors import PibayesError
-from pibayes_trainer.progress import track
+from pibayes.base.errors import PibayesError
+from pibayes_trainer.base.progress import track
 from pibayes_trainer.writing.files import write_file
 
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CELL_CHARACTERS = 1_048_575, 16_384, 32_767

@@ -1,0 +1,25 @@
+"""Checks on what arrives from outside the service. Each raises ValueError."""
+
+from typing import Any, TypeAlias
+
+from pibayes.base.strict_json import parse_json
+
+MAX_FIELD_CHARACTERS = 200
+
+Request: TypeAlias = dict[str, Any]
+
+
+def read_request(payload: bytes) -> Request:
+    request = parse_json(payload)
+    if not isinstance(request, dict):
+        raise ValueError("a request must be a JSON object")
+    return request
+
+
+def text_field(request: Request, key: str, default: str | None = None) -> str:
+    value = request.get(key)
+    value = default if value in (None, "") else value
+    if not isinstance(value, str) or len(value) > MAX_FIELD_CHARACTERS:
+        raise ValueError(f"{key} must be text of at most {MAX_FIELD_CHARACTERS} characters")
+    value.encode("utf-8")  # JSON can spell half a surrogate pair, which nothing can store.
+    return value.strip()

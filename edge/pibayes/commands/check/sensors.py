@@ -1,0 +1,217 @@
+"""Each sensor: its models, its port, and a few seconds of its readings."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Phrase
+from pibayes.base.motion import COLUMNS, Floats
+from pibayes.base.readings import Readings
+from pibayes.commands.check.verdict import AS_GIVEN, Verdict, fix, note, ok
+from pibayes.guard.faults import filled
+from pibayes.guard.gravity import gravity_problem
+from pibayes.guard.pace import Pace, rates_differ
+from pibayes.guard.signal import CLIPPING, MIN_RATE_HZ, SLOW, SignalWatch
+from pibayes.sensors.link_quality import DAMAGED, MIN_HEARD_SHARE, PATCHY, is_much_damage
+from pibayes.sensors.plan import SensorPlan, plan_sensor
+from pibayes.service.clock import Clock
+from pibayes.service.config import Config
+from pibayes.service.loop import Loop
+from pibayes.sources.serial_port import SerialPort
+
+LISTEN_S = 4.0
+# Many boards restart when their port is opened, and print a banner first.
+FIRST_READING_TIMEOUT_S = 6.0
+STOP_TIMEOUT_S = 3.0
+READINGS_SHOWN = 3
+
+PAIRED = Phrase(
+    "Sensor {name}: the model {model} loads, and fits its settings.",
+    "传感器 {name}：模型 {model} 可以加载，且与其设置相符。",
+)
+LOST = Phrase(
+    "Sensor {name}: cannot read {port}: {cause}.", "传感器 {name}：无法读取 {port}：{cause}。"
+)
+SILENT = Phrase(
+    "Sensor {name}: {port} opens, but nothing arrives. Check the sensor's power and cable.",
+    "传感器 {name}：{port} 可以打开，但没有数据。请检查传感器的电源和连线。",
+)
+NO_EVENTS = Phrase(
+    "Sensor {name}: {port} opens, but sent nothing. To see its readings, trigger it during "
+    "the check.",
+    "传感器 {name}：{port} 可以打开，但没有数据。要查看读数，请在检查期间触发它。",
+)
+FROM_TOPIC = Phrase(
+    "Sensor {name} reads the topic {topic}. To try it, start the service and check again.",
+    "传感器 {name} 从主题 {topic} 读取数据。要测试它，请启动服务后再检查一次。",
+)
+UNREADABLE = Phrase(
+    "Sensor {name} sends bytes, but no valid reading. Check format, columns and baud. "
+    "It sent: {sample}",
+    "传感器 {name} 有数据但无法解析。请检查 format、columns 和 baud。收到的内容：{sample}",
+)
+MOSTLY_UNREADABLE = Phrase(
+    "Sensor {name}: {skipped} lines or frames were unusable. Check the cable, format and baud.",
+    "传感器 {name}：有 {skipped} 行（帧）无法使用。请检查连线、format 和 baud。",
+)
+READINGS = Phrase(
+    "Sensor {name}: {count} readings, {rate_hz:.0f} a second. The last:{examples}",
+    "传感器 {name}：{count} 条读数，每秒 {rate_hz:.0f} 条。最后几条：{examples}",
+)
+WRONG_RATE = Phrase(
+    "Sensor {name}: {rate_hz:.0f} readings arrive a second, but their times say {stated_hz:.4g}. "
+    "Check time_unit or rate_hz, and that the link drops nothing.",
+    "传感器 {name}：每秒收到 {rate_hz:.0f} 条读数，但按读数的时间应为 {stated_hz:.4g} 条。"
+    "请检查 time_unit 或 rate_hz，并确认传输没有丢数据。",
+)
+NAMED = Phrase("Sensor {name}: {problem}", "传感器 {name}：{problem}")
+NOT_CLIPPING = Phrase(
+    "Sensor {name}: no clipping seen. It shows only if you shake the sensor hard during the check.",
+    "传感器 {name}：未发现读数被截断。只有在检查期间用力摇动传感器才能测出。",
+)
+UNKNOWN_VALUES = Phrase(
+    "Sensor {name} sends values that the model {model} does not know. Check columns and spelling.",
+    "传感器 {name} 发送的值是模型 {model} 不认识的。请检查 columns 和拼写。",
+)
+
+
+def check_models(config: Config) -> tuple[list[SensorPlan], list[Verdict]]:
+    plans, verdicts = [], []
+    for sensor in config.sensors:
+        try:
+            plans.append(plan := plan_sensor(config, sensor))
+        except PibayesError as error:
+            verdicts.append(fix(AS_GIVEN, text=error))
+        else:
+            verdicts += [ok(PAIRED, name=sensor.name, model=p.model.name) for p in plan.pipelines]
+    return plans, verdicts
+
+
+def check_signals(plans: Sequence[SensorPlan]) -> Iterator[Verdict]:
+    """Listens to all at once, through the service's own reader and parsers."""
+    for plan in plans:
+        if plan.config.topic:  # Listening here would take the messages kept for the service.
+            yield note(FROM_TOPIC, name=plan.config.name, topic=plan.config.topic)
+    plans = [plan for plan in plans if not plan.config.topic]
+    errors: list[Exception] = []
+    loop = Loop(Clock(), errors.append)
+    trials = [_Trial(plan, loop.clock) for plan in plans]
+    ports = [
+        SerialPort(plan.config.port, plan.config.baud, loop, trial)
+        for plan, trial in zip(plans, trials, strict=True)
+    ]
+    for port in ports:
+        port.start()
+    loop.run_until(lambda: all(trial.is_over() for trial in trials))
+    for port in ports:
+        port.stop()
+    loop.run_until(lambda: all(port.is_stopped() for port in ports), STOP_TIMEOUT_S)
+    if errors:
+        raise errors[0]
+    for trial in trials:
+        yield from trial.verdicts()
+
+
+class _Trial:
+    def __init__(self, plan: SensorPlan, clock: Clock) -> None:
+        self._plan = plan
+        self._clock = clock
+        self._is_motion = any(pipeline.kind.columns for pipeline in plan.pipelines)
+        self._watch = SignalWatch()
+        self._pace = Pace(plan.config.rate_hz or MIN_RATE_HZ)
+        self._ends_s = clock.monotonic_s() + FIRST_READING_TIMEOUT_S
+        self._cause: Phrase | None = None
+        self._sample = b""
+        self._examples: list[str] = []
+        self._first: tuple[float, int] | None = None
+        """When the first readings came, and how many: they may have waited in a buffer."""
+        self._last_s = 0.0
+        self._signal: list[Floats] = []
+        self._damaged_at_first = 0
+        self._has_evidence: dict[str, bool] = {}
+
+    def is_over(self) -> bool:
+        return self._cause is not None or self._clock.monotonic_s() >= self._ends_s
+
+    def opened(self, mid_stream: bool) -> None:
+        self._plan.parser.reset(mid_stream=mid_stream)
+
+    def lost(self, cause: Phrase) -> None:
+        self._cause = cause
+
+    def received(self, chunk: bytes, arrival_s: float) -> None:
+        self._sample = (self._sample + chunk)[-60:]
+        if self.is_over() or (readings := self._plan.parser.feed(chunk)) is None:
+            return
+        self._last_s = arrival_s
+        if self._first is None:
+            self._first = (self._last_s, self._plan.parser.readings)
+            self._ends_s = self._last_s + LISTEN_S
+            self._damaged_at_first = self._plan.parser.damaged
+        self._examples = (self._examples + _describe_last(readings))[-READINGS_SHOWN:]
+        if self._is_motion:
+            self._watch.feed(readings)
+            if self._first[1] < self._plan.parser.readings:  # Not those that waited in a buffer.
+                self._pace.feed(len(readings["t"]), arrival_s)
+            self._signal.append(np.array([readings[name] for name in COLUMNS]))
+        for pipeline in self._plan.pipelines:
+            for finding in (found for found in pipeline.feed(readings) if found.is_scored):
+                known = self._has_evidence.get(pipeline.model.name, False)
+                self._has_evidence[pipeline.model.name] = known or finding.prediction.has_evidence
+
+    def verdicts(self) -> Iterator[Verdict]:
+        name, port, parser = self._plan.config.name, self._plan.config.port, self._plan.parser
+        if self._cause is not None:
+            yield fix(LOST, name=name, port=port, cause=self._cause)
+        elif not self._sample:
+            mark, phrase = (fix, SILENT) if self._is_motion else (note, NO_EVENTS)
+            yield mark(phrase, name=name, port=port)
+        elif self._first is None:
+            yield fix(UNREADABLE, name=name, sample=repr(self._sample)[1:])
+        else:
+            rate_hz = self._arrival_rate_hz(*self._first)
+            examples = "".join(f"\n        {example}" for example in self._examples)
+            yield ok(READINGS, name=name, count=parser.readings, rate_hz=rate_hz, examples=examples)
+            if parser.skipped > max(parser.readings / 2, 50):  # More than any banner.
+                yield fix(MOSTLY_UNREADABLE, name=name, skipped=parser.skipped)
+            if self._is_motion:
+                yield from self._judge_motion(name, rate_hz)
+        for model, has_evidence in self._has_evidence.items():
+            if not has_evidence:
+                yield fix(UNKNOWN_VALUES, name=name, model=model)
+
+    def _arrival_rate_hz(self, first_s: float, first_count: int) -> float:
+        count, span_s = self._plan.parser.readings, self._last_s - first_s
+        return (count - first_count) / span_s if span_s >= LISTEN_S * 0.75 else count / LISTEN_S
+
+    def _judge_motion(self, name: str, rate_hz: float) -> Iterator[Verdict]:
+        stated_hz, real_hz = self._watch.rate_hz, self._pace.steady_hz
+        parser, problems = self._plan.parser, self._watch.problems()
+        if is_much_damage(parser.damaged - self._damaged_at_first, parser.readings):
+            yield fix(DAMAGED, name=name)
+        elif stated_hz and real_hz and rates_differ(real_hz, stated_hz):
+            yield fix(WRONG_RATE, name=name, rate_hz=real_hz, stated_hz=stated_hz)
+        elif stated_hz and rate_hz < MIN_HEARD_SHARE * stated_hz:
+            yield fix(PATCHY, name=name)
+        elif not problems and rate_hz < MIN_RATE_HZ * 0.9:  # Too few readings for the watch.
+            problems = {"slow": (SLOW, {"rate_hz": round(rate_hz, 1)})}
+        if wrong_gravity := gravity_problem(np.hstack(self._signal)):
+            yield fix(NAMED, name=name, problem=wrong_gravity)
+        for phrase, values in problems.values():
+            yield fix(NAMED, name=name, problem=filled(phrase, **values))
+        if self._watch.is_clipping:
+            yield fix(NAMED, name=name, problem=CLIPPING)
+        else:
+            yield note(NOT_CLIPPING, name=name)
+
+
+def _describe_last(readings: Readings) -> list[str]:
+    columns = [values[-READINGS_SHOWN:].tolist() for values in readings.values()]
+    return [
+        "  ".join(
+            f"{name}={round(value, 3) if isinstance(value, float) else value!r}"
+            for name, value in zip(readings, row, strict=True)
+        )
+        for row in zip(*columns, strict=True)
+    ]

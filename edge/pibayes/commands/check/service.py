@@ -1,0 +1,62 @@
+"""A running service holds the ports, the pins and the password, so it is asked instead."""
+
+import shlex
+import time
+from collections.abc import Iterator
+from typing import Any
+
+from pibayes.base.messages import Phrase
+from pibayes.commands.check.verdict import AS_GIVEN, Verdict, fix, note, ok
+from pibayes.service.config import Config
+from pibayes.service.control import ask
+
+LISTEN_S = 3.0
+
+RUNNING = Phrase(
+    "The service is running, so the rest is its own report. Restart it after any change to "
+    "the configuration; stop it to see single readings.",
+    "服务正在运行，以下是它自己的报告。修改配置后请重启服务；要查看具体读数，请先停止服务。",
+)
+HEALTHY = Phrase(
+    "The service finds no problem with its sensors, disk, broker or pins.",
+    "服务未发现传感器、磁盘、MQTT 服务器或引脚有问题。",
+)
+RATE = Phrase(
+    "Sensor {name}: {rate_hz:.0f} readings a second are arriving.",
+    "传感器 {name}：每秒收到 {rate_hz:.0f} 条读数。",
+)
+NOT_IN_SERVICE = Phrase(
+    "The running service does not know the sensor {name}. Restart it.",
+    "正在运行的服务中没有传感器 {name}。请重启服务。",
+)
+TEST_RAISED = Phrase(
+    "Raised a test alert. See that it reaches each subscriber, then press the acknowledge "
+    "button or run: pibayes ack {config} {id}",
+    "已发出测试警报。请确认每个订阅者都能收到，然后按确认按钮，或运行：pibayes ack {config} {id}",
+)
+
+
+def check_service(
+    config: Config, earlier: dict[str, Any], *, send_test_alert: bool
+) -> Iterator[Verdict]:
+    """`earlier` is the health report that the service has just given."""
+    started_s = time.monotonic()
+    yield note(RUNNING)
+    if send_test_alert:  # First, so that the report below shows it if the broker refuses.
+        alert_id = ask(config.state_dir, "test")["id"]
+        yield ok(TEST_RAISED, config=shlex.quote(str(config.path)), id=alert_id)
+    time.sleep(LISTEN_S)
+    report = ask(config.state_dir, "health")
+    elapsed_s = time.monotonic() - started_s
+    for name in (sensor.name for sensor in config.sensors):
+        if name not in report["sensors"].keys() & earlier["sensors"].keys():
+            yield fix(NOT_IN_SERVICE, name=name)
+            continue
+        count = report["sensors"][name]["readings"] - earlier["sensors"][name]["readings"]
+        yield (ok if count else note)(RATE, name=name, rate_hz=count / elapsed_s)
+    for news in report["news"]:
+        yield note(AS_GIVEN, text=news)
+    for problem in report["problems"]:
+        yield fix(AS_GIVEN, text=problem)
+    if not report["problems"]:
+        yield ok(HEALTHY)

@@ -1,0 +1,59 @@
+"""An MQTT broker inside this process, reachable only from this computer."""
+
+import asyncio
+import logging
+import socket
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from amqtt.broker import Broker
+
+from pibayes.service.config import MqttConfig
+
+HOST = "127.0.0.1"
+_TIMEOUT_S = 30
+
+
+@contextmanager
+def embedded_broker() -> Iterator[MqttConfig]:
+    """Serve on a free port, so that a real broker on 1883 is left alone."""
+    for name in ("amqtt", "transitions"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    with socket.create_server((HOST, 0)) as probe:
+        port = probe.getsockname()[1]
+    loop = asyncio.new_event_loop()
+    thread = threading.Thread(target=loop.run_forever, name="broker", daemon=True)
+    thread.start()
+    try:
+        broker = asyncio.run_coroutine_threadsafe(_start(port), loop).result(_TIMEOUT_S)
+        try:
+            # amqtt speaks only 3.1.1, and leaves a version 5 client waiting with no reply.
+            yield MqttConfig(host=HOST, port=port, protocol="3.1.1")
+        finally:
+            asyncio.run_coroutine_threadsafe(_stop(broker), loop).result(_TIMEOUT_S)
+    finally:
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join()
+        loop.close()
+
+
+async def _start(port: int) -> Broker:
+    broker = Broker(
+        {
+            "listeners": {"default": {"type": "tcp", "bind": f"{HOST}:{port}"}},
+            "plugins": {
+                "amqtt.plugins.authentication.AnonymousAuthPlugin": {"allow_anonymous": True}
+            },
+        }
+    )
+    await broker.start()
+    return broker
+
+
+async def _stop(broker: Broker) -> None:
+    await broker.shutdown()
+    leftovers = asyncio.all_tasks() - {asyncio.current_task()}
+    for task in leftovers:
+        task.cancel()
+    await asyncio.gather(*leftovers, return_exceptions=True)

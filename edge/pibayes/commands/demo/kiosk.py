@@ -1,0 +1,171 @@
+"""The `kiosk` demo: the real service and page, and a simulated visitor who does as it asks."""
+
+import importlib
+import itertools
+import math
+import os
+import secrets
+import select
+import socket
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Language, Phrase
+from pibayes.commands.demo.gait import BRISK, FRAIL, simulate_tug, simulate_walk
+from pibayes.commands.demo.signal import Signal, falling, lying, simulate, standing, to_csv, walking
+from pibayes.commands.demo.stage import Stage
+from pibayes.kinds.walks.extractor import STANDARD_COURSE_M
+from pibayes.page.pin import set_pin
+from pibayes.service.config.kiosk import KioskConfig
+
+DEFAULT_MINUTES = 30.0
+_RATE_HZ = 100
+_TICK_ROWS = 10
+
+SIMULATED = Phrase(
+    "pibayes demo. The sensor and the visitors are simulated; all else is real.",
+    "pibayes 演示。传感器和访客都是模拟的，其余部分都是真实运行的。",
+)
+PLACE = Phrase("Demo: simulated sensor", "演示：模拟传感器")
+INVITATION = Phrase(
+    "\n  Visitors:   {url}/\n  Staff:      {url}/staff\n  Staff PIN:  {pin}\n\n"
+    "Start a test on the page, and a simulated visitor does it. Press Enter here for a fall.\n"
+    "The demo ends on Ctrl-C or after {minutes:g} min, and keeps nothing.",
+    "\n  访客页面：{url}/\n  工作人员页面：{url}/staff\n  工作人员 PIN：{pin}\n\n"
+    "在页面上开始测试，模拟访客就会照做。在这里按回车键可模拟一次跌倒。\n"
+    "按 Ctrl-C 或 {minutes:g} 分钟后演示结束，不保留任何数据。",
+)
+DOES = {
+    "walk": Phrase("A simulated {who} visitor walks the course.", "一位{who}的模拟访客开始步行。"),
+    "tug": Phrase(
+        "A simulated {who} visitor does the Timed Up and Go.",
+        "一位{who}的模拟访客开始起立行走测试。",
+    ),
+}
+FALLS = Phrase("The simulated visitor falls.", "模拟访客跌倒了。")
+ENDED = Phrase("The demo has ended.", "演示已结束。")
+
+_VISITORS = ((Phrase("brisk", "步伐轻快"), BRISK, 9.0), (Phrase("frail", "行动迟缓"), FRAIL, 19.0))
+
+
+class Wearer:
+    """Stands still unless given something to do. Brisk and frail visitors take turns."""
+
+    def __init__(self, stage: Stage) -> None:
+        self._stage = stage
+        self._seeds = itertools.count()
+        self._visitors = itertools.cycle(_VISITORS)
+        self._visitor = _VISITORS[0]
+        self._visit_id = self._test = None
+        self._is_down = False
+        self._rows_sent = 0
+        self._planned_g = np.empty((0, 3))
+
+    @property
+    def signal_s(self) -> float:
+        return self._rows_sent / _RATE_HZ
+
+    def follow(self, shown: dict[str, Any]) -> None:
+        """Begin the test that the page has just started, and give up one that it has ended."""
+        test = shown["test"] if shown["phase"] == "testing" else None
+        if self._is_down or (test == self._test and shown.get("visit") == self._visit_id):
+            return
+        if test and shown["visit"] != self._visit_id:
+            self._visitor = next(self._visitors)
+        self._test, self._visit_id = test, shown.get("visit")
+        who, gait, tug_s = self._visitor
+        if test == "walk":
+            self._plan(simulate_walk(**gait, seed=next(self._seeds)))
+        elif test == "tug":
+            self._plan(simulate_tug(tug_s=tug_s, seed=next(self._seeds)))
+        else:
+            self._stand()
+            return
+        self._stage.say(DOES[test], who=who.text(self._stage.language))
+
+    def fall(self) -> None:
+        self._stage.say(FALLS)
+        self._plan(simulate([walking(2), falling(), lying(6)], seed=next(self._seeds)))
+        self._is_down = True
+
+    def tick(self) -> None:
+        if not len(self._planned_g):
+            self._stand()
+        now_g, self._planned_g = np.split(self._planned_g, [_TICK_ROWS])
+        t = (self._rows_sent + np.arange(len(now_g))) / _RATE_HZ
+        self._rows_sent += len(now_g)
+        ax, ay, az = now_g.T
+        self._stage.send(to_csv({"t": t, "ax": ax, "ay": ay, "az": az}, header=False))
+
+    def _stand(self) -> None:
+        self._plan(simulate([standing(4.2)], seed=next(self._seeds)))
+        self._is_down = False
+
+    def _plan(self, signal: Signal) -> None:
+        self._planned_g = np.column_stack([signal.readings[axis] for axis in ("ax", "ay", "az")])
+
+
+def play(
+    language: Language,
+    speed: float,
+    minutes: float = DEFAULT_MINUTES,
+    fall_after: float = math.inf,
+) -> int:
+    for name in ("flask", "waitress"):
+        try:
+            importlib.import_module(name)
+        except ModuleNotFoundError as error:
+            raise PibayesError(
+                f'{name} is not installed. In the pibayes folder, run: pip install ".[demo,kiosk]"'
+            ) from error
+    print(SIMULATED.text(language), flush=True)
+    sensor = {
+        "name": "waist",
+        "place": PLACE.text(language),
+        "columns": ["t", "ax", "ay", "az"],
+        "models": ["fall", "fall-risk"],
+        "course_m": STANDARD_COURSE_M,
+    }
+    page, pin = _free_address(), f"{secrets.randbelow(10**6):06}"
+    with suppress(KeyboardInterrupt), Stage(sensor, language, page) as stage:
+        set_pin(stage.state_dir, pin)
+        stage.say(INVITATION, url=f"http://{page.address}", pin=pin, minutes=minutes)
+        _act(stage, speed, 60 * minutes, fall_after)
+    print(ENDED.text(language))
+    return 0
+
+
+def _act(stage: Stage, speed: float, duration_s: float, fall_after_s: float) -> None:
+    wearer, began_s = Wearer(stage), time.monotonic()
+    while (age_s := time.monotonic() - began_s) < duration_s:
+        if age_s >= fall_after_s:
+            fall_after_s = math.inf
+            wearer.fall()
+        elif _was_enter_pressed():
+            wearer.fall()
+        wearer.follow(stage.ask("visit_state"))
+        wearer.tick()
+        stage.listen_until(began_s + wearer.signal_s / speed)
+
+
+def _was_enter_pressed() -> bool:
+    with suppress(OSError):
+        # A job in the background would be stopped for reading its terminal.
+        if sys.stdin.isatty() and os.tcgetpgrp(0) != os.getpgrp():
+            return False
+        return bool(select.select([0], [], [], 0)[0] and os.read(0, 4096))
+    return False
+
+
+def _free_address() -> KioskConfig:
+    """The usual port if it is free."""
+    usual = KioskConfig()
+    with suppress(OSError), socket.create_server((usual.host, usual.port)):
+        return usual
+    with socket.create_server((usual.host, 0)) as probe:
+        return KioskConfig(port=probe.getsockname()[1])

@@ -1,0 +1,1 @@
+"""Counts and statistics that show slow change in a model's inputs."""

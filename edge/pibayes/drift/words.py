@@ -1,0 +1,67 @@
+"""Says what a feature was and what it is now."""
+
+from itertools import accumulate
+
+from pibayes.base.messages import Language, Phrase
+from pibayes.drift.profile import Comparison, Counts, Watched
+
+_NUMBER = Phrase("{title}: was typically {was}, now {now}", "{title}：原来一般是{was}，现在是{now}")
+_SHARE = Phrase(
+    "{title}: {what} was {was:.0%}, now {now:.0%}",
+    "{title}：{what}原来占 {was:.0%}，现在占 {now:.0%}",
+)
+_TWO_SHARES = Phrase(
+    "{first}, and {what} was {was:.0%}, now {now:.0%}",
+    "{first}，{what}原来占 {was:.0%}，现在占 {now:.0%}",
+)
+_RATE = Phrase(
+    "{title}: was {was:.1%}, now {now:.1%}", "{title}：原来是 {was:.1%}，现在是 {now:.1%}"
+)
+_BELOW = Phrase("under {0}", "不到 {0}")
+_ABOVE = Phrase("{0} or more", " {0} 及以上")
+_BETWEEN = Phrase("{0} to {1}", " {0} 至 {1}")
+
+
+def describe(comparison: Comparison, language: Language) -> str:
+    watched, was, now, *_ = comparison
+    title = watched.title.text(language)
+    if watched.edges:
+        medians = (_median_bin(watched, counts) for counts in (was, now))
+        old, new = (range_title(watched, place, place, language) for place in medians)
+        return _NUMBER.say(language, title=title, was=old, now=new)
+    before, after = shares(was), shares(now)
+    if watched.type == "alerts":
+        return _RATE.say(language, title=title, was=before.get("yes", 0), now=after.get("yes", 0))
+    keys = sorted({*was, *now}, key=lambda key: (after.get(key, 0) - before.get(key, 0), key))
+    fell, rose = (
+        {"what": key_title(key, language), "was": before.get(key, 0), "now": after.get(key, 0)}
+        for key in (keys[0], keys[-1])
+    )
+    return _TWO_SHARES.say(language, first=_SHARE.say(language, title=title, **fell), **rose)
+
+
+def shares(counts: Counts) -> Counts:
+    total = sum(counts.values())
+    return {key: count / total for key, count in counts.items()}
+
+
+def key_title(key: str, language: Language) -> str:
+    return f"“{key}”" if key else Phrase("anything new or rare", "新的或少见的内容").text(language)
+
+
+def range_title(watched: Watched, first: int, last: int, language: Language) -> str:
+    """Of some neighbouring bins, but not all."""
+    low, high = watched.edges[max(0, first - 1) : first], watched.edges[last : last + 1]
+    bounds = [_number(edge) for edge in (*low, *high)]
+    bounds[-1] = f"{bounds[-1]} {watched.input.unit.text(language)}".strip()
+    phrase = _BETWEEN if len(bounds) == 2 else _ABOVE if low else _BELOW
+    return phrase.text(language).format(*bounds)
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:.4g}"
+
+
+def _median_bin(watched: Watched, counts: Counts) -> int:
+    totals = list(accumulate(counts.get(key, 0) for key in watched.bins))
+    return next(place for place, total in enumerate(totals) if total >= totals[-1] / 2)

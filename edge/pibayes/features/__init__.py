@@ -1,0 +1,1 @@
+"""What the service does beside raising alerts. No feature imports another."""

@@ -1,0 +1,1 @@
+"""Watches each model's inputs for slow drift."""

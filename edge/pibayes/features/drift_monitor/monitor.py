@@ -1,0 +1,173 @@
+"""The service's watch on slow drift. It only counts and tells; it never stops a model."""
+
+import zlib
+from functools import partial
+
+from pibayes.alerts.alert import iso_time
+from pibayes.base.errors import ModelError
+from pibayes.base.messages import Language, Phrase
+from pibayes.drift.profile import read_profile
+from pibayes.drift.tally import Tally
+from pibayes.drift.words import describe
+from pibayes.features.drift_monitor.store import DriftStore
+from pibayes.pipeline import Finding, Pipeline
+from pibayes.sensors.equipment import Equipment
+from pibayes.service.config import SensorConfig
+from pibayes.service.health import Health
+from pibayes.service.loop import Loop
+from pibayes.service.store.database import Database
+
+DAY_S = 86_400.0
+SAVE_INTERVAL_S = 3600.0
+_MAX_NAMED = 4
+_REMEMBERED_FAULTS = 2000
+
+DRIFTED = Phrase(
+    "The data from {name} has drifted, so the model {model} may be less accurate. {changes}. "
+    "It is still scoring. Check what has changed; if the change is to stay, retrain the model.",
+    "{name} 的数据发生了漂移，模型 {model} 的准确度可能下降。{changes}。"
+    "模型仍在运行。请检查哪里变了；如果今后都是这样，请重新训练模型。",
+)
+_MORE = Phrase("and {count} more", "另有 {count} 项")
+UNWATCHED = Phrase(
+    "The model {model} is not watched for drift, because its {cause}. Train it again.",
+    "无法监测模型 {model} 的漂移（{cause}）。请重新训练。",
+)
+
+
+class DriftWatch:
+    """For one of a sensor's models."""
+
+    def __init__(
+        self,
+        sensor: SensorConfig,
+        place: int,
+        pipeline: Pipeline,
+        *,
+        language: Language,
+        loop: Loop,
+        database: Database,
+        equipment: Equipment,
+        health: Health,
+    ) -> None:
+        self._sensor, self._pipeline, self._language = sensor, pipeline, language
+        self._loop, self._equipment, self._health = loop, equipment, health
+        self._cause = f"drift {place + 1}" if place else "drift"
+        self._store = DriftStore(database, sensor.name, place)
+        self._counted: dict[int, None] = {}
+        """The latest lift faults, since a restart or an escalation judges one again."""
+        self._tally = Tally([])
+        self._has_news = False
+        self._begin_day()
+        loop.attempt(self._begin)
+        loop.attempt(self._recall)
+        pipeline.observers.append(lambda finding: loop.attempt(partial(self._observe, finding)))
+        pipeline.on_new_model.append(lambda: loop.attempt(self._start_afresh))
+        database.on_salvage.append(self._note_news)
+
+    def start(self) -> None:
+        self._loop.call_every(SAVE_INTERVAL_S, self._tick)
+        self._end_day_if_due()
+        self._tell()
+
+    def save(self) -> None:
+        if self._has_news:
+            model = self._pipeline.model
+            self._store.write(
+                {
+                    "model": model.name,
+                    "model_version": model.version,
+                    "periods": self._tally.periods,
+                    "day_began_s": self._day_began_wall_s,
+                    "day_age_s": self._loop.clock.monotonic_s() - self._day_began_s,
+                    "counted": list(self._counted),
+                }
+            )
+            self._has_news = False
+
+    def _note_news(self) -> None:
+        self._has_news = True
+
+    def _observe(self, finding: Finding) -> None:
+        row, pipeline = finding.row, self._pipeline
+        if not self._tally.profile:
+            return
+        if pipeline.kind.alerts_on_every_row and not self._is_new_fault(str(row.key)):
+            return
+        self._has_news = True
+        self._tally.add(row.features, finding.prediction.label == pipeline.model.alert_label)
+
+    def _is_new_fault(self, key: str) -> bool:
+        mark = zlib.crc32(ascii(key).encode())
+        is_new = self._counted.pop(mark, True) is True
+        self._counted[mark] = None
+        if len(self._counted) > _REMEMBERED_FAULTS:
+            del self._counted[next(iter(self._counted))]
+        return is_new
+
+    def _begin(self) -> None:
+        model, part = self._pipeline.model, f"sensor {self._sensor.name}, {self._cause} limits"
+        try:
+            self._tally = Tally(read_profile(model))
+            self._health.clear(part)
+        except ModelError as error:
+            self._tally = Tally([])
+            self._health.set(part, UNWATCHED, model=model.name, cause=error)
+
+    def _recall(self) -> None:
+        entry = self._store.read()
+        self._counted = dict.fromkeys(entry.get("counted", ()))
+        if entry and entry["model_version"] == self._pipeline.model.version:
+            self._tally = Tally(self._tally.profile, entry["periods"])
+            self._day_began_s -= entry["day_age_s"]
+            self._day_began_wall_s = entry["day_began_s"]
+        elif entry:
+            self._has_news = True
+
+    def _start_afresh(self) -> None:
+        self._begin()
+        self._begin_day()
+        self._has_news = True
+        self.save()
+        self._tell()
+
+    def _begin_day(self) -> None:
+        self._day_began_s = self._loop.clock.monotonic_s()
+        self._day_began_wall_s = self._wall_s()
+
+    def _wall_s(self) -> float | None:
+        clock = self._loop.clock
+        return clock.now().timestamp() if clock.is_synchronised() else None
+
+    def _tick(self) -> None:
+        if self._end_day_if_due():
+            self._tell()
+        self.save()
+
+    def _end_day_if_due(self) -> bool:
+        """Running time always counts. A trusted wall clock adds the time spent switched off."""
+        clock, wall_s = self._loop.clock, self._wall_s()
+        age_s = clock.monotonic_s() - self._day_began_s
+        if wall_s is not None and self._day_began_wall_s is not None:
+            age_s = max(age_s, wall_s - self._day_began_wall_s)
+        if age_s < DAY_S:
+            return False
+        self._begin_day()
+        has_ended = self._tally.end_day(iso_time(clock.now()))
+        self._has_news |= has_ended
+        return has_ended
+
+    def _tell(self) -> None:
+        language, drifted = self._language, self._tally.drifted()
+        if not drifted:
+            self._equipment.mended(self._sensor, self._cause)
+            return
+        changes = [describe(comparison, language) for comparison in drifted[:_MAX_NAMED]]
+        if len(drifted) > _MAX_NAMED:
+            changes.append(_MORE.say(language, count=len(drifted) - _MAX_NAMED))
+        text = Phrase("; ", "；").text(language).join(changes)
+        self._equipment.broken(
+            self._sensor, self._cause, DRIFTED, "degraded",
+            name=self._sensor.name, model=self._pipeline.model.name,
+            changes=text[0].upper() + text[1:],
+        )  # fmt: skip

@@ -1,0 +1,57 @@
+"""Each model's drift in a sentence, from the counts that the drift watch stores."""
+
+from collections.abc import Sequence
+
+from pibayes.base.errors import ModelError
+from pibayes.base.messages import Phrase
+from pibayes.drift.profile import read_profile
+from pibayes.drift.tally import Tally
+from pibayes.drift.words import describe
+from pibayes.features.drift_monitor.store import DriftStore
+from pibayes.pipeline import Pipeline
+from pibayes.sensors.keepers import Parts
+from pibayes.sensors.plan import SensorPlan
+
+REFRESH_S = 60.0
+_MAX_NAMED = 4
+
+UNWATCHED = Phrase("This model is not watched for drift.", "此模型未做漂移监测。")
+COLLECTING = Phrase("There is too little data to judge yet.", "数据还不够，暂时无法判断。")
+STEADY = Phrase("No drift has been found.", "没有发现漂移。")
+
+
+class DriftSummary:
+    def __init__(self, plans: Sequence[SensorPlan], parts: Parts) -> None:
+        self._plans, self._database = plans, parts.database
+        self._language, self._clock = parts.config.language, parts.loop.clock
+        self._listing: list[dict[str, str]] = []
+        self._made_s = float("-inf")
+
+    def listing(self) -> list[dict[str, str]]:
+        """`state` is `ok`, `drifted`, `collecting` or `unwatched`. It changes once a day."""
+        if (now_s := self._clock.monotonic_s()) - self._made_s > REFRESH_S:
+            self._made_s = now_s
+            self._listing = [
+                {"sensor": plan.config.name, "model": pipeline.model.name}
+                | self._judge(DriftStore(self._database, plan.config.name, place), pipeline)
+                for plan in self._plans
+                for place, pipeline in enumerate(plan.pipelines)
+            ]
+        return self._listing
+
+    def _judge(self, store: DriftStore, pipeline: Pipeline) -> dict[str, str]:
+        language = self._language
+        try:
+            profile = read_profile(pipeline.model)
+        except ModelError:
+            profile = []
+        if not profile:
+            return {"state": "unwatched", "text": UNWATCHED.text(language)}
+        entry = store.read()
+        periods = entry["periods"] if entry.get("model_version") == pipeline.model.version else []
+        if len(periods) < 2:
+            return {"state": "collecting", "text": COLLECTING.text(language)}
+        if drifted := Tally(profile, periods).drifted():
+            changes = (describe(comparison, language) for comparison in drifted[:_MAX_NAMED])
+            return {"state": "drifted", "text": Phrase("; ", "；").text(language).join(changes)}
+        return {"state": "ok", "text": STEADY.text(language)}

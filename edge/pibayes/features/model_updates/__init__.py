@@ -1,0 +1,1 @@
+"""Installs models over the configured ones, and takes them back."""

@@ -1,0 +1,195 @@
+"""All of a device's lift sensors: the `queue` topic, and the commands that staff give."""
+
+import heapq
+import json
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from pibayes.alerts.alert import Alert, Closing
+from pibayes.base.incoming import Request, text_field
+from pibayes.base.messages import Phrase
+from pibayes.base.readings import Readings
+from pibayes.base.refusal import PhrasedError
+from pibayes.features.repair_queue.fault_log import MAX_FAULTS
+from pibayes.features.repair_queue.sensor_faults import LiftLine
+from pibayes.kinds.outages.events import FaultEvent, make_event
+from pibayes.kinds.outages.extractor import COLUMNS
+from pibayes.kinds.outages.safety import ADDED
+from pibayes.kinds.outages.times import read_time
+from pibayes.sensors.keepers import Keeper, Parts
+from pibayes.sensors.plan import SensorPlan
+from pibayes.service.config import SensorConfig
+
+MAX_QUEUED = 100
+MARK_INTERVAL_S = 60.0
+RETRY_INTERVAL_S = 10.0
+
+_QUESTIONS = {
+    "someone_inside": Phrase("someone inside", "轿厢内有人"),
+    "someone_hurt": Phrase("someone hurt", "有人受伤"),
+}
+
+
+class Desk:
+    """An outlet too, since a fault with no readable time leaves the queue with its alert."""
+
+    def __init__(self, plans: Sequence[SensorPlan], parts: Parts) -> None:
+        config, self._loop, database, policy, self._broker, control = parts
+        self._lines = [LiftLine(config, plan, self._loop, database, policy) for plan in plans]
+        self._language = config.language
+        self._seeds: dict[str, list[FaultEvent]] = {}
+        self._is_stale = False
+        self._is_sending = False
+        self.keepers: dict[str, Keeper] = {
+            line.sensor.name: partial(self._feed, line) for line in self._lines
+        }
+        policy.outlets.append(self)
+        control.commands.update(
+            queue=lambda _: self.listing(),
+            report=self._report,
+            restore=self._restore,
+            seed=self._seed,
+        )
+        # Ahead of any event, but after the outlets have started.
+        for line in self._lines:
+            self._loop.post_at_once(line.rebuild)
+
+    def start(self) -> None:
+        self._broker.on_connect.append(self._connected)
+        for line in self._lines:
+            self._loop.call_every(MARK_INTERVAL_S, line.ledger.mark_alerted)
+
+    def raised(self, alert: Alert) -> None:
+        pass
+
+    def closed(self, alert: Alert, closing: Closing) -> None:
+        if any(alert.sensor == line.sensor.name for line in self._lines):
+            self._changed()
+
+    def stop(self) -> None:
+        pass
+
+    def listing(self) -> dict[str, Any]:
+        waiting = [fault for line in self._lines for fault in line.waiting()]
+        first = heapq.nsmallest(MAX_QUEUED, waiting, key=lambda fault: fault.order)
+        return {"count": len(waiting), "faults": [fault.fields for fault in first]}
+
+    def _feed(self, line: LiftLine, readings: Readings) -> int:
+        events = [FaultEvent(*cells) for cells in zip(*(readings[n] for n in COLUMNS), strict=True)]
+        return sum(self._take(line, event) for event in events)
+
+    def _take(self, line: LiftLine, event: FaultEvent) -> int:
+        self._changed()
+        return line.take(event)
+
+    def _report(self, request: Request) -> dict[str, Any]:
+        line = self._line(request)
+        dangers = [
+            say.text(self._language) for key, say in _QUESTIONS.items() if _is_yes(request, key)
+        ]
+        values = {
+            "unit": text_field(request, "unit"),
+            "reported": self._time(line, request, "reported", self._now(line)),
+            "symptom": ADDED.join(filter(None, [text_field(request, "symptom", ""), *dangers])),
+        }
+        event = make_event(values, line.extractor.safety)
+        if not (event.unit and event.symptom):
+            raise PhrasedError(
+                Phrase("a fault needs a unit and a symptom", "请填写电梯编号和故障现象。")
+            )
+        self._take(line, event)
+        return {"unit": event.unit, "reported": event.reported}
+
+    def _restore(self, request: Request) -> dict[str, Any]:
+        line, unit = self._line(request), text_field(request, "unit")
+        reported, number = text_field(request, "reported", ""), request.get("number")
+        restored = self._time(line, request, "restored", self._now(line))
+        before = len(list(line.waiting()))
+        line.restore(unit, reported, number, restored)
+        self._changed()
+        if not (count := before - len(list(line.waiting()))):
+            raise PhrasedError(
+                Phrase(
+                    f"{unit!r} has no such open fault. Take its name from the queue.",
+                    f"电梯 {unit} 没有这条未修复的故障，可能已被关闭。请查看队列。",
+                )
+            )
+        return {"restored": count}
+
+    def _seed(self, request: Request) -> dict[str, Any]:
+        """A log comes in parts under one `batch` name, and counts only once it is `complete`."""
+        line, batch = self._line(request), text_field(request, "batch")
+        events = self._seeds.get(batch, [])
+        self._seeds = {batch: events}
+        if request.get("offset") != len(events) or len(events) > MAX_FAULTS:
+            raise ValueError("another log was being seeded at the same time. Try again.")
+        events += [
+            make_event(dict(zip(COLUMNS, cells, strict=True)), line.extractor.safety)
+            for cells in request.get("events", [])
+        ]
+        if not request.get("complete"):
+            return {}
+        self._seeds = {}
+        added = line.ledger.merge(events, is_live=False)
+        line.rebuild()
+        self._changed()
+        return {"added": added}
+
+    def _line(self, request: Request) -> LiftLine:
+        sensors = [line.sensor for line in self._lines]
+        return self._lines[choose_sensor(sensors, text_field(request, "sensor", ""))]
+
+    def _now(self, line: LiftLine) -> str:
+        return self._loop.clock.now().astimezone(line.extractor.zone).isoformat("T", "milliseconds")
+
+    def _time(self, line: LiftLine, request: Request, key: str, default: str) -> str:
+        text = text_field(request, key, default)
+        if read_time(text, line.extractor.zone) is None:
+            raise ValueError(f"{key} must be a time such as 2026-03-01T08:30, not {text!r}")
+        return text
+
+    def _connected(self) -> None:
+        self._is_sending = False
+        self._changed()
+
+    def _changed(self) -> None:
+        """Only the latest queue matters, so a burst of events sends few."""
+        if not self._is_stale or not self._is_sending:
+            self._loop.call_later(0, self._send)
+        self._is_stale = True
+
+    def _send(self) -> None:
+        if self._is_stale and not self._is_sending and self._broker.is_connected:
+            payload = json.dumps(self.listing(), ensure_ascii=False)
+            self._is_stale, self._is_sending = False, True
+            topic = self._broker.topic("queue")
+            self._broker.publish(topic, payload, retain=True, on_answer=self._answered)
+
+    def _answered(self, was_accepted: bool) -> None:
+        self._is_sending = False
+        self._is_stale |= not was_accepted
+        self._loop.call_later(0 if was_accepted else RETRY_INTERVAL_S, self._send)
+
+
+def _is_yes(request: Request, key: str) -> bool:
+    if not isinstance(answer := request.get(key), bool | None):
+        raise ValueError(f"{key} must be true or false")
+    return bool(answer)
+
+
+def choose_sensor(sensors: Sequence[SensorConfig], name: str) -> int:
+    """The place of the lift sensor with this name, which may be empty if there is only one."""
+    names = [sensor.name for sensor in sensors]
+    if name in names:
+        return names.index(name)
+    if name or len(names) != 1:
+        listed = ", ".join(names)
+        raise PhrasedError(
+            Phrase(f"name the lift sensor, one of: {listed}.", f"请选择数据来源：{listed}。")
+        )
+    return 0
+
+
+def make_keepers(plans: Sequence[SensorPlan], parts: Parts) -> dict[str, Keeper]:
+    return Desk(plans, parts).keepers

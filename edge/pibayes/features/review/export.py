@@ -1,0 +1,51 @@
+"""The review queue and the drift counts as one file, for the laptop."""
+
+import json
+import sqlite3
+from contextlib import closing
+from datetime import UTC, datetime
+from typing import Any
+
+from pibayes.alerts.alert import iso_time
+from pibayes.base.errors import PibayesError
+from pibayes.features.review.snippets import unpack
+from pibayes.service.config import Config
+from pibayes.service.store.database import DATABASE_NAME
+from pibayes.service.store.salvage import salvage
+from pibayes.service.store.schema import migrate
+
+EXPORT_FORMAT = 1
+
+
+def gather_export(config: Config) -> dict[str, Any]:
+    """From a copy of the database, so that the service is never held up, and need not run."""
+    path = config.state_dir / DATABASE_NAME
+    with closing(sqlite3.connect(":memory:")) as copy:
+        migrate(copy, 0)
+        if not salvage(path, copy) or not path.exists():
+            raise PibayesError(
+                f"{path}: cannot be read. Put sudo before the command; or, if the file is missing "
+                "or damaged, start the service first."
+            )
+        reviews = copy.execute("SELECT entry, snippet FROM reviews ORDER BY rowid")
+        drift = copy.execute("SELECT sensor, entry FROM drift ORDER BY sensor, place")
+        return {
+            "pibayes_export": EXPORT_FORMAT,
+            "device": config.device,
+            "exported": iso_time(datetime.now(UTC)),
+            "cases": [_case(json.loads(entry), snippet) for entry, snippet in reviews],
+            "drift": [_drift_entry(sensor, json.loads(entry)) for sensor, entry in drift],
+        }
+
+
+def _case(entry: dict[str, Any], snippet: bytes | None) -> dict[str, Any]:
+    entry.pop("marks", None)  # They would lead from a case to a visitor's code.
+    return entry | {"signal": unpack(snippet)}
+
+
+def _drift_entry(sensor: str, entry: dict[str, Any]) -> dict[str, Any]:
+    return {"sensor": sensor} | {key: entry[key] for key in ("model", "model_version", "periods")}
+
+
+def export_bytes(export: dict[str, Any]) -> bytes:
+    return json.dumps(export, ensure_ascii=False, separators=(",", ":")).encode("utf-8") + b"\n"

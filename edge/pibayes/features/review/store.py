@@ -1,0 +1,61 @@
+"""The review queue, and the signal around alerts that may yet be marked."""
+
+import json
+from typing import Any
+
+from pibayes.service.store.database import Database
+
+KEEP_SIGNALS_DAYS = 30
+KEEP_REVIEWS_DAYS = 180
+MAX_SIGNALS = MAX_REVIEWS = 2000
+_DAY_S = 86_400
+
+
+class ReviewStore:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def keep_signal(self, alert_id: str, now_s: float, snippet: bytes) -> None:
+        query = "INSERT OR IGNORE INTO signals VALUES (?, ?, ?)"
+        self._database.write((query, (alert_id, now_s, snippet)))
+
+    def signal(self, case_id: str) -> bytes | None:
+        query = " UNION ALL ".join(
+            f"SELECT snippet FROM {table} WHERE id = ?" for table in ("signals", "reviews")
+        )
+        return next((row[0] for row in self._database.read(query, case_id, case_id)), None)
+
+    def put(self, case: dict[str, Any], now_s: float, snippet: bytes | None) -> None:
+        """A later verdict on the same case replaces the earlier."""
+        values = (case["id"], now_s, json.dumps(case, ensure_ascii=False), snippet)
+        self._database.write(("INSERT OR REPLACE INTO reviews VALUES (?, ?, ?, ?)", values))
+
+    def newest(self, limit: int) -> list[dict[str, Any]]:
+        rows = self._database.read("SELECT entry FROM reviews ORDER BY rowid DESC LIMIT ?", limit)
+        return [json.loads(entry) for (entry,) in rows]
+
+    def erase(self, case_ids: list[str]) -> None:
+        """With the signals that are kept under the same ids."""
+        self._database.write(
+            *(
+                (f"DELETE FROM {table} WHERE id = ?", (case_id,))
+                for case_id in case_ids
+                for table in ("signals", "reviews")
+            )
+        )
+
+    def count(self) -> int:
+        return int(self._database.read("SELECT count(*) FROM reviews")[0][0])
+
+    def prune(self, now_s: float | None) -> None:
+        """Without a trustworthy time, only the counts limit what is kept."""
+        limits = {
+            "signals": (KEEP_SIGNALS_DAYS, MAX_SIGNALS),
+            "reviews": (KEEP_REVIEWS_DAYS, MAX_REVIEWS),
+        }
+        for table, (days, most) in limits.items():
+            too_many = f"rowid <= (SELECT rowid FROM {table} ORDER BY rowid DESC LIMIT 1 OFFSET ?)"
+            oldest_s = None if now_s is None else now_s - days * _DAY_S
+            self._database.write(
+                (f"DELETE FROM {table} WHERE kept_s < ? OR {too_many}", (oldest_s, most))
+            )

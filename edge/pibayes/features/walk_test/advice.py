@@ -1,0 +1,86 @@
+"""From a visit's measures to one of three bands, the reasons, and what to do next."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from pibayes.base.kind import Row
+from pibayes.base.messages import LANGUAGES, Language, Phrase
+from pibayes.features.walk_test.reasons import visitor_reasons
+from pibayes.features.walk_test.visit import Visit
+from pibayes.pipeline import Finding, Pipeline
+
+Band = Literal["low", "medium", "high"]
+_MEDIUM_ODDS_SHARE = 0.5
+"""Medium runs from half of the threshold's odds up to the threshold."""
+
+ADVICE: dict[Band, Phrase] = {
+    "low": Phrase(
+        "Keep active, and take this test again in a year, or sooner if you fall or feel unsteady.",
+        "请坚持活动，一年后再测；如果跌倒或感觉不稳，请提前来测。",
+    ),
+    "medium": Phrase(
+        "Ask the staff about strength and balance exercises, and test again in six months.",
+        "请向工作人员咨询力量和平衡锻炼，半年后再测。",
+    ),
+    "high": Phrase(
+        "Please talk to the staff today, and ask a doctor or nurse for a falls assessment.",
+        "请今天就告诉工作人员，并请医生或护士做一次跌倒风险评估。",
+    ),
+}
+FELL = Phrase("You fell in the past year.", "您在过去一年里跌倒过。")
+AID = Phrase("You use a walking aid.", "您使用助行器具。")
+ALARM = Phrase(
+    "A fall or a call for help was reported during your test.", "您测试期间报告了跌倒或求助。"
+)
+UNABLE = {
+    "walk": Phrase("You could not do the walk.", "您未能完成步行测试。"),
+    "tug": Phrase("You could not do the Timed Up and Go.", "您未能完成起立行走测试。"),
+}
+
+
+class Assessment(NamedTuple):
+    band: Band | None
+    """None if there is nothing to go on."""
+    reasons: dict[Language, list[str]]
+    finding: Finding | None
+    """None unless the model had evidence."""
+
+
+def assess(pipeline: Pipeline, visit: Visit, *, had_alarm: bool) -> Assessment:
+    """An alarm, being unable, or a recent fall advises follow-up whatever the model says."""
+    measures = visit["measures"]
+    grounds = [ALARM] if had_alarm else []
+    grounds += [UNABLE[test] for test in visit["unable"]]
+    grounds += [FELL] if measures.get("fell_past_year") == "yes" else []
+    finding = _score(pipeline, measures, visit["id"])
+    scored = _band(pipeline, finding) if finding else None
+    band: Band | None = "high" if grounds else scored
+    if measures.get("walking_aid") == "yes" and band is not None:
+        grounds.append(AID)
+        band = "medium" if band == "low" else band
+    reasons = {language: [ground.text(language) for ground in grounds] for language in LANGUAGES}
+    if finding and band and scored == band:
+        for language, words in reasons.items():
+            words += visitor_reasons(pipeline.model, finding.row.features, band, language)
+    return Assessment(band, reasons, finding)
+
+
+def _score(pipeline: Pipeline, measures: Mapping[str, Any], visit_id: str) -> Finding | None:
+    """An age alone is no test."""
+    timed = {name for name, value in measures.items() if isinstance(value, int | float)} - {"age"}
+    if timed.isdisjoint(pipeline.model.inputs):
+        return None
+    # The answer that the model predicts must never reach it.
+    features = {name: value for name, value in measures.items() if name != "fell_past_year"}
+    finding = pipeline.judge(Row(features, key=visit_id))
+    return finding if finding.is_scored and finding.prediction.has_evidence else None
+
+
+def _band(pipeline: Pipeline, finding: Finding) -> Band:
+    model = pipeline.model
+    if finding.prediction.label == model.alert_label:
+        return "high"
+    share = finding.prediction.probabilities[model.alert_label]
+    threshold = 0.5 if model.threshold is None else model.threshold
+    is_near = share * (1 - threshold) >= _MEDIUM_ODDS_SHARE * threshold * (1 - share)
+    return "medium" if is_near else "low"

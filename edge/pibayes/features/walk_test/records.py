@@ -1,0 +1,108 @@
+"""The stored visits. Each is scored as it is saved, and its follow-up alert follows its band."""
+
+from datetime import datetime, timedelta
+
+from pibayes.alerts.alert import Event
+from pibayes.base.messages import Phrase
+from pibayes.features.review.queue import ReviewQueue
+from pibayes.features.walk_test.advice import ADVICE, assess
+from pibayes.features.walk_test.store import VisitStore
+from pibayes.features.walk_test.visit import Visit, new_id, new_visit, with_id
+from pibayes.pipeline import Pipeline
+from pibayes.sensors.keepers import Parts
+from pibayes.service.config import SensorConfig
+from pibayes.service.store.database import DATABASE_NAME
+
+ALARM_COUNTS_FOR = timedelta(hours=12)
+_RECENT_VISITS = 100
+
+FOLLOW_UP = Phrase("A visitor needs follow-up for fall risk", "有访客需要做跌倒风险随访")
+
+
+class VisitRecords:
+    def __init__(
+        self, sensor: SensorConfig, pipeline: Pipeline, parts: Parts, reviews: ReviewQueue
+    ) -> None:
+        self.store = VisitStore(parts.database)
+        self.revision = new_id()
+        """Changes with the records, so that an open page knows to read them again."""
+        self._pipeline, self._reviews = pipeline, reviews
+        self._policy, self._clock = parts.policy, parts.loop.clock
+        self._state_dir = parts.config.state_dir
+        # It says nothing of the visitor, since it is published. Staff find the visit by its id.
+        headline = FOLLOW_UP.text(parts.config.language)
+        self._follow_up = Event("follow_up", "routine", headline, sensor.name, sensor.place)
+
+    def new(self) -> Visit:
+        return new_visit(self._clock.now())
+
+    def find(self, visit_id: str) -> Visit | None:
+        return next(iter(self.store.newest(1, visit_id=visit_id)), None)
+
+    def save(self, visit: Visit) -> Visit | None:
+        """The visit with its result. None, with nothing stored, if it cannot be scored."""
+        model, was_told = self._pipeline.model, visit.get("band") == "high" and visit["alert"]
+        band, reasons, finding = assess(self._pipeline, visit, had_alarm=self._had_alarm(visit))
+        if band is None:
+            return None
+        visit = visit | {
+            "band": band,
+            "probability": finding and finding.prediction.probabilities[model.alert_label],
+            "model_version": model.version,
+            "reasons": reasons,
+            "advice": ADVICE[band]._asdict(),
+        }
+        if band == "high" and not was_told and not self.has_open_alarm(visit):
+            visit["alert"] = self._policy.raise_alert(self._follow_up, _alert_key(visit)).id
+        elif band != "high" and visit["alert"]:
+            visit = with_id(visit, "withdrawn", visit["alert"]) | {"alert": None}
+        self.store.put(visit)
+        self.revision = new_id()
+        # Only now, so that a power cut cannot leave a high result with no alert.
+        if band != "high":
+            self._policy.end(_alert_key(visit), "withdrawn")
+        return visit
+
+    def follow_up_alarm(self, alert_id: str) -> Visit | None:
+        """The follow-up waits for the alarm to be answered, so that nothing competes with that."""
+        for visit in self.store.newest(_RECENT_VISITS):
+            if alert_id in visit.get("alarms", []):
+                return self.save(visit)
+        return None
+
+    def has_open_alarm(self, visit: Visit) -> bool:
+        return any(map(self._policy.find_open, visit.get("alarms", [])))
+
+    def erase(self, visits: list[Visit], by: str) -> list[str]:
+        """The names of the files that may still hold them."""
+        alert_ids = [
+            alert_id
+            for visit in visits
+            for alert_id in (visit["alert"], *visit.get("withdrawn", []), *visit.get("alarms", []))
+            if alert_id
+        ]
+        for visit in visits:
+            self._policy.acknowledge(visit["alert"] or "", by)
+        self._reviews.forget(
+            {mark for visit in visits for mark in (visit["id"], *visit.get("tries", []))},
+            alert_ids,
+            [visit["measures"] for visit in visits],
+        )
+        is_off_disk = self.store.erase([visit["id"] for visit in visits], alert_ids)
+        self.revision = new_id()
+        # A file that was set aside is never changed: it may be the only copy of other records.
+        set_aside = sorted(path.name for path in self._state_dir.glob(f"{DATABASE_NAME}.*"))
+        return set_aside if is_off_disk else [DATABASE_NAME, *set_aside]
+
+    def _had_alarm(self, visit: Visit) -> bool:
+        """Starting afresh under the same code does not undo a fall."""
+        time, code = datetime.fromisoformat(visit["time"]), visit["code"]
+        return any(
+            each.get("alarms")
+            and abs(datetime.fromisoformat(each["time"]) - time) < ALARM_COUNTS_FOR
+            for each in (visit, *(self.store.newest(_RECENT_VISITS, code) if code else ()))
+        )
+
+
+def _alert_key(visit: Visit) -> str:
+    return f"visit {visit['id']}"

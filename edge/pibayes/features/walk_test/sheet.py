@@ -1,0 +1,63 @@
+"""Every visit as a spreadsheet that Excel and the trainer both read."""
+
+import csv
+import io
+import json
+import re
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing
+from datetime import datetime, tzinfo
+from pathlib import Path
+from typing import Any
+
+from pibayes.base.errors import PibayesError
+from pibayes.service.store.database import DATABASE_NAME
+from pibayes.service.store.salvage import salvage
+from pibayes.service.store.schema import migrate
+
+_LABELS = {"yes": "faller", "no": "control"}
+_MONTHS = "JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC"
+_KEPT_BY_EXCEL = re.compile(rf"[1-9][0-9]{{0,10}}|(?!TRUE$|FALSE$|{_MONTHS})[A-Z][A-Z0-9-]*")
+
+
+def read_visits(state_dir: Path) -> list[dict[str, Any]]:
+    """From a copy of the database, so that the service is never held up."""
+    with closing(sqlite3.connect(":memory:")) as copy:
+        migrate(copy, 0)
+        if not salvage(state_dir / DATABASE_NAME, copy):
+            raise PibayesError("the visits cannot be read. Try again, or restart the service.")
+        rows = copy.execute("SELECT entry FROM visits ORDER BY rowid")
+        return [json.loads(entry) for (entry,) in rows]
+
+
+def sheet_bytes(visits: Iterable[dict[str, Any]], timezone: tzinfo | None) -> bytes:
+    from pibayes.kinds.walks.extractor import FEATURES
+
+    measures = list(FEATURES)
+    text = io.StringIO()
+    sheet = csv.writer(text)
+    sheet.writerow(["visitor", "time", "label", "band", "probability", "unable", *measures])
+    for visit in visits:
+        time = datetime.fromisoformat(visit["time"]).astimezone(timezone)
+        sheet.writerow(
+            [
+                _visitor(visit),
+                f"{time:%Y-%m-%d %H:%M:%S}",
+                _LABELS.get(visit["measures"].get("fell_past_year")),
+                visit["band"],
+                visit["probability"],
+                " ".join(visit["unable"]),
+                *map(visit["measures"].get, measures),
+            ]
+        )
+    # Without the mark, Excel takes the file for the local code page.
+    return text.getvalue().encode("utf-8-sig")
+
+
+def _visitor(visit: dict[str, Any]) -> str:
+    """The only cell that a person typed. Excel would make 007 a 7 and 3-12 a date, but for a #."""
+    code = str(visit["code"])
+    if not code:
+        return f"visit-{visit['id']}"
+    return code if _KEPT_BY_EXCEL.fullmatch(code) else f"#{code}"

@@ -1,0 +1,149 @@
+"""One sensor's part in a test: it listens only when asked to, and reports how the try went."""
+
+import math
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+
+from pibayes.base import motion
+from pibayes.base.kind import Row
+from pibayes.base.messages import Phrase
+from pibayes.base.readings import Readings
+from pibayes.kinds.walks.extractor import STANDARD_COURSE_M, WalkExtractor
+from pibayes.kinds.walks.tug import TugTimer
+from pibayes.pipeline import Pipeline
+from pibayes.sensors.sensor import Sensor
+from pibayes.service.loop import Loop
+
+TEST_LIMIT_S = 240.0
+STILL_LIMIT_S = 20.0
+"""After movement that was too little to count as a try."""
+LATE_AFTER_S = 30.0
+"""Whoever sets off later than this may not be the one who began the test."""
+WATCH_FALLS_AFTER_S = 30.0
+TRACE_POINTS = 200
+TRACE_HZ = 25
+_SIGNAL_LOST_S = 2.0
+
+NOTHING_SEEN = Phrase(
+    "No complete test was seen. Check that the sensor is on and clipped at the waist.",
+    "没有测到完整的测试。请检查传感器是否已开机并夹在腰部。",
+)
+TOO_LITTLE = Phrase(
+    "That was too short to measure. Please try again, and do the whole test.",
+    "动作太短，无法测量。请再试一次，并完成整个测试。",
+)
+
+
+class Station:
+    def __init__(
+        self,
+        sensor: Sensor,
+        pipeline: Pipeline,
+        loop: Loop,
+        on_result: Callable[[Row | Phrase], None],
+    ) -> None:
+        """`on_result` gets a test's measures, or the reason to try again."""
+        self.sensor = sensor
+        self.pipeline = pipeline
+        self.trace: deque[float] = deque(maxlen=TRACE_POINTS)
+        """The strength of the latest motion, in g."""
+        self._loop = loop
+        self._on_result = on_result
+        self._timer: WalkExtractor | TugTimer | None = None
+        self._try_number = 0
+        self._moved_t: float | None = None
+        self._began_s = 0.0
+        self._set_off_s: float | None = None
+        self._trace_tick = 0.0
+        self._heard_s = float("-inf")
+        pipeline.is_paused = True
+        pipeline.sound_listeners.append(self._hear)
+        self._rest(self._try_number)
+
+    @property
+    def course_m(self) -> float:
+        """Never none: without a speed, step rate alone would call brisk walkers high risk."""
+        trained_m = self.pipeline.model.extractor_settings.get("course_m")
+        return float(self.sensor.config.course_m or trained_m or STANDARD_COURSE_M)
+
+    @property
+    def is_moving(self) -> bool:
+        return self._timer is not None and self._timer.is_moving
+
+    @property
+    def began_late(self) -> bool:
+        now_s = self._loop.clock.monotonic_s()
+        return (
+            now_s if self._set_off_s is None else self._set_off_s
+        ) - self._began_s > LATE_AFTER_S
+
+    @property
+    def is_in_use(self) -> bool:
+        """Someone has set off on the latest test, or may be about to."""
+        return self._set_off_s is not None or not self.began_late
+
+    @property
+    def has_signal(self) -> bool:
+        return self._loop.clock.monotonic_s() - self._heard_s < _SIGNAL_LOST_S
+
+    def begin(self, test: str) -> None:
+        self._try_number += 1
+        settings = {"course_m": self.course_m}
+        self._timer = WalkExtractor(settings) if test == "walk" else TugTimer({})
+        self.trace.clear()
+        self._moved_t = self._set_off_s = None
+        self._began_s = self._loop.clock.monotonic_s()
+        for pipeline in self._others():
+            pipeline.is_paused = False
+        self._loop.call_later(TEST_LIMIT_S, partial(self._give_up, self._try_number))
+
+    def end(self) -> None:
+        if self._timer is not None:
+            self._timer = None
+            self._loop.call_later(WATCH_FALLS_AFTER_S, partial(self._rest, self._try_number))
+
+    def _others(self) -> list[Pipeline]:
+        return [pipeline for pipeline in self.sensor.pipelines if pipeline is not self.pipeline]
+
+    def _rest(self, try_number: int) -> None:
+        if self.sensor.config.standby_between_tests and try_number == self._try_number:
+            self.sensor.flush()  # An impact that is still being weighed must not be dropped.
+            for pipeline in self._others():
+                pipeline.is_paused = True
+
+    def _give_up(self, try_number: int) -> None:
+        if self._timer is not None and try_number == self._try_number:
+            self._finish(NOTHING_SEEN)
+
+    def _finish(self, result: Row | Phrase) -> None:
+        self.end()
+        self._on_result(result)
+
+    def _hear(self, readings: Readings | None) -> None:
+        if readings is not None:
+            self._heard_s = self._loop.clock.monotonic_s()
+        timer = self._timer
+        if timer is None:
+            return
+        if readings is not None:
+            self._draw(readings)
+        rows = timer.flush() if readings is None else timer.feed(readings)
+        if rows:
+            self._finish(rows[0])
+        elif timer.retries:
+            self._finish(timer.retries[0].why)
+        elif readings is not None and len(readings["t"]):
+            t = float(readings["t"][-1])
+            if timer.is_moving:
+                if self._moved_t is None:
+                    self._set_off_s = self._heard_s
+                self._moved_t = t
+            elif self._moved_t is not None and t - self._moved_t > STILL_LIMIT_S:
+                self._finish(TOO_LITTLE)
+
+    def _draw(self, readings: Readings) -> None:
+        for t, *axes in zip(*(readings[name].tolist() for name in motion.COLUMNS), strict=True):
+            if (tick := t * TRACE_HZ // 1) != self._trace_tick:
+                self._trace_tick = tick
+                self.trace.append(round(math.hypot(*axes), 2))

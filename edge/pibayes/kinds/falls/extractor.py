@@ -1,0 +1,240 @@
+"""The `falls` kind: one row for every impact in a waist or trunk accelerometer's signal.
+
+A fall that a hole in the signal may hide gets a row too, with a `suspicion`.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from pibayes.base import motion
+from pibayes.base.kind import Kind, Row
+from pibayes.base.messages import Phrase
+from pibayes.base.motion import COLUMNS, TIME_SLACK_S, Floats
+from pibayes.base.readings import Readings
+from pibayes.guard.splices import SpliceFilter
+from pibayes.kinds.falls import gaps as fall_gaps
+from pibayes.kinds.falls.features import AFTER_S, BEFORE_S, FEATURES, describe_impacts
+from pibayes.kinds.falls.gaps import MIN_GAP_S, SIDE_S, PossibleFall, Upright
+
+IMPACT_G = 1.3
+
+# An impact is the hardest jolt from CLEAR_BEFORE_S before it to CLEAR_AFTER_S after it. The look
+# back is short so that running steps cannot hide a softer landing, and the look ahead is long so
+# that the trip is not taken for the landing.
+CLEAR_BEFORE_S = 0.6 + TIME_SLACK_S
+CLEAR_AFTER_S = 1.5 + TIME_SLACK_S
+
+MAX_HELD_SAMPLES = 16_384
+"""Over 2 kHz for one impact's window; only a crawling clock reaches it."""
+
+POSSIBLY_DROPPED = Phrase(
+    "possibly dropped: the sensor fell freely for longer than a falling person does",
+    "可能是设备掉落：传感器自由下落的时间比人跌倒时更长",
+)
+
+# A gap waits this much longer than an impact at its end, so that the model speaks first.
+_GAP_LAG_S = 0.7
+_JOLT_LAGS_S = (-0.04, -0.02, 0.0, 0.02, 0.04)
+_CHUNK_SAMPLES = 16_384
+_FEW_SAMPLES = 64
+_MAX_WAITING_SAMPLES = 1024
+
+
+class FallExtractor:
+    """Finds impacts among the raw samples, and describes each on a time grid centred on it.
+
+    No filter or grid runs from the start of the signal, so an impact's row depends only on the
+    few seconds around it.
+    """
+
+    def __init__(self, settings: Mapping[str, Any]) -> None:
+        if settings:
+            raise ValueError("a falls model has no extractor settings")
+        self._waiting: tuple[list[float], ...] = ([], [], [], [])
+        self._undecided: Floats = np.empty((4, 0))
+        self._splices = SpliceFilter()
+        self._clock_starts = 0
+        self._upright = Upright()
+        self._last_heard: Floats = np.empty((4, 0))
+        """The end of the signal before this stretch."""
+        self._ended_in_fall = False
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
+        self._start_t = math.nan
+        self._signal: Floats = np.empty((4, 0))
+        self._previous_t = math.nan
+        self._described_until_t = -math.inf
+        self.due_t = -math.inf
+        """The earliest time of the signal at which the next row can come."""
+
+    def feed(self, readings: Readings) -> list[Row]:
+        count = len(readings["t"])
+        if count > _FEW_SAMPLES:
+            rows = self._take_waiting()
+            for start in range(0, count, _CHUNK_SAMPLES):
+                chunk = [readings[name][start : start + _CHUNK_SAMPLES] for name in COLUMNS]
+                rows += self._take(np.array(chunk, dtype=np.float64))
+            return rows
+        if not count:
+            return []
+        # A live sensor sends a few readings at a time: keep them in lists until a row can be due.
+        t, ax, ay, az = self._waiting
+        previous_t = t[-1] if t else self._previous_t
+        t += readings["t"].tolist()
+        ax += readings["ax"].tolist()
+        ay += readings["ay"].tolist()
+        az += readings["az"].tolist()
+        if previous_t - motion.RESET_S <= t[-1] < self.due_t and len(t) < _MAX_WAITING_SAMPLES:
+            return []
+        return self._take_waiting()
+
+    def flush(self) -> list[Row]:
+        rows = self._take_waiting() + self._take_believed(self._splices.flush())
+        rows += self._take_trusted(self._undecided)
+        self._undecided = np.empty((4, 0))
+        return rows + self._end_stretch()
+
+    def _take_waiting(self) -> list[Row]:
+        if not self._waiting[0]:
+            return []
+        signal = np.array(self._waiting, dtype=np.float64)
+        self._waiting = ([], [], [], [])
+        return self._take(signal)
+
+    def _take(self, signal: Floats) -> list[Row]:
+        return self._take_believed(self._splices.feed(motion.drop_impossible(signal)))
+
+    def _take_believed(self, signal: Floats) -> list[Row]:
+        possible = np.hstack((self._undecided, signal))
+        trusted, self._undecided = motion.drop_stray_times(possible, self._previous_t)
+        return self._take_trusted(trusted)
+
+    def _take_trusted(self, signal: Floats) -> list[Row]:
+        rows = []
+        for after_break, stretch in motion.split_at_breaks(signal, self._previous_t):
+            if after_break:
+                rows += self._end_stretch()
+            if not self._signal.size:
+                self._begin_stretch(float(stretch[0, 0]))
+            self._previous_t = float(stretch[0, -1])
+            self._signal = motion.drop_late(np.concatenate((self._signal, stretch), axis=1))
+            rows += self._describe_until(float(self._signal[0, -1]) - AFTER_S)
+            # The sample just before a window is kept too: to interpolate from, or as a gap's edge.
+            t = self._signal[0]
+            edge = max(int(np.searchsorted(t, self._described_until_t - _GAP_LAG_S)) - 1, 0)
+            needed = int(np.searchsorted(t, t[edge] - max(BEFORE_S, SIDE_S))) - 1
+            self._signal = self._signal[:, max(needed, 0) :][:, -MAX_HELD_SAMPLES:].copy()
+        return rows
+
+    def _begin_stretch(self, start_t: float) -> None:
+        self._start_t = start_t
+        if self._last_heard.size and start_t < self._last_heard[0, -1] - motion.RESET_S:
+            self._clock_starts += 1
+            self._upright = Upright()  # It may be another recording, or another wearer.
+
+    def _end_stretch(self) -> list[Row]:
+        rows = self._describe_until(math.inf) if self._signal.size else []
+        if self._signal.shape[1] >= fall_gaps.MIN_SAMPLES:
+            self._last_heard = self._before(self._signal.shape[1]).copy()
+            fall = fall_gaps.at_end(self._last_heard)
+            self._ended_in_fall = fall is not None
+            rows += [self._suspect(fall)] if fall else []
+        self._start_afresh()
+        return rows
+
+    def _describe_until(self, until_t: float) -> list[Row]:
+        """Give the rows of new impacts and gaps up to `until_t`, and note when the next is due."""
+        known_until_t = until_t + AFTER_S - 2 * _JOLT_LAGS_S[-1]
+        times = _find_impacts(self._signal, self._described_until_t, known_until_t)
+        ready = int(np.searchsorted(times, until_t, side="right"))
+        next_t = float(times[ready]) if ready < len(times) else known_until_t
+        rows = list(zip(times.tolist(), self._describe(times[:ready]), strict=False))
+        t = self._signal[0]
+        gaps = (np.flatnonzero(t[1:] - t[:-1] > MIN_GAP_S) + 1).tolist()
+        for place in [0, *gaps] if t[0] == self._start_t else gaps:
+            gap_t = float(t[place]) + _GAP_LAG_S
+            if gap_t > until_t:
+                next_t = min(next_t, gap_t)
+            elif gap_t > self._described_until_t and (fall := self._judge_gap(place)):
+                rows.append((gap_t, self._suspect(fall)))
+        self._upright.learn(self._signal, min(until_t - _GAP_LAG_S, float(t[-1])))
+        self._described_until_t = until_t
+        self.due_t = next_t + AFTER_S
+        return [row for _, row in sorted(rows, key=lambda timed: timed[0])]
+
+    def _judge_gap(self, place: int) -> PossibleFall | None:
+        """The gap before this sample; for a stretch's first, whatever came before the stretch."""
+        t = self._signal[0]
+        after = self._signal[:, place : np.searchsorted(t, t[place] + AFTER_S + TIME_SLACK_S)]
+        if not place and self._ended_in_fall:
+            return None
+        self._upright.learn(self._signal, float(t[place]))
+        before = self._before(place) if place else self._last_heard
+        if not before.size:
+            return fall_gaps.at_start(after)
+        return fall_gaps.across_gap(before, after, self._upright.direction)
+
+    def _before(self, place: int) -> Floats:
+        t = self._signal[0]
+        return self._signal[:, np.searchsorted(t, t[place - 1] - SIDE_S) : place]
+
+    def _suspect(self, fall: PossibleFall) -> Row:
+        return Row(dict.fromkeys(FEATURES), fall.t, str(self._clock_starts), suspicion=fall.why)
+
+    def _describe(self, times: Floats) -> list[Row]:
+        if not len(times):
+            return []
+        values, dropped = describe_impacts(self._signal, times)
+        key = str(self._clock_starts)
+        return [
+            Row(
+                {
+                    name: None if math.isnan(value) else value
+                    for name, value in zip(FEATURES, row, strict=True)
+                },
+                t,
+                key,
+                (POSSIBLY_DROPPED,) if was_dropped else (),
+            )
+            for row, t, was_dropped in zip(
+                values.tolist(), times.tolist(), dropped.tolist(), strict=True
+            )
+        ]
+
+
+def _find_impacts(signal: Floats, after_t: float, until_t: float) -> Floats:
+    """The times of the impacts between two times. Of equal jolts, the first counts."""
+    size_g = motion.magnitude(signal[1:])
+    t: Floats = signal[0, (size_g > IMPACT_G + 1e-9) & (signal[0] <= until_t)]
+    # Averaged, so that a knock on the sensor does not outrank the body's landing; and rounded, so
+    # that equal jolts stay equal however the sensor is turned.
+    strength = np.round(sum(np.interp(t + lag, signal[0], size_g) for lag in _JOLT_LAGS_S), 6)
+    if not len(t):
+        return t
+    # A sample with a harder neighbour close by cannot be an impact; this spares most of the search.
+    close = np.diff(t) < CLEAR_BEFORE_S
+    rising = strength[1:] > strength[:-1]
+    hopeful = t > after_t
+    hopeful[:-1] &= ~(close & rising)
+    hopeful[1:] &= ~(close & ~rising)
+    peaks = np.flatnonzero(hopeful)
+    starts = np.searchsorted(t, t[peaks] - CLEAR_BEFORE_S)
+    ends = np.searchsorted(t, t[peaks] + CLEAR_AFTER_S)
+    bounds = np.stack((starts, peaks, ends), axis=1).ravel()
+    hardest = np.maximum.reduceat(np.append(strength, 0.0), bounds)
+    beats_earlier = (starts == peaks) | (strength[peaks] > hardest[::3])
+    return np.asarray(t[peaks[beats_earlier & (strength[peaks] >= hardest[1::3])]])
+
+
+KIND = Kind(
+    make_extractor=FallExtractor,
+    columns=COLUMNS,
+    features=FEATURES,
+    severity="urgent",
+    headline=Phrase("Someone may have fallen", "可能有人跌倒"),
+    merge_window_s=10.0,
+)

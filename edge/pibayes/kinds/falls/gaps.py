@@ -1,0 +1,229 @@
+"""Falls that a hole in the signal hides from the model, judged by what is left on either side.
+
+A radio link is likeliest to fail just when a body lands on the sensor.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pibayes.base.messages import Phrase
+from pibayes.base.motion import TIME_SLACK_S, Floats, angle_deg, direction, dot, magnitude
+from pibayes.kinds.falls.features import FREE_FALL_G
+
+MIN_GAP_S = 0.1 + TIME_SLACK_S
+MIN_SAMPLES = 5
+"""Fewer show no posture: a sensor may start with zeros, and a garbled time strands a sample."""
+SIDE_S = 3.0 + TIME_SLACK_S
+"""How much of the signal is looked at on each side."""
+SHORT_GAP_S, WHOLE_FALL_S = 0.45, 0.8
+LONG_GAP_S = 60.0
+"""In a longer gap, people go to bed."""
+
+# Chosen on the odd-numbered people of SisFall, UMAFall and HAPT: see tests/benchmarks/gaps.py.
+TURN_DEG = 55.0
+HIDDEN_TURN_DEG, UNSEEN_TURN_DEG, QUICK_TURN_DEG = 30.0, 45.0, 55.0
+"""Of the turn from just before a gap to just after it."""
+TIPPED_DEG = 15.0
+MOTIONLESS_G, RESTING_G, STILL_G = 0.04, 0.12, 0.25
+WALKING_G = 0.4
+DROP_G, SINKING_G, LIGHT_G = 0.45, 0.62, 0.85
+BLOW_G = 2.2
+SIDEWAYS_G = 1.1
+
+_EDGE_S = 0.6 + TIME_SLACK_S
+_TURNING_S = 0.8 + TIME_SLACK_S
+_SETTLED_S = 1.0 + TIME_SLACK_S
+_STEPS_G = 0.08
+_WALK_S = 4
+_SAME_POSTURE_DEG = 20.0
+
+GAP = Phrase(
+    "The signal was lost for {gap_s:.1f} s. In that time the body tipped by {turn_deg:.0f} "
+    "degrees, and then it kept still. The impact may have been missed.",
+    "信号中断了 {gap_s:.1f} 秒。其间身体倾倒了 {turn_deg:.0f} 度，之后不再活动。"
+    "撞击可能没有被测到。",
+)
+RESTARTED = Phrase(
+    "The sensor restarted. In that time the body tipped by {turn_deg:.0f} degrees, and then it "
+    "kept still. The impact may have been missed.",
+    "传感器重启了。其间身体倾倒了 {turn_deg:.0f} 度，之后不再活动。撞击可能没有被测到。",
+)
+ENDED = Phrase(
+    "The signal stopped just as the body tipped over, so what happened next is not known.",
+    "身体正在倾倒时信号中断，之后的情况不明。",
+)
+BEGAN = Phrase(
+    "The signal began with a drop and a hard blow, and then the body kept still. What came "
+    "before is not known.",
+    "信号一开始就是下坠和猛烈撞击，之后身体不再活动。此前的情况不明。",
+)
+
+
+class PossibleFall(NamedTuple):
+    t: float
+    why: Phrase
+
+
+def across_gap(before: Floats, after: Floats, upright: Floats | None) -> PossibleFall | None:
+    """Upright before, and down and still after. The clock may have started again between them."""
+    if min(before.shape[1], after.shape[1]) < MIN_SAMPLES:
+        return None
+    lost_t, back_t = float(before[0, -1]), float(after[0, 0])
+    gap_s = back_t - lost_t
+    earlier, later = _posture(_early(before)), _posture(_late(after))
+    turn_deg = float(angle_deg(earlier, later))
+    if turn_deg < TURN_DEG or (unrest_g := _spread(_late(after))) > STILL_G:
+        return None
+    if not _feels_gravity(_early(before)) or not _feels_gravity(_late(after)):
+        return None
+    # Getting up, or turning over in bed, goes no further from upright.
+    if upright is not None and angle_deg(upright, later) < angle_deg(upright, earlier) + TIPPED_DEG:
+        return None
+    hidden_deg = angle_deg(_posture(_last(before, _TURNING_S)), _posture(_first(after, _TURNING_S)))
+    edges = np.hstack((_last(before, _EDGE_S), _first(after, _EDGE_S)))
+    force_g = magnitude(edges[1:])
+    has_dropped, is_quick = force_g.min() < SINKING_G, hidden_deg > QUICK_TURN_DEG
+    # The less a gap can hide, the more has to show at its edges. So too if gaps are usual on this
+    # link, since lying down on purpose will then often meet one.
+    other_gap_s = max(np.diff(before[0]).max(), np.diff(after[0]).max())
+    is_usual = other_gap_s > max(gap_s / 3, MIN_GAP_S)
+    if not (WHOLE_FALL_S if is_usual else SHORT_GAP_S) < gap_s < LONG_GAP_S:
+        has_signs = has_dropped and is_quick and unrest_g < MOTIONLESS_G
+        has_signs &= not is_usual or _is_losing_weight(before)
+    elif is_usual or gap_s < WHOLE_FALL_S:
+        has_signs = (has_dropped or is_quick) and unrest_g < RESTING_G
+    else:
+        has_signs = has_dropped or hidden_deg > UNSEEN_TURN_DEG
+    if hidden_deg < HIDDEN_TURN_DEG or not (has_signs or force_g.max() > BLOW_G):
+        return None
+    if not 0 < gap_s < LONG_GAP_S:
+        t = back_t
+    elif force_g.max() > BLOW_G:
+        t = float(edges[0, force_g.argmax()])
+    else:
+        t = lost_t + min(gap_s / 2, SIDE_S / 2)
+    phrase = GAP if gap_s > 0 else RESTARTED
+    why = Phrase(*(words.format(gap_s=gap_s, turn_deg=turn_deg) for words in phrase))
+    return PossibleFall(round(t, 3), why)
+
+
+def at_end(before: Floats) -> PossibleFall | None:
+    """Standing or walking, and then tipping over as the signal ends."""
+    if before[0, -1] - before[0, 0] < _SETTLED_S:
+        return None
+    earlier, edge = _early(before), _last(before, _EDGE_S)
+    if magnitude(earlier[1:]).std() > WALKING_G or not _feels_gravity(earlier):
+        return None
+    up = _posture(earlier)
+    tilt_deg = _tilt_deg(up, _last(before, _EDGE_S / 3))
+    has_landed = tilt_deg > TIPPED_DEG and _has_sideways_blow(edge, up)
+    has_dropped = magnitude(edge[1:]).min() < DROP_G
+    is_falling = tilt_deg > HIDDEN_TURN_DEG and has_dropped and _is_losing_weight(before)
+    return _at_hardest(edge, ENDED) if has_landed or is_falling else None
+
+
+def at_start(after: Floats) -> PossibleFall | None:
+    """A drop and a blow as the signal begins, and then rest."""
+    if after[0, -1] - after[0, 0] < _SETTLED_S:
+        return None
+    later, edge = _late(after), _first(after, _EDGE_S)
+    down, force_g = _posture(later), magnitude(edge[1:])
+    if force_g.max() < BLOW_G or _spread(later) > STILL_G or not _feels_gravity(later):
+        return None
+    has_dropped = force_g[: force_g.argmax() + 1].min() < LIGHT_G
+    tilt_deg = _tilt_deg(down, _first(after, _EDGE_S / 4))
+    has_tipped = tilt_deg > (TIPPED_DEG if _has_sideways_blow(edge, down) else UNSEEN_TURN_DEG)
+    return _at_hardest(edge, BEGAN) if has_dropped and has_tipped else None
+
+
+class Upright:
+    """Which way gravity pointed when the wearer last walked: a sensor may be worn any way up."""
+
+    def __init__(self) -> None:
+        self.direction: Floats | None = None
+        self._until_t = -math.inf
+        self._walk: Floats = np.zeros(3)
+        self._walked_s = 0
+
+    def learn(self, signal: Floats, until_t: float) -> None:
+        """Look at each whole second that is new, up to `until_t`."""
+        seconds = np.floor(signal[0] + TIME_SLACK_S)
+        first, end = np.searchsorted(seconds, (self._until_t, np.floor(until_t)))
+        self._until_t = max(self._until_t, float(np.floor(until_t)))
+        if end <= first:
+            return
+        _, starts, counts = np.unique(seconds[first:end], return_index=True, return_counts=True)
+        force_g = magnitude(signal[1:, first:end])
+        values = np.vstack((force_g, force_g**2, signal[1:, first:end]))
+        means = np.add.reduceat(values, starts, axis=1) / counts
+        for has_steps, posture in zip(
+            (means[1] - means[0] ** 2 > _STEPS_G**2).tolist(), direction(means[2:]).T, strict=True
+        ):
+            if not has_steps:
+                self._walked_s = 0
+            elif self._walked_s and self._walk @ posture > math.cos(
+                math.radians(_SAME_POSTURE_DEG)
+            ):
+                self._walked_s += 1
+            else:
+                self._walk, self._walked_s = posture, 1
+            if self._walked_s >= _WALK_S:
+                self.direction = self._walk
+
+
+def _is_losing_weight(before: Floats) -> bool:
+    return bool(magnitude(_last(before, _EDGE_S / 2)[1:]).mean() < LIGHT_G)
+
+
+def _has_sideways_blow(edge: Floats, posture: Floats) -> bool:
+    """Steps, jumps and sitting down push along the body."""
+    force_g2 = dot(edge[1:], edge[1:])
+    sideways_g2 = force_g2 - (posture @ edge[1:]) ** 2
+    return bool(force_g2.max() > BLOW_G**2 and sideways_g2.max() > SIDEWAYS_G**2)
+
+
+def _at_hardest(edge: Floats, why: Phrase) -> PossibleFall:
+    return PossibleFall(float(edge[0, magnitude(edge[1:]).argmax()]), why)
+
+
+def _first(signal: Floats, seconds: float) -> Floats:
+    return signal[:, : np.searchsorted(signal[0], signal[0, 0] + seconds)]
+
+
+def _last(signal: Floats, seconds: float) -> Floats:
+    return signal[:, np.searchsorted(signal[0], signal[0, -1] - seconds) :]
+
+
+def _early(before: Floats) -> Floats:
+    """Before any fall began; of a short signal, its first half."""
+    end = np.searchsorted(before[0], before[0, -1] - _SETTLED_S)
+    return before[:, : end or (before.shape[1] + 1) // 2]
+
+
+def _late(after: Floats) -> Floats:
+    """Once any fall has settled; of a short signal, its second half."""
+    start = np.searchsorted(after[0], after[0, 0] + _SETTLED_S)
+    return after[:, start if start < after.shape[1] else after.shape[1] // 2 :]
+
+
+def _posture(signal: Floats) -> Floats:
+    """Which way is up, by medians, which a wrong reading cannot move."""
+    return direction(np.median(signal[1:], axis=1))
+
+
+def _tilt_deg(posture: Floats, moment: Floats) -> float:
+    """The lesser of two estimates, since a moment is short. In flight there is no telling."""
+    mean_g = moment[1:].mean(axis=1)
+    if magnitude(mean_g) < FREE_FALL_G:
+        return 0.0
+    return float(min(angle_deg(posture, direction(mean_g)), angle_deg(posture, _posture(moment))))
+
+
+def _feels_gravity(signal: Floats) -> bool:
+    return bool(magnitude(signal[1:].mean(axis=1)) > SINKING_G)
+
+
+def _spread(signal: Floats) -> float:
+    return float(np.median(magnitude(signal[1:] - np.median(signal[1:], axis=1, keepdims=True))))

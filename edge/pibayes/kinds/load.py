@@ -1,0 +1,47 @@
+"""Finds and opens a model file."""
+
+import os
+from pathlib import Path
+
+import pibayes_models
+from pibayes.base.errors import ModelError
+from pibayes.base.strict_json import parse_json
+from pibayes.model.scorer import Model
+
+MAX_MODEL_BYTES = 64 * 2**20
+
+
+def shipped_models() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(Path(pibayes_models.__path__[0]).glob("*.json"))}
+
+
+def find_model(model: str | os.PathLike[str]) -> Path:
+    """A shipped model's name always means that model; write `./fall` for a file of that name."""
+    return shipped_models().get(os.fspath(model), Path(model))
+
+
+def load_model(model: str | os.PathLike[str]) -> Model:
+    """Open a model file, or a shipped model by its name."""
+    path = find_model(model)
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_MODEL_BYTES + 1)
+    except OSError as error:
+        raise ModelError(
+            f"{path}: cannot open the model ({error.strerror}). Give the path of a model file, "
+            f"or a shipped model's name: {', '.join(shipped_models())}"
+        ) from error
+    return read_model(content, path)
+
+
+def read_model(content: bytes, path: Path) -> Model:
+    if len(content) > MAX_MODEL_BYTES:
+        raise ModelError(f"{path}: a model file may be {MAX_MODEL_BYTES // 2**20} MB at most")
+    try:
+        return Model(parse_json(content))
+    except ModelError as error:
+        raise ModelError(f"{path}: cannot use this model: {error}") from error
+    except ValueError as error:
+        raise ModelError(
+            f"{path}: this is damaged, or is not a model file: {error}. Copy or train it again."
+        ) from error

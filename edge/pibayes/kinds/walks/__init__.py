@@ -1,0 +1,5 @@
+"""The `walks` kind."""
+
+from pibayes.kinds.walks.extractor import KIND
+
+__all__ = ["KIND"]

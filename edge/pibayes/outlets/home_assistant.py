@@ -1,0 +1,194 @@
+"""Home Assistant's MQTT discovery, so that the device appears there with no YAML.
+
+A device writes `homeassistant/<component>/<node_id(device)>/<object>/config` and
+`pibayes/<device>/shown`, all retained, and reads `homeassistant/status`. Home Assistant reads
+`shown`, `health` and `status`, and writes `ack`.
+"""
+
+import hashlib
+import json
+import re
+from functools import partial
+from typing import Any
+
+from pibayes.alerts.alert import Alert, Closing
+from pibayes.alerts.policy import Policy
+from pibayes.base.messages import Phrase
+from pibayes.service.broker import ONLINE_EXPIRES_S, Broker
+from pibayes.service.config import Config
+from pibayes.service.loop import Loop
+
+BIRTH_TOPIC = "homeassistant/status"
+TIME_TO_READ_S = 3.0
+HEALTH_EXPIRES_S = 180
+MAX_STATE_CHARACTERS = 255
+NO_ALERT_ID = "none"
+
+NAMES = {
+    "alarm": Phrase("Alarm", "警报"),
+    "alert": Phrase("Alert", "当前警报"),
+    "open": Phrase("Open alerts", "未处理警报数"),
+    "health": Phrase("Health", "运行状况"),
+    "online": Phrase("Online", "在线"),
+    "acknowledge": Phrase("Acknowledge", "确认警报"),
+}
+COMPONENTS = {
+    "alarm": "binary_sensor",
+    "alert": "sensor",
+    "open": "sensor",
+    "health": "sensor",
+    "online": "binary_sensor",
+    "acknowledge": "button",
+}
+NOTHING_OPEN = Phrase("No open alert", "没有未处理的警报")
+
+
+def node_id(device: str) -> str:
+    """The underscore keeps the ids of changed names apart from those of unchanged ones."""
+    safe = re.sub(r"[^A-Za-z0-9_-]", "", device)
+    if safe == device:
+        return f"pibayes-{device}"
+    return f"pibayes_{safe}_{hashlib.sha256(device.encode()).hexdigest()[:16]}"
+
+
+def discovery_topic(device: str, name: str) -> str:
+    return f"homeassistant/{COMPONENTS[name]}/{node_id(device)}/{name}/config"
+
+
+class HomeAssistantOutlet:
+    """Shows one alert, and writes its id into the button's own discovery entry.
+
+    So a press is an ordinary `ack`, and a late one can close nothing else. The button is
+    given an id only once that alert has been on show long enough to be seen.
+    """
+
+    def __init__(self, config: Config, broker: Broker, loop: Loop, policy: Policy) -> None:
+        self._config = config
+        self._broker = broker
+        self._loop = loop
+        self._policy = policy
+        self._shown_id = NO_ALERT_ID
+        self._button_id: str | None = None
+        self._turn = 0
+        """Counts changes of the alert shown, so that a timer knows when it is out of date."""
+        self._is_stale = False
+        self._is_in_flight = False
+        self._heard_birth = False
+
+    def start(self) -> None:
+        self._broker.on_connect.append(self._announce)
+        self._broker.subscribe(BIRTH_TOPIC, self._on_birth)
+
+    def raised(self, alert: Alert) -> None:
+        self._show()
+
+    def closed(self, alert: Alert, closing: Closing) -> None:
+        self._show()
+
+    def stop(self) -> None:
+        pass
+
+    def _on_birth(self, payload: bytes) -> None:
+        if payload == b"online" and not self._heard_birth:
+            self._heard_birth = True
+            self._loop.call_later(1.0, self._announce)
+
+    def _announce(self) -> None:
+        """No template holds anything that a user wrote."""
+        shown, health = self._broker.topic("shown"), self._broker.topic("health")
+        self._describe(
+            "alarm",
+            state_topic=shown,
+            value_template="{{ value_json.alarm }}",
+            device_class="safety",
+        )
+        self._describe(
+            "alert",
+            state_topic=shown,
+            value_template="{{ value_json.text }}",
+            json_attributes_topic=shown,
+        )
+        self._describe("open", state_topic=shown, value_template="{{ value_json.count }}")
+        self._describe(
+            "health",
+            state_topic=health,
+            value_template="{{ value_json.state }}",
+            json_attributes_topic=health,
+            json_attributes_template="{{ {'problems': value_json.problems} | tojson }}",
+            expire_after=HEALTH_EXPIRES_S,
+        )
+        self._describe(
+            "online",
+            state_topic=self._broker.topic("status"),
+            payload_on="online",
+            payload_off="offline",
+            device_class="connectivity",
+            expire_after=ONLINE_EXPIRES_S,
+        )
+        self._heard_birth = self._is_in_flight = False
+        self._shown_id, self._button_id = "", None
+        self._show()
+
+    def _show(self) -> None:
+        """Only the latest state matters, so a burst of alerts sends few."""
+        self._is_stale = True
+        if self._is_in_flight or not self._broker.is_connected:
+            return
+        self._is_stale, self._is_in_flight = False, True
+        alert = next(self._policy.open_alerts(), None)
+        alert_id = alert.id if alert else NO_ALERT_ID
+        if alert_id != self._shown_id:
+            self._shown_id = alert_id
+            self._turn += 1
+            self._point_button(NO_ALERT_ID, self._turn)
+        self._broker.publish(
+            self._broker.topic("shown"),
+            json.dumps(self._state(alert), ensure_ascii=False),
+            retain=True,
+            on_answer=partial(self._answered, alert_id, self._turn),
+        )
+
+    def _answered(self, alert_id: str, turn: int, was_accepted: bool) -> None:
+        self._is_in_flight = False
+        if was_accepted:
+            self._loop.call_later(TIME_TO_READ_S, partial(self._point_button, alert_id, turn))
+        if self._is_stale:
+            self._show()
+
+    def _point_button(self, alert_id: str, turn: int) -> None:
+        if turn == self._turn and alert_id != self._button_id:
+            self._button_id = alert_id
+            self._describe(
+                "acknowledge",
+                command_topic=self._broker.topic("ack"),
+                payload_press=json.dumps({"id": alert_id, "by": "Home Assistant"}),
+            )
+
+    def _state(self, alert: Alert | None) -> dict[str, Any]:
+        text = alert.message if alert else NOTHING_OPEN.text(self._config.language)
+        return {
+            "alarm": "ON" if alert and alert.severity != "routine" else "OFF",
+            "text": text[:MAX_STATE_CHARACTERS],
+            "count": self._policy.open_count,
+            **{
+                name: getattr(alert, name, None)
+                for name in ("id", "label", "severity", "place", "time", "message", "reasons")
+            },
+        }
+
+    def _describe(self, name: str, **settings: object) -> None:
+        device = self._config.device
+        entry = {
+            "name": NAMES[name].text(self._config.language),
+            "unique_id": f"{node_id(device)}.{name}",
+            "device": {"identifiers": [node_id(device)], "name": device, "model": "pibayes"},
+            "qos": 1,
+            **settings,
+        }
+        if name != "online":  # That one has to say "off", not "unavailable".
+            entry["availability_topic"] = self._broker.topic("status")
+        self._broker.publish(
+            discovery_topic(device, name),
+            json.dumps(entry, ensure_ascii=False),
+            retain=True,
+        )

@@ -1,0 +1,198 @@
+"""The MQTT outlet: the `alert`, `closed`, `open` and `health` topics."""
+
+import json
+from collections import OrderedDict
+from functools import partial
+from typing import Literal, TypeAlias
+
+from pibayes.alerts.alert import Alert, Closing
+from pibayes.alerts.policy import Policy
+from pibayes.outlets.open_list import OpenList
+from pibayes.service.broker import Broker
+from pibayes.service.health import Health
+from pibayes.service.loop import Loop
+from pibayes.service.store.alerts import AlertStore
+
+MAX_IN_FLIGHT = 16
+LONG_BACKLOG = 100
+REPEAT_URGENT_S = 60.0
+RETRY_INTERVAL_S = 10.0
+HEALTH_INTERVAL_S = 30.0
+LOOK_FOR_AUDIENCE_S = 2.0
+RECORD_AFTER_S = 0.2
+
+_Message: TypeAlias = tuple[Literal["alert", "closed"], str]
+"""A topic's name and an alert's id."""
+
+
+class MqttOutlet:
+    """Sends in order, a few at a time, since paho's own queue is unbounded and not on disk.
+
+    The broker's acceptance is not delivery: whatever is open goes out again on every connect.
+    """
+
+    def __init__(
+        self,
+        broker: Broker,
+        loop: Loop,
+        store: AlertStore,
+        policy: Policy,
+        health: Health,
+        open_list: OpenList,
+    ) -> None:
+        self.open_list = open_list
+        self._broker = broker
+        self._loop = loop
+        self._store = store
+        self._policy = policy
+        self._health = health
+        self._waiting: OrderedDict[_Message, None] = OrderedDict()
+        self._in_flight: set[_Message] = set()
+        self._refused: list[_Message] = []
+        self._accepted: list[_Message] = []
+        self._list_is_stale = False
+        self._list_in_flight = False
+        health.counters["alerts_open"] = lambda: policy.open_count
+
+    def start(self) -> None:
+        self._broker.on_connect += [self._send_everything, self._send_health]
+        self._health.listeners.append(self._send_health)
+        self._broker.overhear(self._broker.topic("open"), self._hear_list)
+        self._loop.attempt(self.open_list.load)
+        self._loop.call_every(HEALTH_INTERVAL_S, self._send_health)
+        self._loop.call_every(HEALTH_INTERVAL_S, self._remind_twin)
+        self._loop.call_every(LOOK_FOR_AUDIENCE_S, self._look_for_audience)
+        self._loop.call_every(RETRY_INTERVAL_S, self._retry_refused)
+        for alert in reversed(list(self._policy.open_alerts())):
+            self._repeat_later(alert)
+
+    def raised(self, alert: Alert) -> None:
+        self._list_is_stale = True
+        is_held_up = self._broker.is_connected and len(self._waiting) > LONG_BACKLOG
+        if alert.severity == "urgent" and is_held_up:
+            self._publish(("alert", alert.id))  # Order gives way to someone on the floor.
+        else:
+            self._send(("alert", alert.id))
+        self._repeat_later(alert)
+
+    def closed(self, alert: Alert, closing: Closing) -> None:
+        self._list_is_stale = True
+        self.open_list.add_closing(alert, closing)
+        self._record_accepted()  # Or a crash now would have a closed alert raised again.
+        self._send(("closed", alert.id))
+
+    def stop(self) -> None:
+        self._broker.stop()
+        self._record_accepted()
+
+    def acknowledge_lost(self, alert_id: str, by: str) -> bool:
+        """For an alert that was open before the database lost it. False if there was none."""
+        if closing := self.open_list.close_lost(alert_id, by):
+            self._broker.publish(self._broker.topic("closed"), closing.to_json())
+            self._send_list_again()
+        return closing is not None
+
+    def _hear_list(self, payload: bytes, is_retained: bool) -> None:
+        if self.open_list.hear(payload, is_retained):
+            self._send_list_again()
+
+    def _remind_twin(self) -> None:
+        if self.open_list.still_has_twin():
+            self._send_list_again()
+
+    def _send_list_again(self) -> None:
+        self._list_is_stale = True
+        self._send()
+
+    def _repeat_later(self, alert: Alert) -> None:
+        if alert.severity == "urgent":
+            self._loop.call_later(REPEAT_URGENT_S, partial(self._repeat, alert.id))
+
+    def _repeat(self, alert_id: str) -> None:
+        if alert := self._policy.find_open(alert_id):
+            self._repeat_later(alert)
+            self._send(("alert", alert_id))
+
+    def _send_everything(self) -> None:
+        self._record_accepted()
+        self._waiting.clear()
+        self._refused.clear()
+        for alert_id, is_closed in self._store.unfinished_ids():
+            self._waiting["alert", alert_id] = None
+            if is_closed:
+                self._waiting["closed", alert_id] = None
+        for alert in self._policy.open_alerts():  # In case the store failed one.
+            self._waiting["alert", alert.id] = None
+        self._list_is_stale = True
+        self._send_list()  # First, since a long backlog can overflow a subscriber's queue.
+        self._send()
+
+    def _retry_refused(self) -> None:
+        refused, self._refused = self._refused, []
+        self._send(*refused)
+
+    def _send(self, *messages: _Message) -> None:
+        if not self._broker.is_connected:
+            return  # The next connect starts from the store.
+        self._waiting.update(dict.fromkeys(messages))
+        while self._waiting and len(self._in_flight) < MAX_IN_FLIGHT:
+            self._publish(self._waiting.popitem(last=False)[0])
+        self._send_list()
+
+    def _publish(self, message: _Message) -> None:
+        if message not in self._in_flight and (payload := self._payload(message)):
+            self._in_flight.add(message)
+            answered = partial(self._answered, message)
+            self._broker.publish(self._broker.topic(message[0]), payload, on_answer=answered)
+
+    def _payload(self, message: _Message) -> str | None:
+        name, alert_id = message
+        if name == "alert" and (alert := self._policy.find_open(alert_id)):
+            return alert.to_json()
+        stored = self._store.find(alert_id)
+        if stored is None or name == "closed":
+            return stored and stored.closing
+        # A closed alert goes out only if nobody has heard of it.
+        return None if stored.broker_accepted or message in self._accepted else stored.payload
+
+    def _answered(self, message: _Message, was_accepted: bool) -> None:
+        self._in_flight.discard(message)
+        if was_accepted:
+            if not self._accepted:
+                self._loop.call_later(RECORD_AFTER_S, self._record_accepted)
+            self._accepted.append(message)
+        else:
+            self._refused.append(message)
+        self._send()
+
+    def _record_accepted(self) -> None:
+        """Many in one commit, to spare the card. Losing one to a crash only repeats a message."""
+        accepted, self._accepted = self._accepted, []
+        if accepted:
+            self._store.mark_accepted(
+                (alert_id for name, alert_id in accepted if name == "alert"),
+                (alert_id for name, alert_id in accepted if name == "closed"),
+            )
+
+    def _send_list(self) -> None:
+        """Only the latest list matters, so a burst of alerts sends few."""
+        if self._list_is_stale and not (self._list_in_flight or self._in_flight):
+            self._list_is_stale, self._list_in_flight = False, True
+            topic, listing = self._broker.topic("open"), self.open_list.payload()
+            self._broker.publish(topic, listing, retain=True, on_answer=self._list_answered)
+
+    def _list_answered(self, was_accepted: bool) -> None:
+        self._list_in_flight = False
+        if was_accepted:
+            self._send()
+        else:
+            self._list_is_stale = True
+
+    def _look_for_audience(self) -> None:
+        if self._broker.audience.is_empty:
+            self._send_health(retain=False)  # A retained one would have the broker write its disk.
+
+    def _send_health(self, retain: bool = True) -> None:
+        if self._broker.is_connected:
+            report = json.dumps(self._health.report(), ensure_ascii=False)
+            self._broker.publish(self._broker.topic("health"), report, retain=retain)

@@ -1,0 +1,1 @@
+"""One sensor's pipelines, supervision, standby and equipment alerts."""

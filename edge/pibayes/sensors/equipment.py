@@ -1,0 +1,169 @@
+"""Alerts about the equipment itself: one for each sensor and cause, until it is mended."""
+
+import json
+import math
+from collections.abc import Iterable
+from datetime import datetime
+
+from pibayes.alerts.alert import Alert, Closing, Event
+from pibayes.alerts.policy import Policy
+from pibayes.base.messages import Language, Phrase
+from pibayes.service.config import SensorConfig
+from pibayes.service.health import Health, State
+from pibayes.service.loop import Loop
+from pibayes.service.store.alerts import AlertStore
+
+REOPEN_AFTER_S = 24 * 3600.0
+HOLD_S = 30.0
+"""How long a fault must stay away before its alert closes."""
+# Each time that a closed fault soon comes back, it must stay away for longer.
+RELAPSE_WITHIN_S = 3600.0
+RELAPSE_FACTOR = 4
+MAX_HOLD_S = 1800.0
+_CHECK_INTERVAL_S = 60.0
+_KEY_PREFIX = "equipment/"
+
+MENDED = Phrase("Sensor {name} has recovered ({cause}).", "传感器 {name} 已恢复（{cause}）。")
+RECOVERING = Phrase(
+    "Sensor {name} seems to work again ({cause}). Its alert closes once that has lasted.",
+    "传感器 {name} 似乎已恢复（{cause}），持续正常一段时间后警报才会关闭。",
+)
+UNPROVEN = Phrase(
+    "Sensor {name} had a fault before the restart ({cause}), and is not yet known to work.",
+    "传感器 {name} 在重启前有故障（{cause}），目前尚未确认恢复。",
+)
+HEADLINE = Phrase("Equipment problem", "设备故障")
+
+
+class Equipment:
+    """Each method may be called again and again; only a change costs anything."""
+
+    def __init__(
+        self, language: Language, loop: Loop, store: AlertStore, policy: Policy, health: Health
+    ) -> None:
+        self._language = language
+        self._loop = loop
+        self._store = store
+        self._policy = policy
+        self._health = health
+        self._faults: dict[str, Event] = {}
+        self._ids: dict[str, str] = {}
+        """The latest alert of each fault that is not known to be mended, by key."""
+        self._quiet_until_s: dict[str, float] = {}
+        self._well_since_s: dict[str, float] = {}
+        self._holds_s: dict[str, float] = {}
+        self._mended_s: dict[str, float] = {}
+        for stored in store.with_key_prefix(_KEY_PREFIX):
+            self._recall(str(stored.key), stored.id, stored.closing)
+
+    def broken(
+        self,
+        sensor: SensorConfig,
+        cause: str,
+        phrase: Phrase,
+        state: State = "failed",
+        /,
+        **values: object,
+    ) -> None:
+        """Tell health and raise an alert. `phrase` says what is wrong and what to do."""
+        key = _key(sensor, cause)
+        self._well_since_s.pop(key, None)
+        if key not in self._ids:
+            well_s = self._loop.clock.monotonic_s() - self._mended_s.get(key, -math.inf)
+            longer_s = min(self._holds_s.get(key, HOLD_S) * RELAPSE_FACTOR, MAX_HOLD_S)
+            self._holds_s[key] = longer_s if well_s < RELAPSE_WITHIN_S else HOLD_S
+        self._health.set(_part(sensor, cause), phrase, state, **values)
+        text = phrase.say(self._language, **values)
+        headline = HEADLINE.text(self._language)
+        self._faults[key] = Event(
+            "equipment", "high", headline, sensor.name, sensor.place, [text], advice=text,
+            features={"cause": cause},
+        )  # fmt: skip
+        self._raise_if_due(key)
+
+    def is_unmended(self, sensor: SensorConfig, cause: str) -> bool:
+        return _key(sensor, cause) in self._ids
+
+    def recall(self, sensor: SensorConfig, causes: Iterable[str]) -> None:
+        """A restart mends nothing, so health keeps those of these faults that the last run left."""
+        for cause in causes:
+            if self.is_unmended(sensor, cause):
+                self._health.set(_part(sensor, cause), UNPROVEN, name=sensor.name, cause=cause)
+
+    def seems_mended(self, sensor: SensorConfig, cause: str) -> None:
+        """Call this on each new sign that a cause is absent. It is mended once that has held."""
+        key, now_s = _key(sensor, cause), self._loop.clock.monotonic_s()
+        if key not in self._ids:
+            return
+        self._faults.pop(key, None)
+        if now_s - self._well_since_s.setdefault(key, now_s) >= self._holds_s.get(key, HOLD_S):
+            self.mended(sensor, cause)
+        else:
+            self._health.set(_part(sensor, cause), RECOVERING, name=sensor.name, cause=cause)
+
+    def doubt(self, sensor: SensorConfig) -> None:
+        """The sensor is away, so whatever seemed mended must hold afresh."""
+        prefix = _key(sensor, "")
+        self._well_since_s = {
+            key: since_s
+            for key, since_s in self._well_since_s.items()
+            if not key.startswith(prefix)
+        }
+
+    def mended(self, sensor: SensorConfig, cause: str) -> None:
+        """Call this once a cause is proved absent: its alert may be the last run's."""
+        key = _key(sensor, cause)
+        if self._ids.pop(key, None) is None:
+            return
+        self._faults.pop(key, None)
+        self._quiet_until_s.pop(key, None)
+        self._well_since_s.pop(key, None)
+        self._mended_s[key] = self._loop.clock.monotonic_s()
+        self._policy.end(key, "recovered")
+        self._store.forget_key(key)
+        self._health.clear(_part(sensor, cause), MENDED, name=sensor.name, cause=cause)
+
+    def rest(self, sensor: SensorConfig) -> None:
+        """On standby: reopen none of this sensor's alerts until `broken` is called again."""
+        self._faults = {k: e for k, e in self._faults.items() if e.sensor != sensor.name}
+
+    def start(self) -> None:
+        self._loop.call_every(_CHECK_INTERVAL_S, self._reopen_those_due)
+
+    def raised(self, alert: Alert) -> None:
+        pass
+
+    def closed(self, alert: Alert, closing: Closing) -> None:
+        for key, alert_id in self._ids.items():
+            if alert_id == alert.id:
+                self._quiet_until_s[key] = self._loop.clock.monotonic_s() + REOPEN_AFTER_S
+
+    def stop(self) -> None:
+        pass
+
+    def _reopen_those_due(self) -> None:
+        for key in list(self._faults):
+            self._raise_if_due(key)
+
+    def _raise_if_due(self, key: str) -> None:
+        now_s = self._loop.clock.monotonic_s()
+        if self._quiet_until_s.get(key, now_s) <= now_s:
+            self._ids[key] = self._policy.raise_alert(self._faults[key], key).id
+
+    def _recall(self, key: str, alert_id: str, closing: str | None) -> None:
+        self._ids[key] = alert_id
+        self._quiet_until_s.pop(key, None)
+        closed = json.loads(closing) if closing else {}
+        if closed.get("cause") == "acknowledged":
+            # Only the wall clock spans a restart; if it is wrong, the wait is still a day at most.
+            clock = self._loop.clock
+            waited_s = (clock.now() - datetime.fromisoformat(closed["time"])).total_seconds()
+            self._quiet_until_s[key] = clock.monotonic_s() + REOPEN_AFTER_S - max(0.0, waited_s)
+
+
+def _key(sensor: SensorConfig, cause: str) -> str:
+    return f"{_KEY_PREFIX}{sensor.name}/{cause}"
+
+
+def _part(sensor: SensorConfig, cause: str) -> str:
+    return f"sensor {sensor.name}, {cause}"

@@ -1,0 +1,86 @@
+"""The faults that a sensor's pipelines find, as equipment alerts: one for each cause."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from pibayes.base.messages import Language, Phrase
+from pibayes.guard.faults import INPUT_CAUSES, joined
+from pibayes.pipeline import Pipeline
+from pibayes.sensors.equipment import Equipment
+from pibayes.sensors.supervisor import ABOUT
+from pibayes.service.config import SensorConfig
+from pibayes.service.health import Health
+from pibayes.service.loop import Loop
+
+UNUSABLE = Phrase(
+    "Sensor {name} sends values that the model {model} does not know. Check columns and spelling.",
+    "传感器 {name} 发送的值是模型 {model} 不认识的，请检查 columns 和拼写。",
+)
+CALM_AFTER_QUIET_S = 600.0
+_OUTPUT_CAUSES = ("breaker", "storm")
+"""These cannot flap: the one ends with its model, and the other at half its rate."""
+
+
+class GuardAlerts:
+    def __init__(
+        self,
+        sensor: SensorConfig,
+        pipelines: Sequence[Pipeline],
+        language: Language,
+        *,
+        loop: Loop,
+        health: Health,
+        equipment: Equipment,
+        is_excused: Callable[[str], bool],
+    ) -> None:
+        """`is_excused` says whether a cause should raise no alert for now."""
+        self._sensor = sensor
+        self._pipelines = pipelines
+        self._language = language
+        self._health = health
+        self._equipment = equipment
+        self._is_excused = is_excused
+        for pipeline in pipelines:
+            pipeline.faults.listeners.append(
+                lambda cause, _: loop.attempt(partial(self._report, cause))
+            )
+
+    def start(self) -> None:
+        self._equipment.recall(self._sensor, (*INPUT_CAUSES, *_OUTPUT_CAUSES))
+
+    def check(self, quiet_s: float, *, has_evidence: bool) -> None:
+        pipelines = self._pipelines
+        if quiet_s >= CALM_AFTER_QUIET_S:
+            for pipeline in pipelines:
+                pipeline.storm.calm()
+        causes = {cause for pipeline in pipelines for cause in pipeline.faults.open}
+        # An alert, even from the last run, stands until there is enough to show that it is over.
+        if has_evidence and all(pipeline.has_judged_inputs for pipeline in pipelines):
+            for cause in INPUT_CAUSES:
+                if cause not in causes:
+                    self._equipment.seems_mended(self._sensor, cause)
+            causes.add("storm")
+        if all(pipeline.has_scored for pipeline in pipelines):
+            causes.add("breaker")
+        for cause in sorted(causes):
+            self._report(cause)
+        for place, pipeline in enumerate(pipelines):
+            part = f"sensor {self._sensor.name}, model {place}"
+            if pipeline.last_had_evidence or pipeline.faults.open:
+                self._health.clear(part)
+            else:
+                self._health.set(part, UNUSABLE, name=self._sensor.name, model=pipeline.model.name)
+
+    def _report(self, cause: str) -> None:
+        found = [p.faults.open[cause] for p in self._pipelines if cause in p.faults.open]
+        if not found and cause in _OUTPUT_CAUSES:
+            self._equipment.mended(self._sensor, cause)
+        elif found and not self._is_excused(cause):
+            self._equipment.broken(
+                self._sensor,
+                cause,
+                ABOUT,
+                "failed" if cause == "breaker" else "degraded",
+                name=self._sensor.name,
+                problem=joined(dict.fromkeys(found)).text(self._language),
+            )

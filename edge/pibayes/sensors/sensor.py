@@ -1,0 +1,210 @@
+"""One sensor's bytes to findings, on the loop's thread, whatever carries the bytes."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from pibayes.base.messages import Phrase
+from pibayes.base.readings import Readings
+from pibayes.pipeline import Finding, Pipeline
+from pibayes.sensors.equipment import Equipment
+from pibayes.sensors.guard_alerts import GuardAlerts
+from pibayes.sensors.keepers import Keeper
+from pibayes.sensors.supervisor import Supervisor
+from pibayes.service.config import Config, SensorConfig
+from pibayes.service.health import Health
+from pibayes.service.loop import Loop
+from pibayes.service.store.notes import Notes
+from pibayes.wire.base import Parser, Rescuer
+
+FLUSH_AFTER_QUIET_S = 3.0
+# With these three, a fall waits at most 3.75 s, wherever after it the signal stops.
+STALLED_AFTER_QUIET_S = 1.0
+STALL_CHECK_INTERVAL_S = 0.5
+OVERDUE_AFTER_S = 3.25
+CHECK_INTERVAL_S = 1.0
+# More than the latest reading may have waited in a USB adapter and then in the reader.
+PATIENCE_MARGIN_S = 0.05
+
+
+class Sensor:
+    def __init__(
+        self,
+        config: SensorConfig,
+        parser: Parser,
+        pipelines: Sequence[Pipeline],
+        *,
+        loop: Loop,
+        health: Health,
+        equipment: Equipment,
+        notes: Notes,
+        device: Config,
+        on_finding: Callable[[SensorConfig, Pipeline, Finding], None],
+        keeper: Keeper | None = None,
+    ) -> None:
+        self.config = config
+        self._parser = parser
+        self.pipelines = pipelines
+        self.listeners: list[Callable[[Readings], object]] = []
+        """Given every batch before it is scored, so they must be quick."""
+        self._loop = loop
+        self._health = health
+        self._on_finding = on_finding
+        self._keeper = keeper
+        self._rescuer = parser if isinstance(parser, Rescuer) else None
+        self._last_bytes_s = 0.0
+        self._supervisor = Supervisor(
+            device,
+            config,
+            parser,
+            streams=any(pipeline.kind.columns for pipeline in pipelines),
+            clock=loop.clock,
+            health=health,
+            equipment=equipment,
+            notes=notes,
+        )
+        self._needs_flush = False
+        self._flush_timer_set = False
+        self._last_reading_s = 0.0
+        self._latest: Readings | None = None
+        self._rows = 0
+        self._unusable_rows = 0
+        self._guard_alerts = GuardAlerts(
+            config,
+            pipelines,
+            device.language,
+            loop=loop,
+            health=health,
+            equipment=equipment,
+            is_excused=self._supervisor.excuses,
+        )
+        for pipeline in pipelines:
+            pipeline.arrival_s = loop.clock.monotonic_s
+            if pipeline.motion:
+                pipeline.motion.channels.stated_hz = config.rate_hz
+
+    def start(self) -> None:
+        self._guard_alerts.start()
+        self._supervisor.start()
+        self._loop.call_every(CHECK_INTERVAL_S, self._supervisor.check)
+        self._loop.call_every(CHECK_INTERVAL_S, self._check_guards)
+        if self._rescuer:
+            self._loop.call_every(CHECK_INTERVAL_S, self._rescue_when_quiet)
+
+    def hold_standby(self, seconds: float) -> None:
+        """Expect silence for a while; call again to renew. Readings that come are still scored.
+
+        Raises ValueError for more than MAX_STANDBY_MINUTES.
+        """
+        self._supervisor.standby.hold(seconds)
+        self._supervisor.check_standby()
+
+    def end_standby(self) -> None:
+        """This also ends a scheduled period that is under way."""
+        self._supervisor.standby.end()
+        self._supervisor.check_standby()
+
+    @property
+    def standby_until(self) -> str | None:
+        """In ISO 8601, or None if the sensor is not on standby."""
+        until = self._supervisor.standby_until
+        return until.isoformat(timespec="seconds") if until else None
+
+    def counters(self) -> dict[str, object]:
+        return {
+            **self._supervisor.counters(),
+            "standby_until": self.standby_until,
+            "paused_models": [p.model.name for p in self.pipelines if p.is_paused],
+            "readings": self._parser.readings,
+            "skipped": self._parser.skipped,
+            "rows": self._rows,
+            "unusable_rows": self._unusable_rows,
+            "alerts_held_back": sum(pipeline.storm.held_back for pipeline in self.pipelines),
+        }
+
+    def opened(self, mid_stream: bool) -> None:
+        self._parser.reset(mid_stream=mid_stream)
+        self._supervisor.opened()
+
+    def received(self, chunk: bytes, arrival_s: float | None = None) -> None:
+        now_s = self._last_bytes_s = self._loop.clock.monotonic_s()
+        arrival_s = now_s if arrival_s is None else arrival_s
+        if self._parser.clock and any(pipeline.motion for pipeline in self.pipelines):
+            self._parser.clock.note_arrival(arrival_s)
+        readings = self._parser.feed(chunk)
+        if readings is None:
+            self._supervisor.presence.could_not_read(chunk, now_s)
+            return
+        self._last_reading_s, self._latest = now_s, readings
+        self._needs_flush = True
+        for listen in self.listeners:
+            self._loop.attempt(partial(listen, readings))
+        self._advance(readings)
+        if not self._flush_timer_set:
+            self._flush_when_quiet()
+        self._supervisor.read(readings, now_s, arrival_s)
+
+    def patience_s(self) -> float:
+        """How long the readings to come can wait, since they could raise no alert before then."""
+        due_t = min(pipeline.due_t for pipeline in self.pipelines)
+        if self._latest is None or not math.isfinite(due_t):
+            return 0.0
+        return due_t - float(self._latest["t"][-1]) - PATIENCE_MARGIN_S
+
+    def lost(self, cause: Phrase) -> None:
+        self.rescue()
+        self.flush()
+        self._supervisor.lost(cause)
+
+    def rescue(self) -> None:
+        """Act on an unfinished line, if it cannot wait."""
+        if self._rescuer and (readings := self._rescuer.rescue()):
+            self._advance(readings)
+
+    def _rescue_when_quiet(self) -> None:
+        if self._loop.clock.monotonic_s() - self._last_bytes_s >= FLUSH_AFTER_QUIET_S:
+            self.rescue()
+
+    def flush(self) -> None:
+        """Score what there is: a fall may be the very reason that the signal stopped."""
+        if self._needs_flush:
+            self._needs_flush = False
+            self._advance(None)
+
+    def _advance(self, readings: Readings | None) -> None:
+        if self._keeper:
+            self._rows += self._keeper(readings) if readings else 0
+            return
+        for pipeline in self.pipelines:
+            self._loop.attempt(partial(self._advance_one, pipeline, readings))
+
+    def _advance_one(self, pipeline: Pipeline, readings: Readings | None) -> None:
+        self._pass_on(pipeline, pipeline.flush() if readings is None else pipeline.feed(readings))
+
+    def _raise_overdue(self, pipeline: Pipeline, quiet_s: float) -> None:
+        if pipeline.motion and self._latest is not None and self._needs_flush:
+            now_t = float(self._latest["t"][-1]) + quiet_s
+            self._pass_on(pipeline, pipeline.raise_overdue(now_t - OVERDUE_AFTER_S))
+
+    def _pass_on(self, pipeline: Pipeline, findings: list[Finding]) -> None:
+        for finding in findings:
+            self._rows += 1
+            self._unusable_rows += finding.is_scored and not finding.prediction.has_evidence
+            self._loop.attempt(partial(self._on_finding, self.config, pipeline, finding))
+
+    def _flush_when_quiet(self) -> None:
+        quiet_s = self._loop.clock.monotonic_s() - self._last_reading_s
+        self._flush_timer_set = quiet_s < FLUSH_AFTER_QUIET_S
+        if not self._flush_timer_set:
+            self.flush()
+        elif quiet_s < STALLED_AFTER_QUIET_S:
+            self._loop.call_later(STALLED_AFTER_QUIET_S - quiet_s, self._flush_when_quiet)
+        else:
+            wait_s = min(STALL_CHECK_INTERVAL_S, FLUSH_AFTER_QUIET_S - quiet_s)
+            self._loop.call_later(wait_s, self._flush_when_quiet)
+            for pipeline in self.pipelines:
+                self._loop.attempt(partial(self._raise_overdue, pipeline, quiet_s))
+
+    def _check_guards(self) -> None:
+        quiet_s = self._loop.clock.monotonic_s() - self._last_reading_s
+        self._guard_alerts.check(quiet_s, has_evidence=self._supervisor.has_evidence)

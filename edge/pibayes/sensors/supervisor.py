@@ -1,0 +1,265 @@
+"""What the guards find wrong with one sensor, as health and equipment alerts."""
+
+from datetime import datetime
+
+from pibayes.base.messages import Phrase
+from pibayes.base.readings import Readings
+from pibayes.guard.channels import RATE_CHANGE
+from pibayes.guard.pace import WRONG_RATE, Pace
+from pibayes.guard.signal import CAUSES, CLIPPING, SignalWatch
+from pibayes.sensors.equipment import Equipment
+from pibayes.sensors.link_quality import LinkQuality
+from pibayes.sensors.presence import Absence, Presence
+from pibayes.sensors.standby import Standby
+from pibayes.service.clock import Clock
+from pibayes.service.config import Config, SensorConfig
+from pibayes.service.health import Health
+from pibayes.service.store.notes import Notes
+from pibayes.sources.serial_port import UNUSABLE
+from pibayes.wire.base import Parser
+
+NO_READINGS = "no_readings"
+"""One cause for unplugged, silent, patchy and unreadable: one outage often passes through all."""
+
+WORKING = Phrase("Sensor {name} is working.", "传感器 {name} 工作正常。")
+ABOUT = Phrase("Sensor {name}: {problem}", "传感器 {name}：{problem}")
+ON_STANDBY = Phrase(
+    "Sensor {name} is on standby until {until}: its silence raises no alert.",
+    "传感器 {name} 待机至 {until}，期间没有数据也不会报警。",
+)
+RESTING = Phrase("Sensor {name} is resting.", "传感器 {name} 正在待机。")
+STANDBY_OVER = Phrase("Sensor {name}: standby is over.", "传感器 {name}：待机结束。")
+
+
+class Supervisor:
+    """A new problem is always set before an old one is cleared, so `ok` never shows between."""
+
+    def __init__(
+        self,
+        config: Config,
+        sensor: SensorConfig,
+        parser: Parser,
+        *,
+        streams: bool,
+        clock: Clock,
+        health: Health,
+        equipment: Equipment,
+        notes: Notes,
+    ) -> None:
+        self._notes = notes
+        self._note_name = f"sensor/{sensor.name}"
+        self._known = notes.read(self._note_name)
+        self.presence = Presence(sensor, streams, clock.monotonic_s())
+        self.presence.was_unreadable = bool(self._known.get("was_unreadable"))
+        self.standby = Standby(sensor, config.timezone, clock, notes)
+        self.standby_until: datetime | None = None
+        self._signal = SignalWatch(has_noise=bool(self._known.get("has_noise")))
+        self._link = LinkQuality(parser, clock.monotonic_s())
+        self._sensor = sensor
+        self._language = config.language
+        self._streams = streams
+        self._parser = parser
+        self._pace = Pace(parser.clock.rate_hz) if parser.clock and streams else None
+        self._clock = clock
+        self._health = health
+        self._equipment = equipment
+        self._port_problem = UNUSABLE
+        self._is_absent = True
+
+    def start(self) -> None:
+        self._equipment.recall(self._sensor, (NO_READINGS, *CAUSES, "rate_hz"))
+        self.presence.expect_from(self._clock.monotonic_s())
+        self.check_standby()
+
+    def opened(self) -> None:
+        self.presence.opened()
+        self._watch_afresh()
+        self._check_presence()
+
+    def lost(self, cause: Phrase) -> None:
+        self._port_problem = cause
+        self.presence.lost(self._clock.monotonic_s())
+        self._check_presence()
+
+    def read(self, readings: Readings, now_s: float, arrival_s: float) -> None:
+        self.standby.note_silence(self.presence.silent_s(now_s))
+        self.presence.read(now_s)
+        if self.standby.note_readings():
+            self.check_standby()
+        if self._streams:
+            self._signal.feed(readings)
+        if self._pace and (counted := self._parser.clock) and counted.is_used:
+            self._pace.feed(len(readings["t"]), arrival_s)
+            if self._pace.rate_hz != counted.rate_hz:
+                counted.set_rate(self._pace.rate_hz)
+                self._watch_afresh()
+        if self._is_absent:
+            self._check_presence()
+
+    def check(self) -> None:
+        """Call once a second."""
+        now_s = self._clock.monotonic_s()
+        self._link.measure(now_s, self._signal.rate_hz)
+        self.standby.note_silence(self.presence.silent_s(now_s))
+        if self._streams and self.has_evidence:
+            self._check_signal()
+        elif self.has_evidence:  # It may have been a motion sensor in the last run.
+            for cause in (*CAUSES, "rate_hz"):
+                self._equipment.seems_mended(self._sensor, cause)
+        self.check_standby()
+        self._remember()
+
+    def check_standby(self) -> None:
+        until, part = self.standby.until(), self._part("standby")
+        is_over = until is None and self.standby_until is not None
+        self.standby_until = until
+        if until is not None:
+            self._equipment.rest(self._sensor)
+            self._health.set(part, ON_STANDBY, name=self._sensor.name, until=f"{until:%H:%M}")
+        elif is_over:
+            now_s = self._clock.monotonic_s()
+            self.presence.expect_from(now_s)
+            self._link = LinkQuality(self._parser, now_s)
+            self._watch_afresh()
+        self._check_presence()
+        if is_over:
+            self._health.clear(part, STANDBY_OVER, name=self._sensor.name)
+
+    def counters(self) -> dict[str, object]:
+        now_s = self._clock.monotonic_s()
+        rate_hz = self._signal.rate_hz if self.presence.is_fresh(now_s) else None
+        share = self._link.heard_share if self._streams and not self.standby_until else None
+        return {
+            "connected": self.presence.is_open,
+            "silent_s": int(self.presence.silent_s(now_s)),
+            "heard_share": share and round(share, 2),
+            "rate_hz": rate_hz and round(rate_hz, 1),
+            "clipping": self._signal.is_clipping,
+        }
+
+    @property
+    def has_evidence(self) -> bool:
+        """Whether finding nothing wrong means anything now."""
+        if self._streams:
+            return self.presence.is_fresh(self._clock.monotonic_s())
+        return not self._is_absent
+
+    def excuses(self, cause: str) -> bool:
+        """Whether a guard's fault is to raise no alert. A counted clock's rate is judged here."""
+        if cause in ("breaker", "storm"):
+            return False
+        if cause == "rate" and self._is_counted:
+            return True
+        return self.standby_until is not None or (self._streams and self._link.is_damaging)
+
+    @property
+    def _is_counted(self) -> bool:
+        return self._parser.clock is not None and self._parser.clock.is_used
+
+    def _watch_afresh(self) -> None:
+        self._signal = SignalWatch(has_noise=self._signal.repeats.has_noise)
+
+    def _remember(self) -> None:
+        facts = {
+            "has_noise": self._signal.repeats.has_noise,
+            "was_unreadable": self.presence.was_unreadable,
+        }
+        if any(is_so != bool(self._known.get(fact)) for fact, is_so in facts.items()):
+            self._known = facts
+            self._notes.write(self._note_name, facts)
+
+    def _check_presence(self) -> None:
+        sensor, part, now_s = self._sensor, self._part(NO_READINGS), self._clock.monotonic_s()
+        absence = self.presence.absence(now_s)
+        self._is_absent = absence is not None
+        if absence and absence.is_overdue:
+            self._link.judge_from(now_s)
+        elif poor := self._poor_link():
+            absence = Absence(poor, "failed", True)
+        if absence and (absence.is_overdue or not self._streams):
+            self._equipment.doubt(sensor)
+        is_unmended = self._equipment.is_unmended(sensor, NO_READINGS)
+        if absence is None:
+            if not is_unmended:
+                self._health.clear(part, WORKING, name=sensor.name)
+            elif self.has_evidence:
+                self._equipment.seems_mended(sensor, NO_READINGS)
+        elif self.standby_until is None:
+            self._report(absence)
+        elif not is_unmended:
+            self._health.clear(part, RESTING, name=sensor.name)
+
+    def _poor_link(self) -> Phrase | None:
+        if not self._streams or "time_unit" in self._signal.problems():
+            return None
+        return self._link.problem()
+
+    def _report(self, absence: Absence) -> None:
+        sensor = self._sensor
+        values = {
+            "name": sensor.name,
+            "port": sensor.topic or sensor.port,
+            "format": sensor.format,
+            "baud": sensor.baud,
+            "reason": self._port_problem.text(self._language),
+        }
+        if absence.is_overdue:
+            self._equipment.broken(sensor, NO_READINGS, absence.phrase, absence.state, **values)
+        else:
+            self._health.set(self._part(NO_READINGS), absence.phrase, absence.state, **values)
+
+    def _check_signal(self) -> None:
+        if not self._signal.is_judged:
+            return
+        problems, pace = self._signal.problems(), self._pace
+        knows_pace = pace is None or pace.is_measured or not self._is_counted
+        # Neither a frozen clock nor an unproved rate_hz shows that a slow sensor was mended.
+        can_tell = {
+            "slow": knows_pace and problems.keys() <= {"repeating"},
+            "repeating": self._signal.repeats.has_fresh_values,
+        }
+        for cause in CAUSES:
+            if cause not in problems:
+                if can_tell.get(cause, True):
+                    self._equipment.seems_mended(self._sensor, cause)
+            elif not self.excuses(cause):
+                phrase, values = problems[cause]
+                self._equipment.broken(
+                    self._sensor,
+                    cause,
+                    ABOUT,
+                    "degraded" if cause == "slow" else "failed",
+                    name=self._sensor.name,
+                    problem=phrase.say(self._language, **values),
+                )
+        self._note("clipping", self._signal.is_clipping, CLIPPING)
+        if pace and pace.rate_hz != pace.stated_hz:
+            self._report_pace(pace, is_slow="slow" in problems)
+        elif not self._equipment.is_unmended(self._sensor, "rate_hz"):
+            self._health.clear(self._part("rate_hz"))
+        elif knows_pace:
+            self._equipment.seems_mended(self._sensor, "rate_hz")
+
+    def _report_pace(self, pace: Pace, *, is_slow: bool) -> None:
+        rates = {"real_hz": pace.rate_hz, "stated_hz": pace.stated_hz}
+        ratio = max(pace.rate_hz / pace.stated_hz, pace.stated_hz / pace.rate_hz)
+        if ratio < RATE_CHANGE or is_slow or self.excuses("rate_hz"):
+            self._note("rate_hz", True, WRONG_RATE, **rates)
+        else:
+            problem = WRONG_RATE.say(self._language, **rates)
+            name = self._sensor.name
+            self._equipment.broken(
+                self._sensor, "rate_hz", ABOUT, "degraded", name=name, problem=problem
+            )
+
+    def _note(self, cause: str, is_so: bool, phrase: Phrase, **values: object) -> None:
+        """For health alone."""
+        if is_so:
+            problem = phrase.say(self._language, **values)
+            self._health.set(self._part(cause), ABOUT, name=self._sensor.name, problem=problem)
+        else:
+            self._health.clear(self._part(cause))
+
+    def _part(self, cause: str) -> str:
+        """As Equipment names it, so that a problem shows once before and after its alert."""
+        return f"sensor {self._sensor.name}, {cause}"

@@ -1,0 +1,156 @@
+"""The `[[sensor]]` tables."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from pibayes.base.errors import PibayesError
+from pibayes.base.names import locate, read_name
+from pibayes.base.toml_table import TomlTable
+from pibayes.model.values import read_category
+
+MAX_STANDBY_MINUTES = 16 * 60
+MAX_IMPORTANCE = 100
+_TOPIC = re.compile(r"((\+|[^/+#]*)/)*(\+|#|[^/+#]*)")
+_DAY_MINUTES = 24 * 60
+_TIME = r"\s*([01]?[0-9]|2[0-3]|24(?=[:：]00))[:：]([0-5][0-9])\s*"
+_PERIOD = re.compile(f"{_TIME}[-\u2013\u2014~\uff5e]{_TIME}")
+
+
+class Period(NamedTuple):
+    """A part of every day, in minutes from local midnight. It may span midnight."""
+
+    start: int
+    end: int
+
+    def minutes_left(self, minute: int) -> int:
+        """Zero outside the period."""
+        length = (self.end - self.start) % _DAY_MINUTES
+        return max(0, length - (minute - self.start) % _DAY_MINUTES)
+
+
+@dataclass(frozen=True, slots=True)
+class SensorConfig:
+    name: str
+    port: str
+    """Empty if the readings come from `topic`."""
+    models: tuple[str, ...]
+    """Shipped models' names, or paths."""
+    baud: int = 115200
+    format: str = "csv"
+    columns: tuple[str, ...] = ()
+    time_unit: str = "s"
+    accel_unit: str | None = None
+    rate_hz: float | None = None
+    place: str | None = None
+    heartbeat_s: float | None = None
+    standby: tuple[Period, ...] = ()
+    topic: str | None = None
+    urgent_symptoms: tuple[str, ...] = ()
+    importance: Mapping[str, float] = field(default_factory=dict)
+    """By a unit's name as `read_category` gives it."""
+    course_m: float | None = None
+    """The walk test's course, one way."""
+    standby_between_tests: bool = False
+
+
+def read_sensors(top: TomlTable, folder: Path) -> tuple[SensorConfig, ...]:
+    keys = ("name", "place", "port", "topic", "baud", "models", "heartbeat_s", "standby")
+    wire_keys = ("format", "columns", "time_unit", "accel_unit", "rate_hz")
+    lift_keys = ("urgent_symptoms", "importance")
+    walk_keys = ("course_m", "standby_between_tests")
+    sensors: list[SensorConfig] = []
+    for table in top.tables("sensor", keys + wire_keys + lift_keys + walk_keys):
+        sensor = _read_sensor(table, folder)
+        for key in ("name", "port", "topic"):
+            value = getattr(sensor, key)
+            if value and any(value == getattr(other, key) for other in sensors):
+                raise table.error(key, "is the same as an earlier sensor's. Give each its own.")
+        sensors.append(sensor)
+    if not sensors:
+        raise top.error("sensor", "is missing. Add a [[sensor]] table with name, port and models.")
+    return tuple(sensors)
+
+
+def _read_sensor(table: TomlTable, folder: Path) -> SensorConfig:
+    models = table.names("models")
+    if not models:
+        raise table.error("models", 'is empty. Name at least one, as in models = ["fall"].')
+    return SensorConfig(
+        name=read_name(table, "name"),
+        port="" if "topic" in table else str(locate(table.text("port"), folder)),
+        models=tuple(_locate_model(model, folder) for model in models),
+        baud=table.integer("baud", 50, 12_000_000, 115200),
+        format=table.text("format", "csv"),
+        columns=table.names("columns", ()),
+        time_unit=table.text("time_unit", "s"),
+        accel_unit=table.text("accel_unit") if "accel_unit" in table else None,
+        rate_hz=table.number("rate_hz", 0.001, 10_000) if "rate_hz" in table else None,
+        place=table.text("place", "") or None,
+        heartbeat_s=table.number("heartbeat_s", 1, 604_800) if "heartbeat_s" in table else None,
+        standby=_read_standby(table),
+        topic=_read_topic(table),
+        urgent_symptoms=table.names("urgent_symptoms", ()),
+        importance=_read_importance(table),
+        course_m=table.number("course_m", 3, 30) if "course_m" in table else None,
+        standby_between_tests=table.flag("standby_between_tests", False),
+    )
+
+
+def _read_topic(table: TomlTable) -> str | None:
+    if "topic" not in table:
+        return None
+    if "port" in table:
+        raise table.error("topic", 'cannot go with "port". Give one of them.')
+    topic = table.text("topic")
+    if len(topic) > 200 or not topic.isprintable() or not _TOPIC.fullmatch(topic):
+        raise table.error("topic", f'cannot be {topic!r}. Use one such as "lifts/events".')
+    return topic
+
+
+def _read_importance(table: TomlTable) -> dict[str, float]:
+    given = table._get("importance", {})  # Its keys are the user's own.
+    if not isinstance(given, dict):
+        raise table.error("importance", 'must name units, as in importance = { "Lift 1" = 1 }.')
+    units = table.table("importance", list(given))
+    importance = {
+        read_category(unit) or "": units.number(unit, -MAX_IMPORTANCE, MAX_IMPORTANCE)
+        for unit in given
+    }
+    if len(importance) < len(given):
+        raise table.error("importance", "names a unit twice. Give each once.")
+    return importance
+
+
+def _read_standby(table: TomlTable) -> tuple[Period, ...]:
+    try:
+        texts = table.names("standby", ())
+    except PibayesError:
+        texts = (table.text("standby"),)
+    periods = []
+    for text in texts:
+        numbers = (
+            [int(part) for part in match.groups()] if (match := _PERIOD.fullmatch(text)) else []
+        )
+        period = (
+            Period(numbers[0] * 60 + numbers[1], numbers[2] * 60 + numbers[3]) if numbers else None
+        )
+        if period is None or not period.minutes_left(period.start):
+            raise table.error(
+                "standby", f'cannot be "{text}". Give two times, as in "22:00-06:30".'
+            )
+        periods.append(period)
+    minutes = sum(any(p.minutes_left(minute) for p in periods) for minute in range(_DAY_MINUTES))
+    if minutes > MAX_STANDBY_MINUTES:
+        raise table.error(
+            "standby",
+            f"covers more than {MAX_STANDBY_MINUTES // 60} hours a day. Put the start first.",
+        )
+    return tuple(periods)
+
+
+def _locate_model(model: str, folder: Path) -> str:
+    is_shipped_name = re.fullmatch(r"[\w-]+", model)
+    return model if is_shipped_name else str(locate(model, folder))

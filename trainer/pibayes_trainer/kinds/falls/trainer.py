@@ -1,0 +1,138 @@
+"""Trains and evaluates models of the `falls` kind on folders of recordings."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pibayes.base.errors import PibayesError
+from pibayes.kinds.falls.extractor import IMPACT_G
+from pibayes.model.scorer import Model
+from pibayes_trainer.base.folds import make_folds
+from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.fitting import fit_model
+from pibayes_trainer.fitting.drift_reference import wearers_profile
+from pibayes_trainer.kinds import Outcome
+from pibayes_trainer.kinds.falls.examples import (
+    CLASSES,
+    FALL,
+    VARIANTS_PER_EVENT,
+    Extracted,
+    extract_index,
+    make_dataset,
+)
+from pibayes_trainer.kinds.falls.scores import judge, summarise
+from pibayes_trainer.reading.recordings import Index, read_index
+from pibayes_trainer.writing.model_file import describe_data
+
+_MARKS_PER_PERSON = 4
+
+
+def train(recipe: Recipe) -> tuple[dict[str, Any], Outcome]:
+    if recipe.extractor:
+        raise PibayesError("a falls model has no extractor settings. Remove `extractor`.")
+    if recipe.alert is not None and recipe.alert.lower() != FALL:
+        raise PibayesError(f"a falls model alerts on {FALL}, not {recipe.alert!r}. Remove `alert`.")
+    indexes = [read_index(path, CLASSES, recipe.label, recipe.group) for path in recipe.data]
+    variant_count = 0 if recipe.plain else VARIANTS_PER_EVENT
+    parts = [list(extract_index(index, variant_count, recipe.seed)) for index in indexes]
+    extracted = [item for part in parts for item in part]
+    _check_for_copies(extracted)
+    _check_for_both_labels(extracted, recipe)
+    document = fit(extracted, recipe)
+    document["drift"] = wearers_profile(Model(document), ordinary_rows(extracted))
+    document["origin"] = {"data": list(map(_describe, indexes, parts))}
+    verdicts = [
+        judge(model, item)
+        for model, unseen in held_out_models(extracted, recipe)
+        for item in unseen
+    ]
+    if not verdicts:
+        return document, Outcome({}, ["Not tested: that takes recordings of two people or more."])
+    return document, summarise(verdicts, "Cross-validated, each person wholly on one side")
+
+
+def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
+    index = read_index(data, CLASSES, recipe.label, recipe.group)
+    extracted = list(extract_index(index))
+    known = {item.person for item in extracted if _trained_on(model, index, item)}
+    unseen = [item for item in extracted if item.person not in known]
+    if not unseen:
+        verdicts = [judge(model, item) for item in extracted]
+        return summarise(verdicts, "People that the model trained on").on_training_data()
+    outcome = summarise([judge(model, item) for item in unseen], "People new to the model")
+    note = [f"People left out because the model trained on them: {len(known)}."] if known else []
+    return Outcome(outcome.scores | {"people_left_out": len(known)}, outcome.summary + note)
+
+
+def fit(extracted: Sequence[Extracted], recipe: Recipe) -> dict[str, Any]:
+    return fit_model(make_dataset(extracted), replace(recipe, alert=FALL))
+
+
+def ordinary_rows(extracted: Sequence[Extracted]) -> dict[str, list[Mapping[str, Any]]]:
+    """Each person's real impacts, from the recordings with no fall."""
+    people: dict[str, list[Mapping[str, Any]]] = {}
+    for item in extracted:
+        if item.recording.label != FALL:
+            people.setdefault(item.person, []).extend(row.features for row in item.rows)
+    return people
+
+
+def held_out_models(
+    extracted: Sequence[Extracted], recipe: Recipe
+) -> Iterator[tuple[Model, list[Extracted]]]:
+    """Each fold's model, and the recordings of the people that it did not train on."""
+    dataset = make_dataset(extracted)
+    assert dataset.groups is not None
+    # Someone who never jolted the sensor has no rows, and so is in no fold: test them once.
+    rowless = {item.person for item in extracted} - set(dataset.groups)
+    for fold in make_folds(dataset, recipe.folds, recipe.seed):
+        people = set(dataset.groups[fold.test]) | rowless
+        rowless = set()
+        model = Model(fit([item for item in extracted if item.person not in people], recipe))
+        yield model, [item for item in extracted if item.person in people]
+
+
+def _check_for_copies(extracted: Sequence[Extracted]) -> None:
+    """A copy filed under another person would be tested by a model that trained on it."""
+    originals: dict[bytes, Extracted] = {}
+    for item in extracted:
+        original = originals.setdefault(item.digest, item)
+        if original.person != item.person and item.rows:
+            raise PibayesError(
+                f"{item.recording.path} ({item.person}) holds the same readings as "
+                f"{original.recording.path} ({original.person}). Remove one from its index."
+            )
+
+
+def _check_for_both_labels(extracted: Sequence[Extracted], recipe: Recipe) -> None:
+    for label in CLASSES:
+        if not any(item.rows for item in extracted if item.recording.label == label):
+            raise PibayesError(
+                f"{', '.join(map(str, recipe.data))}: no recording labelled {label} has a jolt "
+                f"above {IMPACT_G} g to learn from. Add some, with t in seconds and the rest in g."
+            )
+
+
+def _describe(index: Index, extracted: Sequence[Extracted]) -> dict[str, Any]:
+    """The data's hash, and marks by which `evaluate` knows each person in a copy of the folder."""
+    marks: dict[str, list[str]] = {}
+    for item in extracted:
+        marks.setdefault(item.recording.person, []).append(_mark(item))
+    people = {name: " ".join(sorted(own)[:_MARKS_PER_PERSON]) for name, own in marks.items()}
+    content = (item.digest + item.recording.label.encode("utf-8") for item in extracted)
+    return describe_data(index.name, len(extracted), content) | {"people": people}
+
+
+def _trained_on(model: Model, index: Index, item: Extracted) -> bool:
+    for data in model.origin.get("data", []):
+        people = data.get("people", {})
+        if data.get("name") == index.name and item.recording.person in people:
+            return True
+        if any(_mark(item) in marks for marks in people.values()):
+            return True
+    return False
+
+
+def _mark(item: Extracted) -> str:
+    return item.digest[:5].hex()

@@ -1,0 +1,157 @@
+"""From a log to labelled rows, by the extractor that runs live."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from pibayes.base.errors import PibayesError
+from pibayes.base.kind import Row
+from pibayes.base.messages import Phrase
+from pibayes.base.toml_table import suggest
+from pibayes.kinds.outages.extractor import OutageExtractor
+from pibayes.kinds.outages.safety import own_words
+from pibayes.model.values import read_category
+from pibayes_trainer.base.dataset import Column, Dataset, phrase_of
+from pibayes_trainer.base.progress import track
+from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.kinds.outages.log import Entry, Log
+from pibayes_trainer.kinds.outages.targets import Target
+from pibayes_trainer.reading.columns import encode_categories, infer_type
+
+_HOURS, _TIMES = Phrase("h", "小时"), Phrase("times the usual", "倍于平常")
+_PERCENT, _FAULTS = Phrase("%", "%"), Phrase("faults", "次")
+WORDING: dict[str, tuple[Phrase, Phrase | None]] = {
+    "symptom": (Phrase("symptom", "故障现象"), None),
+    "hour": (Phrase("time from midnight to the report", "报修时距零点"), _HOURS),
+    "weekday": (Phrase("day of the week", "星期"), None),
+    "working_day": (Phrase("working day", "工作日"), None),
+    "same_symptom": (Phrase("same symptom as last time", "与上次故障现象相同"), None),
+    "faults_7d": (Phrase("this lift's count in the past 7 days", "本梯此前 7 天故障"), _FAULTS),
+    "faults_30d": (Phrase("this lift's count in the past 30 days", "本梯此前 30 天故障"), _FAULTS),
+    "faults_90d": (Phrase("this lift's count in the past 90 days", "本梯此前 90 天故障"), _FAULTS),
+    "faults_a_month": (Phrase("this lift's monthly rate", "本梯每月故障"), _FAULTS),
+    "since_fault_h": (Phrase("time since its last fault", "距上次故障"), _HOURS),
+    "since_repair_h": (Phrase("time since its last repair", "距上次修复"), _HOURS),
+    "last_repair_h": (Phrase("length of its last repair", "上次维修用时"), _HOURS),
+    "unit_repair_ratio": (Phrase("length of this lift's repairs", "本梯维修用时"), _TIMES),
+    "unit_long_percent": (
+        Phrase("this lift's share of long outages", "本梯长时间停梯的比例"),
+        _PERCENT,
+    ),
+    "symptom_repair_h": (Phrase("usual repair time for this symptom", "此类故障通常用时"), _HOURS),
+    "symptom_long_percent": (
+        Phrase("this symptom's recent share of long outages", "此类故障近期长时间停梯的比例"),
+        _PERCENT,
+    ),
+    "unit_symptom_long_ratio": (
+        Phrase("rate of long outages for this symptom on this lift", "本梯此类故障久修的几率"),
+        _TIMES,
+    ),
+    "hour_long_ratio": (
+        Phrase("rate of long outages at this time of day", "这个时段报修后久修的几率"),
+        _TIMES,
+    ),
+    "others_down": (
+        Phrase("backlog of open faults", "当时未修复的其他故障"),
+        Phrase("faults", "起"),
+    ),
+}
+_CATEGORIES = ("symptom", "weekday", "working_day", "same_symptom")
+_FOR_LENGTH = (
+    *("symptom", "hour", "working_day", "same_symptom", "faults_7d", "faults_30d"),
+    *("since_repair_h", "last_repair_h", "unit_repair_ratio", "unit_long_percent"),
+    *("symptom_repair_h", "symptom_long_percent", "unit_symptom_long_ratio"),
+    "hour_long_ratio",
+)
+_FOR_REPEATS = (
+    *("symptom", "working_day", "faults_30d", "faults_90d", "faults_a_month"),
+    *("since_repair_h", "unit_repair_ratio"),
+)
+_FOR_PRIORITY = ("symptom", "hour", "working_day", "same_symptom", "faults_30d", "since_fault_h")
+_LATEST_FAULTS = 50
+_REWORDED = Phrase(
+    "The symptoms' wording changed lately, so each is judged only by its recent repairs.",
+    "故障现象的写法最近变了，因此只按每种现象近期的维修情况来判断。",
+)
+_READING = Phrase("Reading the history", "正在整理历史记录")
+
+
+def extract_rows(faults: Sequence[Entry], recipe: Recipe) -> Iterator[Row]:
+    """One for each of a log's faults."""
+    extractor = OutageExtractor(recipe.extractor)
+    for fault in track(faults, _READING.text(recipe.language)):
+        items = extractor.take(*fault.event, number=fault.number)
+        (row,) = (item for item in items if isinstance(item, Row))
+        yield row
+
+
+def choose_features(log: Log, recipe: Recipe) -> dict[str, str]:
+    """Each feature to learn from, and its type."""
+    for name in (*recipe.ignore, *recipe.type, *recipe.edges, *recipe.title, *recipe.unit):
+        if name not in WORDING:
+            raise PibayesError(
+                f'a lift model has no feature "{name}". {suggest(name, WORDING)} '
+                "To name the log's own columns, use --column ROLE=HEADING."
+            )
+    usual = _FOR_PRIORITY if recipe.label else _FOR_REPEATS
+    names = usual if recipe.label or recipe.target == "repeat" else _FOR_LENGTH
+    types = {n: "category" if n in _CATEGORIES else "number" for n in (*names, *recipe.type)}
+    symptoms = pl.Series("symptom", [own_words(fault.symptom) for fault in log.faults], pl.String)
+    guessed = infer_type(symptoms) if symptoms.count() else "category"
+    if recipe.type.get("symptom", guessed) == "text":
+        types["symptom"] = "text"
+    elif names is _FOR_LENGTH and "symptom" not in recipe.type and _is_reworded(log.faults):
+        # Tested on the old words, the category would take weight that it cannot carry now.
+        del types["symptom"]
+        log.notices.append(_REWORDED.text(recipe.language))
+    return {name: type for name, type in types.items() if name not in recipe.ignore}
+
+
+def _is_reworded(faults: Sequence[Entry]) -> bool:
+    """Whether many of the latest symptoms are absent from the log's first four fifths."""
+    if len(faults) < 5 * _LATEST_FAULTS:
+        return False
+    old = {read_category(fault.symptom) for fault in faults[: len(faults) * 4 // 5]}
+    new = sum(read_category(fault.symptom) not in old for fault in faults[-_LATEST_FAULTS:])
+    return new > _LATEST_FAULTS / 3
+
+
+def build_dataset(
+    log: Log, recipe: Recipe, target: Target, types: Mapping[str, str], classes: Sequence[str]
+) -> Dataset:
+    """The faults whose answer is known. The others still count as history."""
+    rows = extract_rows(log.faults, recipe)
+    known = [
+        (fault, {**row.features, "symptom": own_words(fault.symptom)}, answer)
+        for fault, row, answer in zip(log.faults, rows, target.answers, strict=True)
+        if answer
+    ]
+    places = {read_category(name): place for place, name in enumerate(classes)}
+    for fault, _, answer in known:
+        if read_category(answer.label) not in places:
+            raise PibayesError(
+                f"{log.table.where(fault.row)}: the model does not know the label "
+                f"{answer.label!r}. Use one of: {', '.join(classes)}"
+            )
+    return Dataset(
+        tuple(
+            _column(name, type, [features[name] for _, features, _ in known], recipe)
+            for name, type in types.items()
+        ),
+        tuple(classes),
+        np.array([places[read_category(answer.label)] for *_, answer in known], np.intp),
+        times=np.array([fault.reported_s for fault, *_ in known]),
+        class_titles=target.titles,
+        known_times=np.array([answer.known_s for *_, answer in known]),
+    )
+
+
+def _column(name: str, type: str, cells: list[Any], recipe: Recipe) -> Column:
+    values = np.array(cells, dtype=np.float64 if type == "number" else object)
+    if type == "category":
+        values = encode_categories(pl.Series(cells, dtype=pl.String)).values()
+    title, unit = WORDING[name]
+    own_title, own_unit = (phrase_of(given.get(name)) for given in (recipe.title, recipe.unit))
+    return Column(name, type, values, own_title or title, own_unit or unit)

@@ -1,0 +1,336 @@
+"""Reads a fault log as people keep it, and accounts for every row."""
+
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta, tzinfo
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Language, Phrase
+from pibayes.kinds.outages.history import HOUR_S
+from pibayes.kinds.outages.safety import SafetyRule
+from pibayes.kinds.outages.same_fault import names_no_fault, wording_of
+from pibayes.kinds.outages.times import LOCAL, read_time, read_zone
+from pibayes.model.values import read_category
+from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.kinds.outages.headings import USUAL_HEADINGS, find_headings
+from pibayes_trainer.kinds.outages.rows import LogRow, read_rows, with_dittos_filled
+from pibayes_trainer.reading import Table, read_table
+from pibayes_trainer.reading.columns import without_markers
+from pibayes_trainer.reading.layout import list_lines
+
+MAX_LOG_ROWS = 1_000_000
+_CLOCK_ERROR_S = HOUR_S
+_WIDEST_OFFSET_S = 14 * HOUR_S
+
+_COLUMNS = Phrase(
+    "Columns read: lift “{0}”, symptom “{1}”, reported “{2}”, restored “{3}”.",
+    "所用的列：电梯“{0}”，故障现象“{1}”，报修“{2}”，恢复“{3}”。",
+)
+_FILTERED = Phrase(
+    "Rows left out by the filter ({filters}): {count:,}.",
+    "按筛选条件（{filters}）略去 {count:,} 行。",
+)
+_ROWS = Phrase("{what}: {count:,} (lines: {lines}).", "{what}：{count:,} 行（行号：{lines}）。")
+_STRAY = Phrase(
+    "Rows with no lift or no readable report time, left out of the history",
+    "缺少电梯编号或报修时间无法识别，未计入历史记录",
+)
+_REPEATED = Phrase("Rows that repeat another row, counted once", "与另一行完全相同，只计一次")
+_RESTORES = Phrase(
+    "Rows taken as the restore of an open row with the same lift and report time",
+    "与一条未修复记录的电梯和报修时间相同，按它的恢复记录计",
+)
+_TWINS = Phrase(
+    "Rows that share a lift and report time but differ, kept as faults of their own",
+    "电梯和报修时间相同而其他内容不同，各算一次故障",
+)
+_UNSURE = Phrase(
+    "Check these rows: their restore time is unreadable or in the future, so they count as open",
+    "请核对：恢复时间无法识别或晚于现在，暂按未修复计",
+)
+_FUTURE = Phrase(
+    "Check these rows, reported in the future by this computer's clock, and never learnt from",
+    "请核对：报修时间晚于本机当前时间，不用于训练",
+)
+_IS_TWIN = Phrase("another row has the same lift and time", "另有一行的电梯和报修时间与此相同")
+_TWIN_HAS = Phrase("this row has {cells}", "本行为 {cells}")
+_IS_UNSURE = Phrase(
+    "check this row: “{written}” is no past time of restoring, so it may still be open",
+    "请核对这一行：恢复时间“{written}”无法识别或晚于现在，可能尚未修复",
+)
+_IS_FUTURE = Phrase(
+    "check this row: it is reported in the future", "请核对这一行：报修时间晚于现在"
+)
+_IS_HIDDEN = Phrase(
+    "check this row: it is hidden in the sheet", "请核对这一行：它在工作表中被隐藏了"
+)
+_BACKWARDS = Phrase(
+    "Rows restored before they were reported, whose length is unknown",
+    "恢复时间早于报修时间，停梯时长不明",
+)
+_NO_CLOCK = Phrase(
+    "Rows with a date but no time of day, whose length is unknown", "只有日期没有钟点，停梯时长不明"
+)
+_NEXT_DAY = Phrase(
+    "Rows restored at an earlier hour with no date, taken as the next day",
+    "恢复时间没有日期且钟点较早，按次日计",
+)
+_OVERLAPPING = Phrase(
+    "Rows reported before the lift's last fault was restored, kept as faults of their own",
+    "报修时上一次故障尚未恢复，仍各算一次故障",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One fault. Its first four fields are the event that the extractor takes."""
+
+    unit: str | None
+    reported: str | None
+    symptom: str | None
+    restored: str | None
+    row: int
+    reported_s: float = np.nan
+    restored_s: float | None = None
+    has_clocks: bool = True
+    number: int = 0
+    """Tells apart the faults of one lift and time."""
+    is_future: bool = False
+    may_be_restored: bool = False
+    doubts: tuple[str, ...] = ()
+    """What whoever reads the repair list should check."""
+
+    @property
+    def event(self) -> tuple[str | None, str | None, str | None, str | None]:
+        return self.unit, self.reported, self.symptom, self.restored
+
+    @property
+    def is_stray(self) -> bool:
+        return bool(np.isnan(self.reported_s))
+
+    @property
+    def is_backwards(self) -> bool:
+        return self.restored_s is not None and self.restored_s < self.reported_s
+
+
+@dataclass(frozen=True)
+class Log:
+    table: Table
+    faults: list[Entry]
+    """In the order in which they were reported."""
+    strays: list[Entry]
+    """Rows that name no lift, or no time."""
+    notices: list[str]
+
+
+def open_log(path: Path, recipe: Recipe) -> Table:
+    # A month whose heading is spelt differently must be refused, not passed over.
+    table = read_table(path, recipe, [*recipe.column.values(), *USUAL_HEADINGS], enough=3)
+    if not table.names:
+        raise PibayesError(f"{path} is empty. `pibayes-trainer template` writes a log to fill in.")
+    if len(table) > MAX_LOG_ROWS:
+        raise PibayesError(f"{path}: a log may have {MAX_LOG_ROWS:,} rows. Give the latest years.")
+    return table
+
+
+def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
+    """With `keep_urgent`, for a list of repairs, no filter hides an open urgent fault, and rows
+    dated in the future stay."""
+    headings, language = find_headings(table, recipe.column), recipe.language
+    safety, zone = SafetyRule(recipe.urgent), read_zone(recipe.timezone)
+    table = with_dittos_filled(table)
+    is_wanted = _wanted_rows(table, recipe)
+    table = without_markers(table, recipe.missing)
+    names = (name if isinstance(name, str) else " + ".join(name) for name in headings)
+    columns = _COLUMNS.text(language).format(*names)
+    latest_s = time.time() + _CLOCK_ERROR_S + _WIDEST_OFFSET_S * (recipe.timezone in (None, LOCAL))
+    odd: dict[Phrase, list[int]] = defaultdict(list)
+    together: dict[tuple[str | None, float], list[tuple[Entry, LogRow]]] = defaultdict(list)
+    strays, filtered = [], 0
+    for row, written in enumerate(read_rows(table, headings, safety)):
+        entry, oddities = _read_entry(row, written, zone, latest_s, language)
+        if not (
+            is_wanted[row] or (keep_urgent and not entry.restored and safety.match(entry.symptom))
+        ):
+            filtered += 1
+            continue
+        for oddity in oddities:
+            odd[oddity].append(row)
+        if table.is_hidden[row]:
+            entry = replace(entry, doubts=(*entry.doubts, _IS_HIDDEN.text(language)))
+        if entry.is_stray:
+            strays.append(entry)
+        elif keep_urgent or not entry.is_future:
+            together[read_category(entry.unit), entry.reported_s].append((entry, written))
+    if strays and not together and not keep_urgent:
+        raise PibayesError(
+            f"{table.where(strays[0].row)}: no row has both a lift and a report time such as "
+            f"2027-03-01 14:30. Check the columns, and choose others with --column. {columns}"
+        )
+    faults = [
+        fault for rows in together.values() for fault in _told_apart(rows, odd, safety, language)
+    ]
+    ordered = sorted(faults, key=lambda f: (f.reported_s, read_category(f.unit)))
+    notices = [*table.notices, columns]
+    odd[_OVERLAPPING] = _overlapping(ordered)
+    if filtered:
+        filters = [*recipe.only, *(pair.replace("=", "≠", 1) for pair in recipe.skip)]
+        notices.append(_FILTERED.say(language, filters=", ".join(filters), count=filtered))
+    notices += [
+        _ROWS.say(
+            language, what=what.text(language), count=len(rows), lines=_lines(table, sorted(rows))
+        )
+        for what, rows in odd.items()
+        if rows
+    ]
+    return Log(table, ordered, strays, notices)
+
+
+def _read_entry(
+    row: int, written: LogRow, zone: tzinfo, latest_s: float, language: Language
+) -> tuple[Entry, list[Phrase]]:
+    """A fault is closed only by a time that can be read, and has come."""
+    unit, symptom, reported, restored, _ = written
+    oddities, doubts = [], []
+    start, end = reported.moment if reported.has_day else None, restored.moment
+    if start and end and not restored.has_day:
+        end = datetime.combine(start, end.time(), start.tzinfo)
+        if end < start:
+            end += timedelta(days=1)
+            oddities.append(_NEXT_DAY)
+    start_s, end_s = _seconds(start, zone), _seconds(end, zone)
+    if is_future := start_s is not None and start_s > latest_s:
+        oddities.append(_FUTURE)
+        doubts.append(_IS_FUTURE.text(language))
+    is_past = end_s is not None and (end_s <= latest_s or is_future)
+    if is_unsure := restored.written is not None and not is_past:
+        end = end_s = None
+        oddities.append(_UNSURE)
+        doubts.append(_IS_UNSURE.say(language, written=str(restored.written)[:60]))
+    entry = Entry(
+        unit, reported.written, symptom, _iso(end), row,
+        is_future=is_future, may_be_restored=is_unsure, doubts=tuple(doubts),
+    )  # fmt: skip
+    if start_s is None or read_category(unit) is None:
+        return entry, [*oddities, _STRAY]
+    has_clocks = reported.has_clock and restored.has_clock
+    entry = replace(
+        entry, reported=_iso(start), reported_s=start_s, restored_s=end_s, has_clocks=has_clocks
+    )
+    if not has_clocks or entry.is_backwards:
+        oddities.append(_BACKWARDS if has_clocks else _NO_CLOCK)
+    return entry, oddities
+
+
+def _told_apart(
+    rows: list[tuple[Entry, LogRow]],
+    odd: dict[Phrase, list[int]],
+    safety: SafetyRule,
+    language: Language,
+) -> list[Entry]:
+    """Rows of one lift and time are one fault only if they agree, or one is the other's restore."""
+    distinct: dict[tuple[object, ...], tuple[Entry, dict[str, str]]] = {}
+    for entry, written in rows:
+        others = ((name, read_category(cell)) for name, cell in written.others.items())
+        content = (read_category(entry.symptom), entry.restored_s, entry.may_be_restored, *others)
+        if distinct.setdefault(content, (entry, written.others))[0] is not entry:
+            odd[_REPEATED].append(entry.row)
+    if len(distinct) == 2:
+        (fault, cells), restore = sorted(distinct.values(), key=lambda row: bool(row[0].restored))
+        if _is_restore_of(fault, cells, *restore, safety):
+            odd[_RESTORES].append(restore[0].row)
+            return [replace(restore[0], symptom=fault.symptom, row=fault.row)]
+    if len(distinct) == 1:
+        return [rows[0][0]]
+    shared = set.intersection(*(set(cells.items()) for _, cells in distinct.values()))
+    faults = []
+    for number, (entry, cells) in enumerate(distinct.values()):
+        odd[_TWINS].append(entry.row)
+        doubts = [*entry.doubts, _IS_TWIN.text(language)]
+        if own := [
+            f"{name}: {cell[:40]}" for name, cell in cells.items() if (name, cell) not in shared
+        ]:
+            doubts.append(_TWIN_HAS.say(language, cells=", ".join(own[:4])))
+        faults.append(replace(entry, number=number, doubts=tuple(doubts)))
+    return faults
+
+
+def _is_restore_of(
+    fault: Entry,
+    cells: dict[str, str],
+    restore: Entry,
+    restore_cells: dict[str, str],
+    safety: SafetyRule,
+) -> bool:
+    """As a gateway writes them: the fault, and later the same again with a time of restoring.
+
+    A row that names an urgent fault again may be of another lift, so it closes nothing.
+    """
+    wording = wording_of(restore.symptom)
+    is_repeat = wording == wording_of(fault.symptom) and not safety.match(fault.symptom)
+    return (
+        not fault.restored
+        and bool(restore.restored)
+        and fault.has_clocks
+        and restore.row > fault.row
+        and (names_no_fault(wording) or is_repeat)
+        and all(restore_cells.get(name, cell) == cell for name, cell in cells.items())
+    )
+
+
+def _iso(moment: datetime | None) -> str | None:
+    return moment.isoformat().replace("+00:00", "Z") if moment else None
+
+
+def _seconds(moment: datetime | None, zone: tzinfo) -> float | None:
+    """As the extractor will read it."""
+    read = read_time(_iso(moment), zone)
+    return read.timestamp() if read else None
+
+
+def _overlapping(faults: Sequence[Entry]) -> list[int]:
+    rows, down_until_s = [], defaultdict[str | None, float](float)
+    for fault in faults:
+        unit = read_category(fault.unit)
+        if fault.reported_s < down_until_s[unit] and not fault.number:
+            rows.append(fault.row)
+        down_until_s[unit] = max(down_until_s[unit], fault.restored_s or 0)
+    return sorted(rows)
+
+
+def _lines(table: Table, rows: list[int]) -> str:
+    if table.sheets is None or table.sheets.n_unique() == 1:
+        return list_lines(table.lines[rows])
+    return list_lines(np.array([f"{table.sheets[row]}!{table.lines[row]}" for row in rows]))
+
+
+def matching_rows(table: Table, pair: str, option: str) -> NDArray[np.bool_]:
+    """The rows that a COLUMN=VALUE filter names."""
+    name, value = pair.split("=", 1)
+    cells, key = table.cells[table.find(name, option)], read_category(value)
+    return np.array([read_category(cell) == key for cell in cells], dtype=bool)
+
+
+def _wanted_rows(table: Table, recipe: Recipe) -> NDArray[np.bool_]:
+    """A row must have one of each column's `only` values, and none of the `skip` values."""
+    is_wanted = np.ones(len(table), dtype=bool)
+    by_column = defaultdict(list)
+    for pair in recipe.only:
+        name = table.find(pair.split("=")[0], "--only")
+        by_column[name].append(matching_rows(table, pair, "--only"))
+    for name, masks in by_column.items():
+        if len(table) and not np.any(masks):
+            values = table.cells[name].drop_nulls().unique(maintain_order=True).head(12)
+            raise PibayesError(
+                f"{table.path}: --only matches no row. {name!r} holds: {', '.join(values)}"
+            )
+        is_wanted &= np.any(masks, axis=0)
+    for pair in recipe.skip:
+        is_wanted &= ~matching_rows(table, pair, "--skip")
+    return is_wanted

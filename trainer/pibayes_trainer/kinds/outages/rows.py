@@ -1,0 +1,65 @@
+"""What each row of a log says, with its ditto marks filled in and all of it read for danger."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import polars as pl
+
+from pibayes.kinds.outages.ditto import fill_ditto
+from pibayes.kinds.outages.safety import SafetyRule
+from pibayes.model.values import fold
+from pibayes_trainer.kinds.outages.headings import Headings
+from pibayes_trainer.kinds.outages.times import When, read_times
+from pibayes_trainer.reading import Table
+
+_RUNNING_NUMBER = re.compile(r"序号?|序號|#|no\.?|row|s/n")
+
+
+class LogRow(NamedTuple):
+    unit: str | None
+    symptom: str | None
+    reported: When
+    restored: When
+    others: dict[str, str]
+    """The remaining cells that are filled, by heading, without a running number."""
+
+
+def with_dittos_filled(table: Table) -> Table:
+    return replace(table, cells=table.cells.with_columns(map(_filled, table.cells)))
+
+
+def read_rows(table: Table, headings: Headings, safety: SafetyRule) -> Iterator[LogRow]:
+    cells = table.cells.select(pl.all().cast(pl.String).str.strip_chars())
+    times = (*headings.reported, *headings.restored)
+    rest = [name for name in table.names if name not in (headings.unit, headings.symptom)]
+    others = [n for n in rest if n not in times and not _RUNNING_NUMBER.fullmatch(fold(n))]
+    # A column repeats itself, so each of its texts is judged once.
+    dangers = {
+        name: {text for text in _worded(cells[name], name in times) if safety.is_danger(name, text)}
+        for name in rest
+    }
+    dangers = {name: texts for name, texts in dangers.items() if texts}
+    for row, reported, restored in zip(
+        cells.iter_rows(named=True),
+        read_times(table, headings.reported),
+        read_times(table, headings.restored, is_end=True),
+        strict=True,
+    ):
+        telling = [(name, row[name]) for name, texts in dangers.items() if row[name] in texts]
+        symptom = safety.whole_symptom(row[headings.symptom], telling)
+        filled = {name: row[name] for name in others if row[name]}
+        yield LogRow(row[headings.unit], symptom and symptom.strip(), reported, restored, filled)
+
+
+def _worded(cells: pl.Series, is_time: bool) -> pl.Series:
+    distinct = cells.drop_nulls().unique()
+    return distinct.filter(distinct.str.contains(r"\p{L}{2}")) if is_time else distinct
+
+
+def _filled(cells: pl.Series) -> pl.Series:
+    texts, above = [], None
+    for text in cells.cast(pl.String):
+        texts.append(above := fill_ditto(text, above))
+    return pl.Series(cells.name, texts, pl.String)

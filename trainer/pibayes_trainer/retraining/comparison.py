@@ -1,0 +1,125 @@
+"""Old model against new, on cases that neither trained on."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Language, Phrase
+from pibayes.model.scorer import Model
+from pibayes_trainer.base.dataset import Dataset
+from pibayes_trainer.base.folds import make_folds
+from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.kinds import find_trainer
+from pibayes_trainer.retraining.confirmed_cases import Lesson
+from pibayes_trainer.validation.metrics import interval
+
+MISS_COST = 4
+"""Against any other mistake's 1."""
+_FOLDS = 5
+_FEW_CASES = 100
+
+_BY_GROUP = Phrase("Each wearer or device held out", "按佩戴者或设备留出测试")
+_BY_CASE = Phrase(
+    "Each case held out (all from one wearer or device, so others may differ)",
+    "逐条留出测试（都来自同一佩戴者或设备，换人后可能不同）",
+)
+_ON_FILE = Phrase("On {name}", "用 {name} 测试")
+_RESULT = Phrase(
+    "{method}:\n  Missed, of {new.events} real events: {old.missed} before, {new.missed} now.\n"
+    "  Wrong, of {new.others} other cases: {old.wrong} before, {new.wrong} now.",
+    "{method}：\n  {new.events} 次真实事件中漏报：原来 {old.missed}，现在 {new.missed}。\n"
+    "  {new.others} 条其他记录中判错：原来 {old.wrong}，现在 {new.wrong}。",
+)
+_NO_EVENTS = Phrase(
+    "  No real event was tested, so this cannot show that they are still found. "
+    "Mark right alerts too, or give --test.",
+    "  测试中没有真实事件，无法证明模型仍能发现它们。请同时标记正确的报警，或使用 --test。",
+)
+_FEW = Phrase(
+    "  So few cases show little: the share of real events found may be from {low:.0%} to "
+    "{high:.0%}.",
+    "  记录太少，说明不了多少：真实事件的发现率可能在 {low:.0%} 到 {high:.0%} 之间。",
+)
+
+
+class Tally(NamedTuple):
+    events: int
+    missed: int
+    others: int
+    wrong: int
+
+    @property
+    def cost(self) -> int:
+        return MISS_COST * self.missed + self.wrong
+
+
+class Comparison(NamedTuple):
+    method: str
+    old: Tally
+    new: Tally
+
+    @property
+    def is_worse(self) -> bool:
+        return self.new.cost > self.old.cost
+
+    def lines(self, language: Language) -> list[str]:
+        lines = [_RESULT.say(language, **self._asdict())]
+        reach = interval(self.new.events - self.new.missed, self.new.events)
+        if reach is None:
+            lines.append(_NO_EVENTS.text(language))
+        elif self.new.events < _FEW_CASES:
+            lines.append(_FEW.say(language, low=reach[0], high=reach[1]))
+        return lines
+
+
+def tally(labels: Any, predicted: Any, alert: int) -> Tally:
+    is_event, is_wrong = labels == alert, labels != predicted
+    parts = (is_event, is_event & is_wrong, ~is_event, ~is_event & is_wrong)
+    return Tally(*(int(part.sum()) for part in parts))
+
+
+def compare_on_lessons(
+    old: Model,
+    lessons: Sequence[Lesson],
+    teach: Callable[[Sequence[Lesson]], Model],
+    language: Language,
+) -> Comparison | None:
+    """Each case is judged by a model that was taught only the others. None for a lone case."""
+    labels = np.array([old.classes.index(lesson.label) for lesson in lessons], np.intp)
+    groups = np.array([lesson.group for lesson in lessons], dtype=object)
+    has_groups = len(set(groups)) > 1
+    dataset = Dataset((), tuple(old.classes), labels, groups if has_groups else None)
+    if not (folds := make_folds(dataset, _FOLDS)):
+        return None
+    before, after = np.empty_like(labels), np.empty_like(labels)
+    for train, test in folds:
+        new = teach([lessons[place] for place in train])
+        for model, predicted in ((old, before), (new, after)):
+            predicted[test] = [
+                old.classes.index(model.predict_one(lessons[place].row).label) for place in test
+            ]
+    method = (_BY_GROUP if has_groups else _BY_CASE).text(language)
+    return Comparison(method, *(tally(labels, p, old.alert_index) for p in (before, after)))
+
+
+def compare_on_data(old: Model, new: Model, data: Path, recipe: Recipe) -> Comparison:
+    scores = [find_trainer(old.kind).evaluate(model, data, recipe).scores for model in (old, new)]
+    before, after = (_from_scores(m, own) for m, own in zip((old, new), scores, strict=True))
+    is_same_cases = (before.events, before.others) == (after.events, after.others)
+    if not is_same_cases or any(own.get("seen_in_training") for own in scores):
+        raise PibayesError(f"{data}: a model trained on this, so it is no fair test. Give another.")
+    return Comparison(_ON_FILE.say(recipe.language, name=data.name), before, after)
+
+
+def _from_scores(model: Model, scores: dict[str, Any]) -> Tally:
+    if model.kind == "falls":
+        missed = scores["falls"] - scores["falls_found"]
+        wrong = scores["normal"] - scores["normal_quiet"]
+        return Tally(scores["falls"], missed, scores["normal"], wrong)
+    confusion, alert = np.array(scores["confusion"]), model.alert_index
+    events, found = int(confusion[alert].sum()), int(confusion[alert, alert])
+    others = int(confusion.sum()) - events
+    return Tally(events, events - found, others, others - (int(confusion.trace()) - found))

@@ -1,0 +1,90 @@
+"""The confirmed cases that a model has yet to learn."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Language, Phrase
+from pibayes.model.scorer import Model
+from pibayes.model.values import read_category
+from pibayes_trainer.retraining.answers import answer_choices, answer_meanings
+from pibayes_trainer.retraining.sheet import Entry
+
+_OTHER_MODEL = Phrase("from another model (see --cases-of)", "来自其他模型（见 --cases-of）")
+_UNANSWERED = Phrase("not answered", "尚未确认")
+_BLAMED = Phrase("bad data", "数据有误")
+_NO_ROW = Phrase("without readings that the model uses", "没有模型可用的读数")
+_LEARNT = Phrase("already learnt", "已经学过")
+_LEFT_OUT = Phrase("Left out, {why}: {count}.", "未采用（{why}）：{count} 条。")
+_CHANGED = Phrase(
+    "{where}: the model learnt this case as “{label}”, and cannot unlearn it. "
+    "Retrain the original model with all your sheets instead.",
+    "{where}：模型已把这条记录学成“{label}”，无法撤销。请改用最初的模型和全部表格重新训练。",
+)
+
+
+class Lesson(NamedTuple):
+    key: str
+    row: dict[str, Any]
+    label: str
+    group: str
+    """The wearer or else the device. No test splits one."""
+    where: str = ""
+
+
+def learnt_cases(model: Model) -> dict[str, str]:
+    """Each case's key, and the label that it was learnt as."""
+    return dict(model.origin.get("retraining", {}).get("cases", {}))
+
+
+def gather_lessons(
+    model: Model, entries: Sequence[Entry], model_name: str, language: Language
+) -> tuple[list[Lesson], list[str]]:
+    """In an order that no sorting of the sheets changes, with lines on what was left out."""
+    own = [entry for entry in entries if entry.case.model == model_name]
+    answered = _answered(model, own, language)
+    left_out = Counter({_OTHER_MODEL: len({entry.case.key for entry in entries})})
+    left_out[_OTHER_MODEL] -= (own_count := len({entry.case.key for entry in own}))
+    left_out[_UNANSWERED] = own_count - len(answered)
+    learnt, lessons = learnt_cases(model), []
+    for key, (entry, label) in sorted(answered.items()):
+        row = entry.case.features
+        if key in learnt:
+            if learnt[key] != label:
+                raise PibayesError(_CHANGED.say(language, where=entry.where, label=learnt[key]))
+            left_out[_LEARNT] += 1
+        elif label is None:
+            left_out[_BLAMED] += 1
+        elif row is None or all(i.read(row.get(name)) is None for name, i in model.inputs.items()):
+            left_out[_NO_ROW] += 1
+        else:
+            group = read_category(entry.person) or entry.case.device
+            lessons.append(Lesson(key, row, label, group, entry.where))
+    return lessons, [
+        _LEFT_OUT.say(language, why=why.text(language), count=count)
+        for why, count in left_out.items()
+        if count
+    ]
+
+
+def _answered(
+    model: Model, entries: Sequence[Entry], language: Language
+) -> dict[str, tuple[Entry, str | None]]:
+    meanings = answer_meanings(model)
+    answered: dict[str, tuple[Entry, str | None]] = {}
+    for entry in sorted(entries, key=lambda entry: entry.person, reverse=True):
+        if (answer := read_category(entry.answer)) is None:
+            continue
+        if answer not in meanings:
+            raise PibayesError(
+                f"{entry.where}: the answer {entry.answer!r} names no label of this model. "
+                f"Use one of: {' / '.join(answer_choices(model, language))}"
+            )
+        first, label = answered.setdefault(entry.case.key, (entry, meanings[answer]))
+        if label != meanings[answer]:
+            raise PibayesError(
+                f"{entry.where} says {entry.answer!r}, but {first.where} says {first.answer!r} "
+                "of the same case. Make them agree."
+            )
+    return answered

@@ -1,0 +1,115 @@
+"""Decides how much a site's cases weigh, and teaches them to a model."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pibayes.model.scorer import Model
+from pibayes_trainer.retraining.confirmed_cases import Lesson, learnt_cases
+from pibayes_trainer.retraining.counts import add_counts
+from pibayes_trainer.retraining.probes import draw_probes, share_found
+from pibayes_trainer.retraining.threshold import raised_threshold
+
+CASE_SHARE = 0.01
+"""Of its label's training rows, what one case weighs."""
+ROUND_SHARE = 0.5
+"""Of the same, the most that one round's cases weigh together."""
+MAX_PROBES_LOST = 0.02
+FAINT_SHARE = 0.1
+"""A false alarm that is more convincing than this share of right alerts counts as one row."""
+
+
+class Taught(NamedTuple):
+    model: Model
+    weights: dict[str, float]
+    is_held_back: bool
+    lookalikes: int
+
+
+class Teacher:
+    def __init__(self, model: Model, weight: float | None = None) -> None:
+        """A given `weight` is used for every case as it stands."""
+        self._model, self._weight = model, weight
+        self._probes = draw_probes(model)
+        shares = model.predict_many(self._probes)[:, model.alert_index]
+        found = shares[shares >= (model.threshold or 0.5)]
+        self._convincing = float(np.quantile(found, FAINT_SHARE)) - 1e-9 if len(found) else 1.0
+        # Both are the first model's, so that rounds neither snowball nor wear recall away.
+        self._history: dict[str, Any] = {
+            "training_rows": _training_rows(model),
+            "probes_found": round(share_found(model, self._probes), 4),
+            "rounds": [],
+        } | model.origin.get("retraining", {})
+
+    def teach(self, lessons: Sequence[Lesson]) -> Taught:
+        """Adds the counts and then, where that is shown to be safe, raises the threshold."""
+        taught = self._count(lessons)
+        if not self._may_raise_threshold():
+            return taught
+        new = taught.model
+        threshold = raised_threshold(
+            self._model, new, lessons, lambda some: self._count(some).model
+        )
+        if threshold is None:
+            return taught
+        decision = new.document["decision"] | {"threshold": threshold}
+        raised = Model(new.document | {"decision": decision})
+        return taught._replace(model=raised) if self._keeps_recall(raised) else taught
+
+    def _may_raise_threshold(self) -> bool:
+        """A later round no longer has the real events of earlier ones to check against."""
+        recipe = self._model.origin.get("recipe", {})
+        is_asked_for = self._weight or recipe.get("recall") or recipe.get("top")
+        return self._model.kind == "falls" and not is_asked_for and not self._history["rounds"]
+
+    def _keeps_recall(self, model: Model) -> bool:
+        floor: float = self._history["probes_found"] - MAX_PROBES_LOST
+        return share_found(model, self._probes) >= floor
+
+    def _count(self, lessons: Sequence[Lesson]) -> Taught:
+        """Other labels' weights are halved, down to 1, while the model loses sight of alerts."""
+        old, counts = self._model, Counter(lesson.label for lesson in lessons)
+        weights = [
+            self._weight or max(1, int(rows * min(CASE_SHARE, ROUND_SHARE / (counts[label] or 1))))
+            for label, rows in zip(old.classes, self._history["training_rows"], strict=True)
+        ]
+        wanted = weights
+        lookalikes = [self.is_lookalike(lesson) for lesson in lessons]
+        while True:
+            each = [
+                1 if is_lookalike else weights[old.classes.index(lesson.label)]
+                for lesson, is_lookalike in zip(lessons, lookalikes, strict=True)
+            ]
+            document = add_counts(old, lessons, each)
+            lighter = [w if c == old.alert_index else max(1, w // 2) for c, w in enumerate(weights)]
+            is_last = self._weight or lighter == weights
+            if is_last or self._keeps_recall(Model(document)):
+                break
+            weights = lighter
+        used = {label: w for label, w in zip(old.classes, weights, strict=True) if counts[label]}
+        this_round = {"from": old.version, "cases": len(lessons), "weights": used}
+        history = self._history | {
+            "rounds": [*self._history["rounds"], this_round],
+            "cases": learnt_cases(old) | {lesson.key: lesson.label for lesson in lessons},
+        }
+        document["origin"] = old.origin | {"retraining": history}
+        return Taught(Model(document), used, weights != wanted, sum(lookalikes))
+
+    def is_lookalike(self, lesson: Lesson) -> bool:
+        """To unlearn such a false alarm would be to unlearn the real events that it resembles."""
+        alert = self._model.alert_label
+        if self._weight or lesson.label == alert:
+            return False
+        return self._model.predict_one(lesson.row).probabilities[alert] > self._convincing
+
+
+def _training_rows(model: Model) -> list[float]:
+    """By class, the rows that the tables were counted from."""
+    counts: list[float] = model.document["members"][0]["counts"]
+    if ratio := model.origin.get("recipe", {}).get("undersample"):
+        most = math.ceil(min(filter(None, counts), default=0) * ratio)
+        return [min(count, most) for count in counts]
+    return counts

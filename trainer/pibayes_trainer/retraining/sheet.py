@@ -1,0 +1,68 @@
+"""The review sheet's columns, and how to read back what was typed in it."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Language, Phrase
+from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.reading import read_table
+from pibayes_trainer.retraining.case import Case, unpack_case
+
+ANSWER = Phrase("What was it really?", "实际情况")
+PERSON = Phrase("Wearer (optional)", "佩戴者（可不填）")
+TIME = Phrase("Time", "时间")
+DEVICE = Phrase("Device", "设备")
+SAID = Phrase("The model said", "模型的判断")
+MARKED = Phrase("Marked on site", "现场反馈")
+PICTURE = Phrase(
+    "Force (top) and tilt, 4 s before to 3 s after", "力度（上）和倾斜，前 4 秒至后 3 秒"
+)
+READINGS = Phrase("Readings", "主要读数")
+CASE = Phrase("Case", "记录编号")
+DATA = Phrase("Data (do not change)", "数据（请勿修改）")
+HEADINGS = (ANSWER, PERSON, TIME, DEVICE, SAID, MARKED, PICTURE, READINGS, CASE, DATA)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A row of the sheet."""
+
+    case: Case
+    answer: str = ""
+    person: str = ""
+    added: dict[str, str] = field(default_factory=dict)
+    """Cells of the reviewer's own columns."""
+    where: str = ""
+
+
+def read_sheet(path: Path, recipe: Recipe) -> tuple[list[Entry], Language]:
+    table = read_table(path, recipe, [*ANSWER, *DATA])
+    names = {heading: table.find_any(heading) for heading in HEADINGS}
+    for heading in (ANSWER, DATA):
+        if names[heading] is None:
+            raise PibayesError(
+                f"{path}: is not a review sheet, or has lost its column “{heading.en}” "
+                f"({heading.zh}). Put the column back, or name another file."
+            )
+    own = [name for name in table.names if name not in names.values()]
+    entries = []
+    for row, cells in enumerate(table.cells.iter_rows(named=True)):
+        text = {heading: (cells.get(name or "") or "").strip() for heading, name in names.items()}
+        if not text[DATA] and not text[CASE]:
+            raise PibayesError(
+                f"{table.where(row)}: holds no case. Keep notes in a column of your own, "
+                "beside a case, and delete this row."
+            )
+        try:
+            case = unpack_case(text[DATA])
+        except ValueError as error:
+            raise PibayesError(f"{table.where(row)}: {error}") from error
+        if text[CASE] and not text[CASE].endswith(f"/{case.id}"):
+            raise PibayesError(
+                f"{table.where(row)}: the data belongs to another case, as when only some "
+                "columns are sorted. Undo that, and sort whole rows."
+            )
+        added = {name: cells[name] or "" for name in own}
+        entries.append(Entry(case, text[ANSWER], text[PERSON], added, table.where(row)))
+    return entries, "zh" if names[ANSWER] == ANSWER.zh else "en"

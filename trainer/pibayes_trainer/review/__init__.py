@@ -1,1 +1,0 @@
-"""From devices' exports to a sheet in which a person confirms each case."""
