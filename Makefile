@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 PINS := pyproject.toml constraints.txt
 
-.PHONY: demo test lint bench soak models
+.PHONY: demo test lint bench soak models messages
 # Two installs into one .venv must not overlap.
 .NOTPARALLEL:
 
@@ -27,6 +27,9 @@ soak: .venv/all.installed
 
 models: .venv/all.installed
 	set -e; for recipe in models/*.toml; do $(BIN)/pibayes-trainer train "$$recipe"; done
+
+messages: .venv/all.installed
+	$(BIN)/python tools/catalogues.py
 
 # pip arrives last, so a set-up that failed half-way is tried again.
 $(BIN)/pip:

@@ -11,7 +11,7 @@ from pibayes.base.kind import Configurable, Ending, Row, Severity
 from pibayes.base.messages import Language
 from pibayes.base.motion import COLUMNS as MOTION_COLUMNS
 from pibayes.base.readings import Readings
-from pibayes.guard.faults import Faults, filled
+from pibayes.guard.faults import Faults
 from pibayes.guard.motion import MotionGuard
 from pibayes.guard.outputs import BREAKER, StormWatch, are_sound
 from pibayes.guard.rows import RowGuard
@@ -45,9 +45,9 @@ class Finding:
 
     def reasons(self, language: Language) -> list[str]:
         row = self.row
-        first = [why.text(language) for why in (row.urgency, row.suspicion) if why]
+        first = [why.say(language) for why in (row.urgency, row.suspicion) if why]
         own = self.prediction.explain(language) if self.is_scored else []
-        return [*first, *own, *(n.text(language) for n in row.notes)]
+        return [*first, *own, *(n.say(language) for n in row.notes)]
 
 
 def missing_markers(models: Sequence[Model]) -> dict[str, frozenset[str | None]]:
@@ -209,7 +209,7 @@ class Pipeline:
         self.has_scored = True
         shares = prediction.probabilities.values()
         if "breaker" not in self.faults.open and not are_sound(shares):
-            self.faults.set("breaker", filled(BREAKER, model=self.model.name, total=sum(shares)))
+            self.faults.set("breaker", BREAKER.filled(model=self.model.name, total=sum(shares)))
         return "breaker" in self.faults.open
 
     def _weather_storm(self, row: Row, raises_alert: bool, severity: Severity) -> bool:

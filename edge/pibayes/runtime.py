@@ -11,7 +11,7 @@ from pibayes.alerts.findings import consider
 from pibayes.alerts.policy import Policy
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.features.drift_monitor.monitor import DriftWatch
 from pibayes.features.model_updates.installer import Installer
 from pibayes.features.review.queue import ReviewQueue
@@ -41,9 +41,8 @@ from pibayes.sources.topic_rights import TopicRights
 if TYPE_CHECKING:
     from pibayes.service.page_process import PageKeeper
 
-INTERNAL_ERROR = Phrase(
-    "The service met an error ({error}) and may have missed an alert. Read its log and restart it.",
-    "服务出错（{error}），可能漏掉了警报。请查看日志并重启服务。",
+INTERNAL_ERROR = Message(
+    "The service met an error ({error}) and may have missed an alert. Read its log and restart it."
 )
 
 Feature = TypeVar("Feature")

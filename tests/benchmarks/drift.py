@@ -74,7 +74,7 @@ def lifts(path):
     print(f"{path.name}: {len(periods)} periods; past a limit:")
     for day, drifted in periods:
         for found in drifted:
-            print(f"  {day} {found.watched.title.en} {found.difference.distance:.2f}")
+            print(f"  {day} {found.watched.title.say('en')} {found.difference.distance:.2f}")
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ def play(readings, size=10_000):
     """The findings, and each change of fault with its time."""
     pipeline, findings, changes = Pipeline(MODEL), [], []
     pipeline.faults.listeners.append(
-        lambda cause, words: changes.append((cause, words and words.en, batch["t"][-1]))
+        lambda cause, words: changes.append((cause, words and words.say("en"), batch["t"][-1]))
     )
     for start in range(0, len(readings["t"]), size):
         batch = kept(readings, slice(start, start + size))
@@ -121,7 +121,7 @@ def test_wrong_gravity_is_named_alike_live_and_in_a_whole_recording(
     findings, changes = play(wrong, 50)
     assert {cause for cause, *_ in changes} == {"unit"}
     assert falls(findings) == []
-    for said in (changes[-1][1], gravity_problem(np.array(list(wrong.values()))).en):
+    for said in (changes[-1][1], gravity_problem(np.array(list(wrong.values()))).say("en")):
         assert "accel_unit" in said
         assert cure in said
 

@@ -58,7 +58,7 @@ def test_a_robots_error_code_is_a_failure(tmp_path, monkeypatch, hook, url):
     monkeypatch.setattr(service, "notify_url", f"http://{hook.address}/send?key=k")
     (robot,) = load(tmp_path, url)
     hook.answer = {"errcode": 45009, "errmsg": "api freq out of limit"}
-    assert "45009" in robot.deliver(Notice("a", "URGENT", "三楼")).en
+    assert "45009" in robot.deliver(Notice("a", "URGENT", "三楼")).say("en")
     hook.answer = None
     assert robot.deliver(Notice("a", "URGENT", "三楼")) == UNSENT
     hook.answer = {"errcode": 0}

@@ -8,7 +8,7 @@ import pytest
 from pibayes import load_model
 from pibayes.base.errors import ModelError
 from pibayes.base.kind import Row
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.guard.outputs import BURST_ALERTS
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Pipeline
@@ -62,7 +62,7 @@ def model(plain):
 def play(model, change, count=120):
     pipeline, findings, changes = Pipeline(model), [], []
     pipeline.faults.listeners.append(
-        lambda cause, words: changes.append((cause, words and words.en, len(findings) - 100))
+        lambda cause, words: changes.append((cause, words and words.say("en"), len(findings) - 100))
     )
     for place, row in enumerate(rows(400, 1)):
         findings.append(pipeline.judge(Row(row | change(row) if 0 <= place - 100 < count else row)))
@@ -138,7 +138,7 @@ def test_breaker_stops_the_model_until_a_new_one_comes(tmp_path, monkeypatch, sh
 def test_urgent_lift_fault_passes_the_breaker(monkeypatch):
     pipeline = Pipeline(load_model("lift-priority"))
     monkeypatch.setattr(pipeline.model, "_log_odds", lambda _: math.nan)
-    finding = pipeline.judge(Row({"symptom": "trapped"}, urgency=Phrase("trapped", "困人")))
+    finding = pipeline.judge(Row({"symptom": "trapped"}, urgency=Message("trapped")))
     assert (finding.raises_alert, finding.severity, finding.is_scored) == (True, "urgent", False)
 
 
@@ -148,7 +148,7 @@ def test_long_storm_is_reported_and_thinned_but_not_when_urgent():
     assert all(raised[:BURST_ALERTS])
     assert sum(raised[-500:]) == pytest.approx(5, abs=1)
     assert list(pipeline.faults.open) == ["storm"]
-    urgent = Row(FAULT, 110.0, urgency=Phrase("now", "立即"))
+    urgent = Row(FAULT, 110.0, urgency=Message("now"))
     assert all(pipeline.judge(urgent).raises_alert for _ in range(5))
     pipeline.judge(Row({"door": "shut", "load": "low"}, 200.0))
     assert pipeline.faults.open == {}

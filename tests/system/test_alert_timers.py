@@ -5,7 +5,7 @@ from datetime import timedelta
 import pytest
 
 from pibayes.alerts.alert import Event
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.outlets.mqtt import MAX_IN_FLIGHT
 from pibayes.outlets.open_list import MAX_LISTED
 from support.in_process import SteppedService
@@ -91,7 +91,7 @@ def test_an_urgent_alert_outlives_its_cause(start):
 
 
 def report_fault(service):
-    service.runtime.equipment.broken(service.config.sensors[0], "smoke", Phrase("Smoke.", "烟。"))
+    service.runtime.equipment.broken(service.config.sensors[0], "smoke", Message("Smoke."))
     return service.open_alerts("equipment")
 
 

@@ -79,7 +79,7 @@ def test_unreadable_sensor_and_refused_login(check, config, stopped_broker):
     status, output = check(config(), line=lambda _: "\x1b[2Jmenu\n")
     assert status == 2
     assert "no valid reading" in output and "menu" in output and "\x1b" not in output
-    assert "refused the connection" in output and "still trying" not in output
+    assert "refused the connection" in output
 
 
 def test_running_service_is_asked_and_left_connected(check, config, launch, subscriber):

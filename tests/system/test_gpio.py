@@ -10,7 +10,7 @@ from gpiozero.pins import local, mock
 
 from pibayes.alerts.alert import Event
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.commands.check.machine import check_pins
 from pibayes.outlets.gpio_pins import Button
 from pibayes.service.config import load_config
@@ -177,10 +177,10 @@ def test_led_shows_health(board, start, broker):
     health = service.runtime.health
     service.until(lambda: health.report()["state"] == "ok")
     assert sum(levels(service, led, 16)) == 15
-    health.set("trial", Phrase("x", "x"))
+    health.set("trial", Message("x"))
     slow = levels(service, led, 8)
     assert sum(slow) == 4 and slow[:6] != slow[2:]
-    health.set("trial", Phrase("x", "x"), "failed")
+    health.set("trial", Message("x"), "failed")
     fast = levels(service, led, 8)
     assert sum(fast) == 4 and fast[:6] == fast[2:]
 

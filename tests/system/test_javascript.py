@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from pibayes import load_model
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import GivenWords
 from pibayes.cli import main
 from pibayes.model.dates import PARTS
 from pibayes.model.values import read_category
@@ -95,10 +95,13 @@ def train(classes, recipe):
         if types.get(name) == "text":
             cells = [*map(read_category, cells)]
         values = np.array(cells, dtype=object if name in types else float)
-        title, unit = Phrase(f"{name} {{0}} $&", f"{name}列"), Phrase("kg", "千克")
+        title, unit = (
+            GivenWords({"en": f"{name} {{0}} $&", "zh": f"{name}列"}),
+            GivenWords({"en": "kg", "zh": "千克"}),
+        )
         markers = ("?", "n/a", "-999")
         columns.append(Column(name, types.get(name, "number"), values, title, unit, markers))
-    titles = {classes[1]: Phrase("all well", "正常")}
+    titles = {classes[1]: GivenWords({"en": "all well", "zh": "正常"})}
     return fit_model(
         Dataset(tuple(columns), classes, np.array(labels), class_titles=titles), recipe
     )

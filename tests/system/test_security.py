@@ -126,11 +126,11 @@ def test_secrets_are_private_and_names_are_checked(secure):
 
 
 def test_certificates_are_verified(secure, connect, stopped_broker):
-    assert "not trusted" in explain_failure(connect("li", ca_file=None).greeting).en
+    assert "not trusted" in explain_failure(connect("li", ca_file=None).greeting).say("en")
     secure.manage("certificate", "broker.example")
     stopped_broker.stop()
     stopped_broker.start(secure.settings())
-    assert "another name" in explain_failure(connect("li").greeting).en
+    assert "another name" in explain_failure(connect("li").greeting).say("en")
 
 
 def test_a_certificate_from_the_future_points_to_the_clock(secure, connect, stopped_broker):
@@ -148,7 +148,7 @@ def test_a_certificate_from_the_future_points_to_the_clock(secure, connect, stop
         subprocess.run(["openssl", *command.split()], cwd=secure.folder, check=True)
     stopped_broker.stop()
     stopped_broker.start(secure.settings())
-    assert "clock is probably behind" in explain_failure(connect("li").greeting).en
+    assert "clock is probably behind" in explain_failure(connect("li").greeting).say("en")
 
 
 def test_oversized_packets_never_arrive_and_block_nothing(broker, connect):

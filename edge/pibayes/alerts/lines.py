@@ -4,16 +4,16 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.base.terminal import show_controls
 
 SEVERITIES = {
-    "urgent": Phrase("URGENT", "紧急"),
-    "high": Phrase("HIGH", "重要"),
-    "routine": Phrase("ROUTINE", "常规"),
+    "urgent": Message("URGENT"),
+    "high": Message("HIGH"),
+    "routine": Message("ROUTINE"),
 }
-ID = Phrase("(id {id})", "（编号 {id}）")
-DETAILS = Phrase("(probability {probability}, id {id})", "（概率 {probability}，编号 {id}）")
+ID = Message("(id {id})")
+DETAILS = Message("(probability {probability}, id {id})")
 
 
 def format_alert(alert: Mapping[str, Any], language: Language = "en") -> str:
@@ -25,7 +25,7 @@ def format_alert(alert: Mapping[str, Any], language: Language = "en") -> str:
             language, probability=_percent(share or 0), id=alert["id"]
         )
         lines = [
-            f"[{SEVERITIES[alert['severity']].text(language)}] {alert['message']} {details}",
+            f"[{SEVERITIES[alert['severity']].say(language)}] {alert['message']} {details}",
             *(f"  - {reason}" for reason in alert["reasons"] if reason not in alert["message"]),
         ]
     except (KeyError, TypeError, AttributeError) as error:

@@ -8,19 +8,16 @@ from functools import partial
 from typing import Protocol
 
 from pibayes.alerts.alert import SEVERITIES, Alert, Cause, Closing, Event, iso_time, json_value
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message, sentences
 from pibayes.service.config import Config
 from pibayes.service.loop import Loop
 from pibayes.service.store.alerts import AlertStore
 
 PRUNE_INTERVAL_S = 600.0
 
-MESSAGE = Phrase("{headline}: {where}, {when}.", "{headline}：{where}，{when}。")
-WHERE = Phrase("{place} ({device})", "{place}（{device}）")
-CLOCK_UNSURE = Phrase(
-    "The device's clock is not synchronised, so that time may be wrong.",
-    "设备时钟未同步，以上时间可能不准。",
-)
+MESSAGE = Message("{headline}: {where}, {when}.")
+WHERE = Message("{place} ({device})")
+CLOCK_UNSURE = Message("The device's clock is not synchronised, so that time may be wrong.")
 
 log = logging.getLogger(__name__)
 
@@ -144,7 +141,7 @@ class Policy:
             else config.device,
             when=f"{now.astimezone(config.timezone):%Y-%m-%d %H:%M:%S}",
         )
-        sentences = [opening, event.advice, "" if is_synchronised else CLOCK_UNSURE.text(language)]
+        parts = [opening, event.advice, "" if is_synchronised else CLOCK_UNSURE.say(language)]
         self.sequence += 1
         return Alert(
             # Random, so that neither a reset clock nor a new card can ever repeat an id.
@@ -163,7 +160,7 @@ class Policy:
             reasons=list(event.reasons),
             features={name: json_value(value) for name, value in event.features.items()},
             place=event.place,
-            message=("" if language == "zh" else " ").join(filter(None, sentences)),
+            message=sentences(parts).say(language),
             unit=event.unit,
             reported=event.reported,
         )

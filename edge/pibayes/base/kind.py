@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 
 Severity = Literal["urgent", "high", "routine"]
@@ -19,13 +19,13 @@ class Row:
     """Signal time in seconds, where the source has one."""
     key: str | None = None
     """Rows with one key, within the kind's `merge_window_s` of an alert, belong to that alert."""
-    notes: tuple[Phrase, ...] = field(default=())
+    notes: tuple[Message, ...] = field(default=())
     """Reasons that the extractor adds to the model's own."""
     stamp: Mapping[str, Any] = field(default_factory=dict)
     """What names the row where `t` does not, such as a lift's `unit` and `reported`."""
-    urgency: Phrase | None = None
+    urgency: Message | None = None
     """Why this is urgent, whatever the model says."""
-    suspicion: Phrase | None = None
+    suspicion: Message | None = None
     """Why this raises the kind's alert, though too little was measured for the model to score."""
 
 
@@ -65,7 +65,7 @@ class Kind:
     features: tuple[str, ...] | None
     """The names that its rows hold; None where they are the readings' own."""
     severity: Severity
-    headline: Phrase
+    headline: Message
     """Opens an alert's message. May use `{label}`."""
     merge_window_s: float = 0.0
     alerts_on_every_row: bool = False

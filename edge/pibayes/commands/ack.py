@@ -5,17 +5,14 @@ import sys
 from pathlib import Path
 
 from pibayes.alerts.lines import format_alert
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.config import load_config
 from pibayes.service.control import ask, login_name
 from pibayes.watch.config import is_for_a_service, load_watch_config
 
-NONE_OPEN = Phrase("No alert is open.", "没有未处理的警报。")
-HOW = Phrase(
-    "To acknowledge one, give its id after the configuration; for all of them, --all.",
-    "要确认某条警报，请在配置文件后写上它的编号；要全部确认，请加 --all。",
-)
-DONE = Phrase("Acknowledged {id}", "已确认 {id}")
+NONE_OPEN = Message("No alert is open.")
+HOW = Message("To acknowledge one, give its id after the configuration; for all of them, --all.")
+DONE = Message("Acknowledged {id}")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
         if not alerts or not arguments.all:
             for alert in alerts:
                 print(alert["id"], format_alert(alert, config.language))
-            print((HOW if alerts else NONE_OPEN).text(config.language), file=sys.stderr)
+            print((HOW if alerts else NONE_OPEN).say(config.language), file=sys.stderr)
             return 0
         ids = [alert["id"] for alert in alerts]
     by = arguments.by or login_name()

@@ -6,15 +6,14 @@ from datetime import datetime
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.features.review.export import export_bytes, gather_export
 from pibayes.service.config import INSTALLED_CONFIG, load_config
 from pibayes.service.control import NotRunningError, ask
 from pibayes.service.store.files import write_durably
 
-SAVED = Phrase(
-    "Saved {path}, with cases to review: {count}. Next, on the laptop: pibayes-trainer review",
-    "已保存 {path}，其中待复核 {count} 条。请在电脑上用 pibayes-trainer review 打开。",
+SAVED = Message(
+    "Saved {path}, with cases to review: {count}. Next, on the laptop: pibayes-trainer review"
 )
 ONLY_IN_MEMORY = (
     "the service cannot write its database, so the newest cases would be missing. "

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.features.model_updates.installer import Installer
 from pibayes.features.model_updates.store import InstalledModels
 from pibayes.kinds.load import load_model
@@ -15,10 +15,7 @@ from pibayes.service.control import NotRunningError, ask
 from pibayes.service.health import Health
 from pibayes.service.store.folder import claim_state_dir
 
-IN_USE = Phrase(
-    "{sensor} now uses the model {name}, version {version}.",
-    "{sensor} 现在使用模型 {name}，版本 {version}。",
-)
+IN_USE = Message("{sensor} now uses the model {name}, version {version}.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

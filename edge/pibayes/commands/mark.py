@@ -4,16 +4,13 @@ import argparse
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.config import load_config
 from pibayes.service.control import ask, login_name
 
-QUEUED = Phrase(
-    "Case {id}, from {time}, is in the review queue.", "记录 {id}（{time}）已加入复核队列。"
-)
-NO_ROW = Phrase(
-    "The sensor gave nothing to score near that time, so this case cannot train the model.",
-    "那段时间传感器没有可评分的数据，因此这条记录无法用于训练。",
+QUEUED = Message("Case {id}, from {time}, is in the review queue.")
+NO_ROW = Message(
+    "The sensor gave nothing to score near that time, so this case cannot train the model."
 )
 
 
@@ -37,5 +34,5 @@ def run(arguments: argparse.Namespace) -> int:
     case = ask(config.state_dir, "mark", **request, by=arguments.by or login_name())
     print(QUEUED.say(config.language, **case))
     if case["features"] is None:
-        print(NO_ROW.text(config.language))
+        print(NO_ROW.say(config.language))
     return 0

@@ -6,19 +6,15 @@ import sys
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.page.pin import set_pin, tidy
 from pibayes.service.config import INSTALLED_CONFIG, load_config
 
-ASK = Phrase("New PIN (6 to 12 digits): ", "新的 PIN（6 至 12 位数字）：")
-ASK_AGAIN = Phrase("The same again: ", "请再输入一次：")
-DONE = Phrase(
-    "The PIN is set. Everyone is signed out, and any lock-out is over.",
-    "PIN 已设置。所有人已退出登录，锁定也已解除。",
-)
-NO_PAGE = Phrase(
-    "The page is off. Add the line [kiosk] at the end of {path}, and restart the service.",
-    "页面尚未开启。请在 {path} 末尾加一行 [kiosk]，然后重启服务。",
+ASK = Message("New PIN (6 to 12 digits): ")
+ASK_AGAIN = Message("The same again: ")
+DONE = Message("The PIN is set. Everyone is signed out, and any lock-out is over.")
+NO_PAGE = Message(
+    "The page is off. Add the line [kiosk] at the end of {path}, and restart the service."
 )
 
 
@@ -39,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
             f"{config.state_dir}: cannot be made ({error.strerror}). Put sudo before the command."
         ) from error
     set_pin(config.state_dir, _read_new_pin(config.language))
-    print(DONE.text(config.language))
+    print(DONE.say(config.language))
     if config.kiosk is None:
         print(NO_PAGE.say(config.language, path=config.path), file=sys.stderr)
     return 0
@@ -50,7 +46,7 @@ def _read_new_pin(language: Language) -> str:
     if not sys.stdin.isatty():
         return sys.stdin.buffer.readline(200).decode("utf-8-sig", errors="replace")
     try:
-        first, second = (getpass.getpass(ask.text(language)) for ask in (ASK, ASK_AGAIN))
+        first, second = (getpass.getpass(ask.say(language)) for ask in (ASK, ASK_AGAIN))
     except EOFError as error:
         raise PibayesError("no PIN was typed. Nothing was changed.") from error
     if tidy(first) != tidy(second):

@@ -14,7 +14,7 @@ import numpy as np
 import serial
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.base.motion import COLUMNS, Floats
 from pibayes.commands.recordings_folder import RecordingsFolder
 from pibayes.guard.gravity import gravity_problem
@@ -29,21 +29,13 @@ from pibayes.wire.base import Parser
 MAX_SECONDS = 3600
 MAX_READINGS = 2_000_000
 
-HELD = Phrase(
+HELD = Message(
     "{port} is in use, most likely by the pibayes service. Stop it (sudo systemctl stop pibayes), "
-    "record, and start it again. No alerts are raised while it is stopped.",
-    "{port} 正被占用，很可能是 pibayes 服务。请先停止它（sudo systemctl stop pibayes），"
-    "录制后再启动。服务停止期间不会报警。",
+    "record, and start it again. No alerts are raised while it is stopped."
 )
-RECORDING = Phrase(
-    "Recording from {name}. Press Ctrl+C to stop and save.",
-    "正在录制 {name}。按 Ctrl+C 停止并保存。",
-)
-CUT_SHORT = Phrase("The sensor stopped before the end.", "传感器在录制结束前中断了。")
-SAVED = Phrase(
-    "Saved {count} readings ({seconds:.1f} s), and added them to index.csv.",
-    "已保存 {count} 个读数（{seconds:.1f} 秒），并加入 index.csv。",
-)
+RECORDING = Message("Recording from {name}. Press Ctrl+C to stop and save.")
+CUT_SHORT = Message("The sensor stopped before the end.")
+SAVED = Message("Saved {count} readings ({seconds:.1f} s), and added them to index.csv.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -120,7 +112,7 @@ class _Take:
         except (OSError, termios.error, ValueError) as error:
             is_held = getattr(error, "errno", None) in (errno.EAGAIN, errno.EBUSY)
             is_whole, problem = False, HELD if is_held else LOST
-            values["reason"] = explain(error, sensor.port).text(self._language)
+            values["reason"] = explain(error, sensor.port).say(self._language)
         if not self._columns[0]:
             raise PibayesError(problem.say(self._language, **values))
         if not is_whole:
@@ -163,5 +155,5 @@ class _Take:
         return self._parser.clock is not None and self._parser.clock.is_used
 
 
-def _tell(phrase: Phrase, language: Language, **values: object) -> None:
+def _tell(phrase: Message, language: Language, **values: object) -> None:
     print(phrase.say(language, **values), file=sys.stderr)

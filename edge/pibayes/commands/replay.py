@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from pibayes.base.errors import ModelError, PibayesError
-from pibayes.base.messages import LANGUAGES, Language, Phrase
+from pibayes.base.messages import LANGUAGES, Language, Message
 from pibayes.base.readings import Readings
 from pibayes.guard.signal import CLIPPING, SignalWatch
 from pibayes.kinds.load import load_model
@@ -24,7 +24,7 @@ from pibayes.wire.recording import read_recording
 
 _LOG_BATCH_ROWS = 1000
 
-RECOVERED = Phrase("Recovered ({cause}).", "已恢复（{cause}）。")
+RECOVERED = Message("Recovered ({cause}).")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
         for phrase, values in watch.problems_seen().values():
             _warn(f"{path}: {phrase.say(arguments.language, **values)}")
         if watch.is_clipping:
-            _warn(f"{path}: {CLIPPING.text(arguments.language)}")
+            _warn(f"{path}: {CLIPPING.say(arguments.language)}")
     return status
 
 
@@ -73,7 +73,7 @@ def replay(
     path: str,
     watch: SignalWatch | None = None,
     site_settings: Mapping[str, Any] | None = None,
-    on_fault: Callable[[str, Phrase | None], object] | None = None,
+    on_fault: Callable[[str, Message | None], object] | None = None,
     on_retry: Callable[[Retry], object] | None = None,
 ) -> Iterator[Finding]:
     """All that the model finds in one file, from a fresh state."""
@@ -161,12 +161,12 @@ def _to_json_line(finding: Finding, source: str, language: Language) -> str:
     return json.dumps(fields, ensure_ascii=False)
 
 
-def _warn_of_fault(path: str, language: Language, cause: str, words: Phrase | None) -> None:
-    _warn(f"{path}: {words.text(language) if words else RECOVERED.say(language, cause=cause)}")
+def _warn_of_fault(path: str, language: Language, cause: str, words: Message | None) -> None:
+    _warn(f"{path}: {words.say(language) if words else RECOVERED.say(language, cause=cause)}")
 
 
 def _warn_of_retry(path: str, language: Language, retry: Retry) -> None:
-    _warn(f"{path}: t={retry.t:.1f}: {retry.why.text(language)}")
+    _warn(f"{path}: t={retry.t:.1f}: {retry.why.say(language)}")
 
 
 def _warn(problem: object) -> None:

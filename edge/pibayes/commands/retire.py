@@ -11,7 +11,7 @@ from pathlib import Path
 from paho.mqtt.client import Client
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.commands.check.broker import ANSWER_TIMEOUT_S, NO_ANSWER, log_in
 from pibayes.outlets.home_assistant import COMPONENTS, discovery_topic
 from pibayes.service.config import NAME, NAME_RULE
@@ -22,27 +22,18 @@ from pibayes.watch.config import WatchConfig, load_watch_config
 RETAINED_TOPICS = ("status", "health", "open", "queue", "shown")
 RETAINED_WITHIN_S = 1.0
 
-WATCHER_FORGOT = Phrase(
-    "The watcher on this machine has retired {name}.", "本机的监听程序已停用 {name}。"
-)
-CLEARED = Phrase(
-    "Cleared {name} from the broker. Each watcher that is connected retires it.",
-    "已从 MQTT 服务器清除 {name}，所有在线的监听程序都会停用它。",
-)
-NOTHING_HELD = Phrase(
+WATCHER_FORGOT = Message("The watcher on this machine has retired {name}.")
+CLEARED = Message("Cleared {name} from the broker. Each watcher that is connected retires it.")
+NOTHING_HELD = Message(
     "The broker held nothing for {name}; check the spelling. "
-    "Each connected watcher that knows the name retires it.",
-    "MQTT 服务器上没有 {name} 的记录，请检查名称。认识这个名称的在线监听程序都会停用它。",
+    "Each connected watcher that knows the name retires it."
 )
-NOT_CLEARED = Phrase(
+NOT_CLEARED = Message(
     "This account may not clear {name} from the broker. Run this with that device's own login, "
-    "or on each watcher's machine with the watcher's file.",
-    "此账号无权从 MQTT 服务器清除 {name}。"
-    "请用该设备自己的账号运行，或在每台监听电脑上用监听程序的配置文件运行。",
+    "or on each watcher's machine with the watcher's file."
 )
-ONLINE = Phrase(
-    "{name} is online. Stop or rename it first. If it has just died, wait two minutes.",
-    "{name} 仍在线。请先停止它或给它改名；如果它刚刚停机，请等两分钟。",
+ONLINE = Message(
+    "{name} is online. Stop or rename it first. If it has just died, wait two minutes."
 )
 
 
@@ -73,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _clear_broker(config: WatchConfig, name: str) -> Phrase:
+def _clear_broker(config: WatchConfig, name: str) -> Message:
     client = make_client(config.mqtt, f"pibayes-retire-{os.urandom(4).hex()}")
     try:
         if (login := log_in(client, config.mqtt.address)).mark != "ok":

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.config import Config, load_config
 
 if TYPE_CHECKING:
@@ -18,10 +18,7 @@ if TYPE_CHECKING:
 
 _PART_BYTES = 20_000
 
-SEEDED = Phrase(
-    "{name}: {added} of the log's {count} rows were new faults.",
-    "{name}：日志共 {count} 行，其中 {added} 条是新的故障记录。",
-)
+SEEDED = Message("{name}: {added} of the log's {count} rows were new faults.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,16 +4,15 @@ import argparse
 from datetime import datetime
 from pathlib import Path
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.config import load_config
 from pibayes.service.control import ask
 
-UNTIL = Phrase(
+UNTIL = Message(
     "{name}: on standby until {until:%H:%M}, or until it is switched off and on again. "
-    "A fall that it sends still raises an alert.",
-    "{name}：待机至 {until:%H:%M}，关机后再开机则提前结束。若它发来跌倒信号，仍会报警。",
+    "A fall that it sends still raises an alert."
 )
-WATCHED = Phrase("{name}: not on standby.", "{name}：未待机。")
+WATCHED = Message("{name}: not on standby.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

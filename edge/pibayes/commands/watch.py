@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import LANGUAGES, Language, Phrase
+from pibayes.base.messages import LANGUAGES, Language, Message
 from pibayes.service.clock import Clock
 from pibayes.service.config import NAME, NAME_RULE
 from pibayes.service.config.mqtt import MQTT_PROTOCOLS, is_host
@@ -27,9 +27,9 @@ from pibayes.watch.watcher import Watcher
 
 STOP_TIMEOUT_S = 3.0
 
-TEST = Phrase("TEST ONLY, nothing has happened.", "仅为测试，没有发生任何情况。")
-SENT = Phrase("{name}: sent.", "{name}：已发送。")
-NOT_SENT = Phrase("{name}: not sent. {cure}", "{name}：发送失败。{cure}")
+TEST = Message("TEST ONLY, nothing has happened.")
+SENT = Message("{name}: sent.")
+NOT_SENT = Message("{name}: not sent. {cure}")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -101,8 +101,8 @@ def _send_test(destinations: list[Destination], language: Language) -> int:
     status = 0
     for destination in destinations:
         # As loud as a fall, since that is what has to wake someone.
-        cure = destination.deliver(Notice("test", "pibayes", TEST.text(language), "urgent"))
-        values = {"name": destination.name, "cure": cure and cure.text(language)}
+        cure = destination.deliver(Notice("test", "pibayes", TEST.say(language), "urgent"))
+        values = {"name": destination.name, "cure": cure and cure.say(language)}
         print((NOT_SENT if cure else SENT).say(language, **values), flush=True)
         status |= cure is not None
     return status

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.drift.statistics import OTHER, Difference, compare_bins, compare_categories
 from pibayes.kinds import find_kind
 from pibayes.model.document import MAX_MAGNITUDE, Node
@@ -22,8 +22,8 @@ MAX_KEYS = 300
 _MAX_KEY_LENGTH = 80
 _ALERTS = {"name": "alert rate", "type": "category"}
 _TITLES = {
-    "alerts": Phrase("alert rate", "警报比例"),
-    "symptom": Phrase("wording of the symptoms", "故障现象的写法"),
+    "alerts": Message("alert rate"),
+    "symptom": Message("wording of the symptoms"),
 }
 
 Counts: TypeAlias = dict[str, float]

@@ -2,29 +2,21 @@
 
 from itertools import accumulate
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.drift.profile import Comparison, Counts, Watched
 
-_NUMBER = Phrase("{title}: was typically {was}, now {now}", "{title}：原来一般是{was}，现在是{now}")
-_SHARE = Phrase(
-    "{title}: {what} was {was:.0%}, now {now:.0%}",
-    "{title}：{what}原来占 {was:.0%}，现在占 {now:.0%}",
-)
-_TWO_SHARES = Phrase(
-    "{first}, and {what} was {was:.0%}, now {now:.0%}",
-    "{first}，{what}原来占 {was:.0%}，现在占 {now:.0%}",
-)
-_RATE = Phrase(
-    "{title}: was {was:.1%}, now {now:.1%}", "{title}：原来是 {was:.1%}，现在是 {now:.1%}"
-)
-_BELOW = Phrase("under {0}", "不到 {0}")
-_ABOVE = Phrase("{0} or more", " {0} 及以上")
-_BETWEEN = Phrase("{0} to {1}", " {0} 至 {1}")
+_NUMBER = Message("{title}: was typically {was}, now {now}")
+_SHARE = Message("{title}: {what} was {was:.0%}, now {now:.0%}")
+_TWO_SHARES = Message("{first}, and {what} was {was:.0%}, now {now:.0%}")
+_RATE = Message("{title}: was {was:.1%}, now {now:.1%}")
+_BELOW = Message("under {0}")
+_ABOVE = Message("{0} or more")
+_BETWEEN = Message("{0} to {1}")
 
 
 def describe(comparison: Comparison, language: Language) -> str:
     watched, was, now, *_ = comparison
-    title = watched.title.text(language)
+    title = watched.title.say(language)
     if watched.edges:
         medians = (_median_bin(watched, counts) for counts in (was, now))
         old, new = (range_title(watched, place, place, language) for place in medians)
@@ -46,16 +38,16 @@ def shares(counts: Counts) -> Counts:
 
 
 def key_title(key: str, language: Language) -> str:
-    return f"“{key}”" if key else Phrase("anything new or rare", "新的或少见的内容").text(language)
+    return f"“{key}”" if key else Message("anything new or rare").say(language)
 
 
 def range_title(watched: Watched, first: int, last: int, language: Language) -> str:
     """Of some neighbouring bins, but not all."""
     low, high = watched.edges[max(0, first - 1) : first], watched.edges[last : last + 1]
     bounds = [_number(edge) for edge in (*low, *high)]
-    bounds[-1] = f"{bounds[-1]} {watched.input.unit.text(language)}".strip()
+    bounds[-1] = f"{bounds[-1]} {watched.input.unit.say(language)}".strip()
     phrase = _BETWEEN if len(bounds) == 2 else _ABOVE if low else _BELOW
-    return phrase.text(language).format(*bounds)
+    return phrase.say(language).format(*bounds)
 
 
 def _number(value: float) -> str:

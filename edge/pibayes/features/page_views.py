@@ -5,8 +5,8 @@ from itertools import islice, takewhile
 from typing import Any
 
 from pibayes.alerts.alert import iso_time
+from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
-from pibayes.base.refusal import PhrasedError
 from pibayes.features.drift_monitor.summary import DriftSummary
 from pibayes.features.walk_test.entries import VISIT_OVER
 from pibayes.sensors.keepers import Parts
@@ -61,7 +61,7 @@ class PageViews:
         if shown is None:
             raise ValueError('this device has no walk test. Add "fall-risk" to a sensor.')
         if text_field(request, "visit", "") not in ("", shown.get("visit")):
-            raise PhrasedError(VISIT_OVER)
+            raise PibayesError(VISIT_OVER)
         return self._commands["visit_start"](request)
 
     def _if_present(self, command: str) -> dict[str, Any] | None:

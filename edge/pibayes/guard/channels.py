@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message, sentences
 from pibayes.base.motion import COLUMNS, RESET_S, Floats
-from pibayes.guard.faults import Faults, filled, joined
+from pibayes.guard.faults import Faults
 from pibayes.guard.gravity import GravityWatch
 from pibayes.guard.signal import MIN_RATE_HZ
 from pibayes.guard.splices import LONE_G
@@ -29,24 +29,15 @@ _MAX_BLOCK_S = 2.5
 _MAX_MOVING_BLOCK_S = 0.65
 _AXES = COLUMNS[1:]
 
-IMPOSSIBLE = Phrase(
+IMPOSSIBLE = Message(
     "{axes} should be within a few g, and now reads {value:g}, which no movement gives. Those "
-    "values are left out, so falls may be missed. Check the sensor and its firmware.",
-    "{axes} 应在几个 g 以内，现在是 {value:g}，任何动作都不会产生这样的值。"
-    "这些值已被忽略，可能漏报跌倒。请检查传感器及其固件。",
+    "values are left out, so falls may be missed. Check the sensor and its firmware."
 )
-STUCK = Phrase(
-    "{axis} should vary, and is now stuck at {value:.4g} g.",
-    "{axis} 本应变化，现在卡在 {value:.4g} g。",
-)
-STUCK_ADVICE = Phrase(
-    "Falls may be missed. Restart or replace the sensor.", "可能漏报跌倒。请重启或更换传感器。"
-)
-RATE = Phrase(
+STUCK = Message("{axis} should vary, and is now stuck at {value:.4g} g.")
+STUCK_ADVICE = Message("Falls may be missed. Restart or replace the sensor.")
+RATE = Message(
     "The rate of t was {before_hz:.3g} Hz, and is now {now_hz:.3g} Hz. Falls are still scored. "
-    "Check the sensor's settings; if this is meant, correct any rate_hz and restart the service.",
-    "t 的采样频率原为 {before_hz:.3g} Hz，现在是 {now_hz:.3g} Hz。跌倒检测仍在进行。"
-    "请检查传感器设置；如属有意更改，请修正 rate_hz（如有）并重启服务。",
+    "Check the sensor's settings; if this is meant, correct any rate_hz and restart the service."
 )
 
 
@@ -166,7 +157,7 @@ class ChannelWatch:
             if self._impossible_count >= MIN_IMPOSSIBLE and "impossible" not in self._faults.open:
                 names = ", ".join(name for name, row in zip(_AXES, bad, strict=True) if row.any())
                 value = float(bad[bad != 0][0])
-                self._faults.set("impossible", filled(IMPOSSIBLE, axes=names, value=value))
+                self._faults.set("impossible", IMPOSSIBLE.filled(axes=names, value=value))
             return
         self._clean_s += seconds
         if self._clean_s >= CLEAN_AFTER_S:
@@ -199,8 +190,8 @@ class ChannelWatch:
         stuck = {axis: still.value for axis, still in sorted(self._still.items()) if still.is_stuck}
         if stuck != self._stuck:
             self._stuck = stuck
-            named = [filled(STUCK, axis=_AXES[axis], value=value) for axis, value in stuck.items()]
-            self._faults.set("stuck", joined([*named, STUCK_ADVICE]) if stuck else None)
+            named = [STUCK.filled(axis=_AXES[axis], value=value) for axis, value in stuck.items()]
+            self._faults.set("stuck", sentences([*named, STUCK_ADVICE]) if stuck else None)
 
     def _judge_rate(self, span_s: float, step_s: float, seconds: float) -> None:
         rate_hz = (BLOCK_SAMPLES - 1) / span_s if span_s > 0 else 0.0
@@ -218,4 +209,4 @@ class ChannelWatch:
         if 1 / RATE_CHANGE < rate_hz / usual_hz < RATE_CHANGE:
             self._faults.set("rate", None)
         elif "rate" not in self._faults.open:
-            self._faults.set("rate", filled(RATE, before_hz=usual_hz, now_hz=rate_hz))
+            self._faults.set("rate", RATE.filled(before_hz=usual_hz, now_hz=rate_hz))

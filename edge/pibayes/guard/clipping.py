@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.motion import Floats
 
 # Calibration moves the end of the range a little.
@@ -13,10 +13,9 @@ MIN_REPEATS = 3
 # A filter inside the sensor blurs the limit, so that readings only crowd below it.
 MIN_CROWD = 20
 
-CLIPPING = Phrase(
+CLIPPING = Message(
     "Readings are cut off at 2 g, so impacts look softer than they are. "
-    "Set the sensor's range to 8 g or more.",
-    "读数在 2 g 处被截断，撞击会显得比实际轻。请把传感器量程设为 8 g 或以上。",
+    "Set the sensor's range to 8 g or more."
 )
 
 

@@ -5,8 +5,8 @@ import statistics
 from collections import deque
 from typing import Any
 
-from pibayes.base.messages import Phrase
-from pibayes.guard.faults import filled, looks_like_marker
+from pibayes.base.messages import Message
+from pibayes.guard.faults import looks_like_marker
 from pibayes.guard.profile import WINDOW_ROWS, Expected
 from pibayes.model.inputs import Input
 from pibayes.model.values import read_category
@@ -19,32 +19,24 @@ FAR = 3.0
 _FACTORS = (9.80665, 10, 12, 60, 100, 1000, 1e6)
 _MAX_SHOWN = 40
 
-IMPOSSIBLE = Phrase(
-    "{name} was {before}, and now reads {now}, which looks like a “no value” marker.",
-    "{name} 原为 {before}，现在是 {now}，像是表示“无数据”的标记。",
+IMPOSSIBLE = Message(
+    "{name} was {before}, and now reads {now}, which looks like a “no value” marker."
 )
-STUCK = Phrase(
-    "{name} was {before} and varied, and is now stuck at {now}.",
-    "{name} 原为 {before} 且不断变化，现在卡在 {now}。",
-)
-LEVEL = Phrase(
-    "{name} was {before}, and is now about {now}.", "{name} 原为 {before}，现在约为 {now}。"
-)
-MISSING = Phrase(
-    "{name} was {before}, and is now mostly missing.", "{name} 原为 {before}，现在大多缺失。"
-)
-UNSEEN = Phrase("{name} was {before}, and is now “{now}”.", "{name} 原为 {before}，现在是“{now}”。")
-BETWEEN = Phrase("{low:g} to {high:g}", "{low:g} 至 {high:g}")
-ABOUT = Phrase("around {low:g} to {high:g}", "{low:g} 至 {high:g} 左右")
-NEAR = Phrase("around {value:g}", "{value:g} 左右")
-PRESENT = Phrase("present", "有值")
+STUCK = Message("{name} was {before} and varied, and is now stuck at {now}.")
+LEVEL = Message("{name} was {before}, and is now about {now}.")
+MISSING = Message("{name} was {before}, and is now mostly missing.")
+UNSEEN = Message("{name} was {before}, and is now “{now}”.")
+BETWEEN = Message("{low:g} to {high:g}")
+ABOUT = Message("around {low:g} to {high:g}")
+NEAR = Message("around {value:g}")
+PRESENT = Message("present")
 _WORDS = {"impossible": IMPOSSIBLE, "stuck": STUCK, "missing": MISSING, "unseen": UNSEEN}
 
 
 class ColumnWatch:
     def __init__(self, source: Input, expected: Expected) -> None:
         self.name = source.name
-        self.faults: dict[str, Phrase] = {}
+        self.faults: dict[str, Message] = {}
         self.has_changed = False
         self._source = source
         self._expected = expected
@@ -185,15 +177,15 @@ class ColumnWatch:
             return
         shown = f"{now:g}" if isinstance(now, float) else str(now)[:_MAX_SHOWN]
         phrase = _WORDS.get(cause, LEVEL if isinstance(now, float) else UNSEEN)
-        self.faults[cause] = filled(phrase, name=self.name, before=self._before(), now=shown)
+        self.faults[cause] = phrase.filled(name=self.name, before=self._before(), now=shown)
 
-    def _before(self) -> Phrase | str:
+    def _before(self) -> Message | str:
         expected = self._expected
         if expected.range:
             low, high = expected.range
             if low == high and not expected.is_measured:
-                return filled(NEAR, value=low)
-            return filled(BETWEEN if expected.is_measured else ABOUT, low=low, high=high)
+                return NEAR.filled(value=low)
+            return (BETWEEN if expected.is_measured else ABOUT).filled(low=low, high=high)
         if known := sorted(map(str, expected.categories or ())):
             return "/".join(known[:4]) + ("/…" if known[4:] else "")
         return PRESENT

@@ -1,9 +1,9 @@
 """What the guards find wrong, in words."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 
 INPUT_CAUSES = ("impossible", "unit", "stuck", "rate", "swapped", "range", "missing", "unseen")
 
@@ -15,11 +15,11 @@ class Faults:
     """At most one fault for each cause."""
 
     def __init__(self) -> None:
-        self.open: dict[str, Phrase] = {}
-        self.listeners: list[Callable[[str, Phrase | None], object]] = []
+        self.open: dict[str, Message] = {}
+        self.listeners: list[Callable[[str, Message | None], object]] = []
         """Told of each change: the cause, and its words or None for a recovery."""
 
-    def set(self, cause: str, words: Phrase | None) -> None:
+    def set(self, cause: str, words: Message | None) -> None:
         if self.open.get(cause) == words:
             return
         if words is None:
@@ -28,18 +28,6 @@ class Faults:
             self.open[cause] = words
         for listen in self.listeners:
             listen(cause, words)
-
-
-def filled(phrase: Phrase, **values: object) -> Phrase:
-    """Both languages, with the fields filled in. A value may itself be a Phrase."""
-    en = {key: value.en if isinstance(value, Phrase) else value for key, value in values.items()}
-    zh = {key: value.zh if isinstance(value, Phrase) else value for key, value in values.items()}
-    return Phrase(phrase.say("en", **en), phrase.say("zh", **zh))
-
-
-def joined(sentences: Iterable[Phrase]) -> Phrase:
-    en, zh = zip(*sentences, strict=True)
-    return Phrase(" ".join(en), "".join(zh))
 
 
 def looks_like_marker(number: float) -> bool:

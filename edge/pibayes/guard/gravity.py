@@ -10,9 +10,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.motion import Floats, magnitude
-from pibayes.guard.faults import Faults, filled
+from pibayes.guard.faults import Faults
 
 GRAVITY_G = (0.7, 1.35)
 """Wider than the worst calibration, and narrower than a range that is wrong by one step."""
@@ -32,35 +32,28 @@ UNIT_CHANGES = {
 SAME_UNIT = 1.15
 _MAX_BLOCKS_PER_S = 64
 
-UNIT = Phrase(
+UNIT = Message(
     "ax, ay and az should feel gravity as 1 g, and now feel {scale:.3g}: the unit has changed "
-    "({change}). The readings are converted back. Make the sensor and accel_unit agree.",
-    "ax、ay、az 测得的重力应为 1 g，现在是 {scale:.3g}：单位变了（{change}）。"
-    "读数已换算回来。请让传感器的设置与 accel_unit 一致。",
+    "({change}). The readings are converted back. Make the sensor and accel_unit agree."
 )
-WRONG_GRAVITY = Phrase(
+WRONG_GRAVITY = Message(
     "ax, ay and az should feel gravity as 1 g, and now feel {level}, so falls may be missed or "
-    "invented. {cure}",
-    "ax、ay、az 测得的重力应为 1 g，现在是 {level}，可能漏报或误报跌倒。{cure}",
+    "invented. {cure}"
 )
-SUBTRACTED = Phrase(
+SUBTRACTED = Message(
     "Set the sensor to send acceleration with gravity left in (not linear acceleration), and "
-    "check accel_unit.",
-    "请让传感器发送包含重力的加速度（不是线性加速度），并检查 accel_unit。",
+    "check accel_unit."
 )
-OTHER_UNIT = Phrase(
-    "The unit seems to have changed ({change}): make the sensor and accel_unit agree.",
-    "单位似乎变了（{change}）：请让传感器的设置与 accel_unit 一致。",
+OTHER_UNIT = Message(
+    "The unit seems to have changed ({change}): make the sensor and accel_unit agree."
 )
-OTHER_SCALE = Phrase(
+OTHER_SCALE = Message(
     "The sensor may send raw counts, or scale them for the wrong range. Correct its range, make "
-    "it send g, mg or m/s² with gravity left in, and set accel_unit to match.",
-    "传感器可能发送的是原始计数，或按错误的量程换算。请修正量程，让它以 g、mg 或 m/s² 发送"
-    "含重力的读数，并相应设置 accel_unit。",
+    "it send g, mg or m/s² with gravity left in, and set accel_unit to match."
 )
 
 
-def gravity_problem(signal: Floats) -> Phrase | None:
+def gravity_problem(signal: Floats) -> Message | None:
     """What is wrong with gravity in a whole signal of shape (4, samples), if anything."""
     signal = signal[:, np.isfinite(signal).all(axis=0)]
     if not signal.size:
@@ -74,14 +67,14 @@ def gravity_problem(signal: Floats) -> Phrase | None:
     return None if GRAVITY_G[0] < level_g < GRAVITY_G[1] else _wrong_gravity(level_g)
 
 
-def _wrong_gravity(level_g: float) -> Phrase:
+def _wrong_gravity(level_g: float) -> Message:
     changes = [c for unit, c in UNIT_CHANGES.items() if 1 / SAME_UNIT < level_g / unit < SAME_UNIT]
     if level_g < SUBTRACTED_G:
         cure = SUBTRACTED
     else:
-        cure = filled(OTHER_UNIT, change=changes[0]) if changes else OTHER_SCALE
+        cure = OTHER_UNIT.filled(change=changes[0]) if changes else OTHER_SCALE
     level = f"{level_g:.0f}" if level_g >= 100 else f"{level_g:.2g}"
-    return filled(WRONG_GRAVITY, level=level, cure=cure)
+    return WRONG_GRAVITY.filled(level=level, cure=cure)
 
 
 class GravityWatch:
@@ -126,6 +119,6 @@ class GravityWatch:
 
     def _tell_scale(self) -> None:
         if change := UNIT_CHANGES.get(self._scale):
-            self._faults.set("unit", filled(UNIT, scale=self._scale, change=change))
+            self._faults.set("unit", UNIT.filled(scale=self._scale, change=change))
         else:
             self._faults.set("unit", None if self._scale == 1 else _wrong_gravity(self._scale))

@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Collection
 
-from pibayes.base.messages import Phrase
-from pibayes.guard.faults import Faults, filled
+from pibayes.base.messages import Message
+from pibayes.guard.faults import Faults
 
 STORM = (100, 60.0)
 URGENT_STORM = (20, 600.0)
@@ -12,20 +12,15 @@ URGENT_STORM = (20, 600.0)
 BURST_ALERTS = 10_000
 SUSTAINED_ALERTS_PER_S = 1.0
 
-BREAKER = Phrase(
+BREAKER = Message(
     "The model {model} was stopped, since its probabilities add up to {total:g}, not 1. "
-    "Install a sound model, or roll back.",
-    "模型 {model} 已停用：它给出的概率之和是 {total:g}，而不是 1。请安装正常的模型，或回滚。",
+    "Install a sound model, or roll back."
 )
-STORMING = Phrase(
+STORMING = Message(
     "A storm of alerts: the model {model} raised {count} within {seconds:g} s. "
-    "Check the sensor, and what it watches.",
-    "警报风暴：模型 {model} 在 {seconds:g} 秒内发出了 {count} 条警报。请检查传感器及其监测对象。",
+    "Check the sensor, and what it watches."
 )
-THINNED = Phrase(
-    "{storm} Only one a second is now raised, besides any that are urgent.",
-    "{storm}现在每秒只发出一条，紧急警报不受限制。",
-)
+THINNED = Message("{storm} Only one a second is now raised, besides any that are urgent.")
 
 
 def are_sound(probabilities: Collection[float]) -> bool:
@@ -41,7 +36,7 @@ class StormWatch:
         self._count, self._seconds = URGENT_STORM if is_urgent else STORM
         self._times_s: deque[float] = deque(maxlen=self._count)
         self._allowance = float(BURST_ALERTS)
-        self._words = filled(STORMING, model=model, count=self._count, seconds=self._seconds)
+        self._words = STORMING.filled(model=model, count=self._count, seconds=self._seconds)
 
     def admit(self, now_s: float, *, must_tell: bool) -> bool:
         """Count an alert. False if a long storm leaves no room for it."""
@@ -58,7 +53,7 @@ class StormWatch:
             self._allowance = max(self._allowance - 1, 0.0)
             return True
         self.held_back += 1
-        self._faults.set("storm", filled(THINNED, storm=self._words))
+        self._faults.set("storm", THINNED.filled(storm=self._words))
         return False
 
     def pass_time(self, now_s: float) -> None:

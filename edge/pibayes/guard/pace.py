@@ -3,7 +3,7 @@
 import statistics
 from collections import deque
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 
 WINDOW_S = 1.5
 WINDOWS = 3
@@ -14,11 +14,9 @@ MAX_REAL_HZ = 250.0
 _STEADY = 1.2
 _DIFFERENT = 1.15
 
-WRONG_RATE = Phrase(
+WRONG_RATE = Message(
     "About {real_hz:g} readings come each second, but rate_hz is {stated_hz:g}. "
-    "The measured rate is used. Make the sensor and rate_hz agree.",
-    "每秒约有 {real_hz:g} 个读数，但 rate_hz 是 {stated_hz:g}。现按实测频率计算。"
-    "请让传感器的设置与 rate_hz 一致。",
+    "The measured rate is used. Make the sensor and rate_hz agree."
 )
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.motion import Floats
 
 REPEATING_AFTER_S = 10.0
@@ -17,10 +17,9 @@ _MAX_RESOLUTION_G = 0.025
 _MAX_FLICKER_READINGS = 3
 _MIN_FLICKERS = 4
 
-REPEATING = Phrase(
+REPEATING = Message(
     "The same reading comes again and again, so falls cannot be seen. The receiver may have lost "
-    "the sensor. Check the sensor's battery, and restart both.",
-    "同一个读数不断重复，无法发现跌倒。接收器可能已与传感器断开。请检查传感器的电量，并重启两者。",
+    "the sensor. Check the sensor's battery, and restart both."
 )
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from itertools import combinations
 from typing import Any
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message, sentences
 from pibayes.guard.columns import ColumnWatch
-from pibayes.guard.faults import Faults, joined
+from pibayes.guard.faults import Faults
 from pibayes.guard.profile import read_profile
 from pibayes.model.scorer import Model
 
@@ -15,28 +15,21 @@ _MAX_NAMED = 8
 _MAX_SWAPPED = 32
 
 ADVICE = {
-    "impossible": Phrase(
-        "Such values are left out. Mend the sensor, or declare the marker and train again.",
-        "这些值已被忽略。请修理传感器，或声明该标记后重新训练。",
+    "impossible": Message(
+        "Such values are left out. Mend the sensor, or declare the marker and train again."
     ),
-    "stuck": Phrase("It is left out. Check the sensor.", "该值已被忽略。请检查传感器。"),
-    "unit": Phrase(
-        "The unit seems to have changed, so it is left out. Check the sensor's settings.",
-        "单位似乎变了，该值已被忽略。请检查传感器设置。",
+    "stuck": Message("It is left out. Check the sensor."),
+    "unit": Message(
+        "The unit seems to have changed, so it is left out. Check the sensor's settings."
     ),
-    "swapped": Phrase(
-        "These columns seem swapped, so they are left out. Check the order of columns.",
-        "这些列似乎对调了，已被忽略。请检查 columns 的顺序。",
+    "swapped": Message(
+        "These columns seem swapped, so they are left out. Check the order of columns."
     ),
-    "range": Phrase(
-        "That may be real, so it is still scored. Check the equipment, and the sensor's unit.",
-        "这可能是真实情况，因此仍参与评分。请检查设备以及传感器的单位。",
+    "range": Message(
+        "That may be real, so it is still scored. Check the equipment, and the sensor's unit."
     ),
-    "missing": Phrase("Check the sensor and its wiring.", "请检查传感器及其接线。"),
-    "unseen": Phrase(
-        "The model does not know such values. Check columns and spelling.",
-        "模型不认识这些值，请检查 columns 和拼写。",
-    ),
+    "missing": Message("Check the sensor and its wiring."),
+    "unseen": Message("The model does not know such values. Check columns and spelling."),
 }
 
 
@@ -81,4 +74,4 @@ class RowGuard:
             column.has_changed = False
         for cause, advice in ADVICE.items():
             named = [column.faults[cause] for column in self._columns if cause in column.faults]
-            self._faults.set(cause, joined([*named[:_MAX_NAMED], advice]) if named else None)
+            self._faults.set(cause, sentences([*named[:_MAX_NAMED], advice]) if named else None)

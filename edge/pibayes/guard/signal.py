@@ -4,11 +4,10 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.motion import COLUMNS, Floats
 from pibayes.base.readings import Readings
 from pibayes.guard.clipping import CLIPPING, ClipWatch
-from pibayes.guard.faults import filled
 from pibayes.guard.repeats import REPEATING, RepeatWatch
 
 __all__ = ["CAUSES", "CLIPPING", "MIN_RATE_HZ", "Problems", "SignalWatch", "clock_problem"]
@@ -29,31 +28,24 @@ _EVEN_SPREAD = 0.2
 _MAX_FROZEN_TICKS = 2
 _MAX_WAITING = 256
 
-SLOW = Phrase(
+SLOW = Message(
     "Only {rate_hz:g} readings come each second, so falls may be missed. Set the sensor to 50 Hz "
-    "or more, at 115200 baud. If it is already, check time_unit and rate_hz.",
-    "每秒只有 {rate_hz:g} 个读数，可能漏报跌倒。请把传感器设为 50 Hz 或以上、波特率 115200；"
-    "如已设置，请检查 time_unit 和 rate_hz。",
+    "or more, at 115200 baud. If it is already, check time_unit and rate_hz."
 )
-FROZEN = Phrase(
+FROZEN = Message(
     "The sensor's clock is frozen or too coarse, so falls cannot be seen. Restart the sensor, "
-    "and check that the column t is its clock.",
-    "传感器的时钟停止或精度太低，无法发现跌倒。请重启传感器，并检查 t 列是否为它的时钟。",
+    "and check that the column t is its clock."
 )
-TOO_FAST = Phrase(
+TOO_FAST = Message(
     "By its clock, about {rate_hz:,.0f} readings come each second, so falls cannot be seen. "
-    "t counts in a larger unit than it is read in. Correct time_unit; a recording needs seconds.",
-    "按它的时钟，每秒约有 {rate_hz:,.0f} 个读数，无法发现跌倒。"
-    "t 的实际单位比读取时所用的单位大。请修正 time_unit；录制文件必须以秒为单位。",
+    "t counts in a larger unit than it is read in. Correct time_unit; a recording needs seconds."
 )
-LONG_STEPS = Phrase(
+LONG_STEPS = Message(
     "t moves {step_s:,.0f} s from one reading to the next, so falls cannot be seen. t counts in a "
-    "smaller unit than it is read in. Correct time_unit; a recording needs seconds.",
-    "相邻读数的 t 相差 {step_s:,.0f} 秒，无法发现跌倒。"
-    "t 的实际单位比读取时所用的单位小。请修正 time_unit；录制文件必须以秒为单位。",
+    "smaller unit than it is read in. Correct time_unit; a recording needs seconds."
 )
 
-Problems: TypeAlias = dict[str, tuple[Phrase, dict[str, object]]]
+Problems: TypeAlias = dict[str, tuple[Message, dict[str, object]]]
 
 
 class _Window(NamedTuple):
@@ -179,18 +171,18 @@ class SignalWatch:
             self._problems = {}
 
 
-def clock_problem(t: Floats) -> Phrase | None:
+def clock_problem(t: Floats) -> Message | None:
     """Why a whole recording's times cannot be seconds, if they cannot."""
     steps_s = np.diff(t)
     if len(steps_s) < MIN_STEPS:
         return None
     span_s = float(steps_s[steps_s > 0].sum())
     if 0 < MAX_RATE_HZ * span_s < len(steps_s):
-        return filled(TOO_FAST, rate_hz=float(f"{len(steps_s) / span_s:.1g}"))
+        return TOO_FAST.filled(rate_hz=float(f"{len(steps_s) / span_s:.1g}"))
     if np.mean(steps_s > 0) <= _MAX_FROZEN_TICKS / WINDOW_STEPS:
         return FROZEN
     step_s = float(np.median(steps_s))
-    return filled(LONG_STEPS, step_s=step_s) if step_s >= 1 else None
+    return LONG_STEPS.filled(step_s=step_s) if step_s >= 1 else None
 
 
 def _measure(steps_s: Floats) -> list[_Window]:

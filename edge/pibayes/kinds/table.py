@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pibayes.base.kind import Kind, Row
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 
 
@@ -34,5 +34,5 @@ KIND = Kind(
     columns=(),
     features=None,
     severity="high",
-    headline=Phrase("Predicted {label}", "预测结果：{label}"),
+    headline=Message("Predicted {label}"),
 )

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from datetime import date
 from typing import NamedTuple
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 
 _MOMENT = re.compile(
     r"([0-9]{4})[-/]([0-9]{1,2})[-/]([0-9]{1,2})"
@@ -18,26 +18,29 @@ _MEALS = {7: "breakfast", 8: "breakfast", 11: "lunch", 12: "lunch", 17: "dinner"
 
 class Part(NamedTuple):
     type: str
-    title: Phrase
+    title: Message
 
 
 PARTS = {
-    "weekday": Part("category", Phrase("day of the week", "星期")),
-    "working_day": Part("category", Phrase("working day", "是否工作日")),
-    "hour": Part("number", Phrase("hour of the day", "钟点")),
-    "mealtime": Part("category", Phrase("mealtime", "用餐时段")),
-    "days_to_holiday": Part("number", Phrase("days to the next holiday", "距下个假日的天数")),
+    "weekday": Part("category", Message("day of the week")),
+    "working_day": Part("category", Message("working day", context="yes or no")),
+    "hour": Part("number", Message("hour of the day")),
+    "mealtime": Part("category", Message("mealtime")),
+    "days_to_holiday": Part("number", Message("days to the next holiday")),
 }
 VALUE_TITLES = {
-    **{
-        day: Phrase(day.capitalize(), f"星期{numeral}")
-        for day, numeral in zip(WEEKDAYS, "一二三四五六日", strict=True)
-    },
-    "yes": Phrase("yes", "是"),
-    "no": Phrase("no", "否"),
-    "breakfast": Phrase("breakfast", "早餐"),
-    "lunch": Phrase("lunch", "午餐"),
-    "dinner": Phrase("dinner", "晚餐"),
+    "monday": Message("Monday"),
+    "tuesday": Message("Tuesday"),
+    "wednesday": Message("Wednesday"),
+    "thursday": Message("Thursday"),
+    "friday": Message("Friday"),
+    "saturday": Message("Saturday"),
+    "sunday": Message("Sunday"),
+    "yes": Message("yes"),
+    "no": Message("no"),
+    "breakfast": Message("breakfast"),
+    "lunch": Message("lunch"),
+    "dinner": Message("dinner"),
 }
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any, NoReturn
 
 from pibayes.base.errors import ModelError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import GivenWords, Message
 from pibayes.base.strict_json import MAX_PARTS
 
 FORMAT = 1
@@ -100,9 +100,9 @@ class Node:
             self.fail("names something twice")
         return texts
 
-    def phrase(self) -> Phrase:
+    def phrase(self) -> Message:
         """One text for both languages, or an object with `en` and `zh`."""
         if isinstance(self.value, str):
-            return Phrase(self.value, self.value)
+            return GivenWords(self.value)
         self.allow("en", "zh")
-        return Phrase(self["en"].text(), self["zh"].text())
+        return GivenWords({language: self[language].text() for language in ("en", "zh")})

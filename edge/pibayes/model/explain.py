@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.model.member import Member
 from pibayes.model.terms import CategoricalTerm, Term
 from pibayes.model.word_terms import WordsTerm
@@ -18,30 +18,17 @@ _MAX_TIMES = 100
 _SLIGHT_TIMES = 1.15
 _NO_EVIDENCE = 1e-9
 
-_FACT = Phrase("{title}: {value}", "{title}：{value}")
-_WORD = Phrase("“{word}”", "“{word}”")
-_COMMA = Phrase(", ", "、")
-_WORDING = Phrase("its wording as a whole", "整体用词")
-_SLIGHTLY = Phrase(
-    "{fact} (a little more common with “{label}” than with “{rival}”)",
-    "{fact}（在“{label}”中比在“{rival}”中略常见）",
+_FACT = Message("{title}: {value}")
+_WORD = Message("“{word}”")
+_COMMA = Message(", ")
+_WORDING = Message("its wording as a whole")
+_SLIGHTLY = Message("{fact} (a little more common with “{label}” than with “{rival}”)")
+_TIMES = Message("{fact} ({times} times as common with “{label}” as with “{rival}”)")
+_OVERWHELMING = Message("{fact} (over {times} times as common with “{label}” as with “{rival}”)")
+_NOTHING_USABLE = Message(
+    "No value could be used, so this is only a guess from how common each answer is"
 )
-_TIMES = Phrase(
-    "{fact} ({times} times as common with “{label}” as with “{rival}”)",
-    "{fact}（在“{label}”中出现的机会是“{rival}”的 {times} 倍）",
-)
-_OVERWHELMING = Phrase(
-    "{fact} (over {times} times as common with “{label}” as with “{rival}”)",
-    "{fact}（在“{label}”中出现的机会是“{rival}”的 {times} 倍以上）",
-)
-_NOTHING_USABLE = Phrase(
-    "No value could be used, so this is only a guess from how common each answer is",
-    "没有可用的数值，这只是按各结果的常见程度作出的猜测",
-)
-_NOTHING_FOR = Phrase(
-    "No value points to “{label}”; the answer rests on how common it is",
-    "没有数值指向“{label}”，结果只依据它的常见程度",
-)
+_NOTHING_FOR = Message("No value points to “{label}”; the answer rests on how common it is")
 
 
 class Evidence(NamedTuple):
@@ -91,12 +78,12 @@ def reasons(
     """The values that most favour the label over its nearest rival."""
     used = weigh(member, row).used
     if not used:
-        return [_NOTHING_USABLE.text(language)]
+        return [_NOTHING_USABLE.say(language)]
     chosen = model.classes.index(label)
     rival = max((i for i in range(len(shares)) if i != chosen), key=shares.__getitem__)
     names = {
-        "label": model.class_titles[label].text(language),
-        "rival": model.class_titles[model.classes[rival]].text(language),
+        "label": model.class_titles[label].say(language),
+        "rival": model.class_titles[model.classes[rival]].say(language),
     }
 
     def support(evidence: Evidence) -> float:
@@ -124,9 +111,9 @@ def _fact(evidence: Evidence, chosen: int, rival: int, language: Language) -> st
         shown = term.value_title(value, language)
     elif isinstance(term, WordsTerm):
         quoted = (_WORD.say(language, word=w) for w in _telling_words(term, value, chosen, rival))
-        shown = _COMMA.text(language).join(quoted) or _WORDING.text(language)
+        shown = _COMMA.say(language).join(quoted) or _WORDING.say(language)
     else:
-        shown = f"{plain_number(value)} {term.input.unit.text(language)}".rstrip()
+        shown = f"{plain_number(value)} {term.input.unit.say(language)}".rstrip()
     return _FACT.say(language, title=term.title(language), value=shown)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.model.dates import PARTS, VALUE_TITLES
 from pibayes.model.document import MAX_MAGNITUDE, Node
 from pibayes.model.inputs import Input
@@ -13,7 +13,7 @@ from pibayes.model.tables import TABLE_KEYS, read_log_table
 from pibayes.model.values import bin_of, read_category
 
 MAX_WEIGHT = 1000.0
-_PART_OF = Phrase("{title}, {part}", "{title}的{part}")
+_PART_OF = Message("{title}, {part}")
 COMMON_KEYS = ("type", "input", "part", "weight")
 
 
@@ -32,10 +32,10 @@ class Term:
         return self.input.calendar.part(self.part, value)
 
     def title(self, language: Language) -> str:
-        title = self.input.title.text(language)
+        title = self.input.title.say(language)
         if self.part is None:
             return title
-        return _PART_OF.say(language, title=title, part=PARTS[self.part].title.text(language))
+        return _PART_OF.say(language, title=title, part=PARTS[self.part].title.say(language))
 
     def log_likelihoods(self, value: Any) -> Sequence[float] | None:
         """One for each class, before weighting; None for a value that training never saw."""
@@ -67,7 +67,7 @@ class CategoricalTerm(Term):
     def value_title(self, key: str, language: Language) -> str:
         is_answer = key in ("yes", "no") and language != "en"
         if is_answer or (self.part is not None and key in VALUE_TITLES):
-            return VALUE_TITLES[key].text(language)
+            return VALUE_TITLES[key].say(language)
         return self.spellings[key]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from pibayes.alerts.alert import Alert, Closing, Event
 from pibayes.alerts.policy import Policy
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.outlets.gpio_pins import BOUNCE_S, PIN_FAILED, STUCK, Button, open_output
 from pibayes.service.config import Config
 from pibayes.service.config.gpio import OUTPUT_KEYS
@@ -27,9 +27,9 @@ BUZZER_PATTERNS = {"urgent": "#", "high": "#" + "." * 19, None: "."}
 # Each one changes, so that a dead service cannot look like a healthy one.
 LED_PATTERNS = {"ok": "#" * 15 + ".", "degraded": "####....", "failed": "#."}
 
-HELP = Phrase("Someone is calling for help", "有人求助")
-HELP_REASON = Phrase("The help button was pressed", "有人按下了求助按钮")
-BY_BUTTON = Phrase("button", "按钮")
+HELP = Message("Someone is calling for help")
+HELP_REASON = Message("The help button was pressed")
+BY_BUTTON = Message("button")
 
 
 class GpioOutlet:
@@ -139,12 +139,12 @@ class GpioOutlet:
         """The one that was sounding at the press, whatever has opened or closed since."""
         if sounding is None:
             return
-        self._policy.acknowledge(sounding.id, BY_BUTTON.text(self._config.language))
+        self._policy.acknowledge(sounding.id, BY_BUTTON.say(self._config.language))
         self._restart_buzzer(PAUSE_STEPS)
 
     def _call_for_help(self) -> None:
         language = self._config.language
-        event = Event("help", "urgent", HELP.text(language), reasons=[HELP_REASON.text(language)])
+        event = Event("help", "urgent", HELP.say(language), reasons=[HELP_REASON.say(language)])
         self._policy.raise_alert(event, key="help")
 
     @contextmanager

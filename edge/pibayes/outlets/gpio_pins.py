@@ -7,23 +7,20 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 
 BOUNCE_S = 0.05
 SPIKE_S = 0.002
 HEADER_LABEL = "pinctrl-"
 MAX_CHIPS = 256
 
-PIN_FAILED = Phrase(
+PIN_FAILED = Message(
     "The {key} on GPIO {pin} does not work ({cause}). Check that python3-lgpio is installed, "
-    "that this user is in the group gpio, and that no other program uses the pin.",
-    "GPIO {pin} 上的 {key} 无法使用（{cause}）。请检查是否已安装 python3-lgpio、"
-    "此用户是否在 gpio 组，以及是否有其他程序占用该引脚。",
+    "that this user is in the group gpio, and that no other program uses the pin."
 )
-STUCK = Phrase(
+STUCK = Message(
     "The {key} on GPIO {pin} stays pressed, so a press cannot be heard. Check the button and "
-    "its wiring: it must be normally open.",
-    "GPIO {pin} 上的 {key} 一直处于按下状态，按键将无效。请检查按钮和接线：必须使用常开按钮。",
+    "its wiring: it must be normally open."
 )
 
 

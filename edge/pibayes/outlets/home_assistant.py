@@ -13,7 +13,7 @@ from typing import Any
 
 from pibayes.alerts.alert import Alert, Closing
 from pibayes.alerts.policy import Policy
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.broker import ONLINE_EXPIRES_S, Broker
 from pibayes.service.config import Config
 from pibayes.service.loop import Loop
@@ -25,12 +25,12 @@ MAX_STATE_CHARACTERS = 255
 NO_ALERT_ID = "none"
 
 NAMES = {
-    "alarm": Phrase("Alarm", "警报"),
-    "alert": Phrase("Alert", "当前警报"),
-    "open": Phrase("Open alerts", "未处理警报数"),
-    "health": Phrase("Health", "运行状况"),
-    "online": Phrase("Online", "在线"),
-    "acknowledge": Phrase("Acknowledge", "确认警报"),
+    "alarm": Message("Alarm"),
+    "alert": Message("Alert"),
+    "open": Message("Open alerts"),
+    "health": Message("Health"),
+    "online": Message("Online"),
+    "acknowledge": Message("Acknowledge"),
 }
 COMPONENTS = {
     "alarm": "binary_sensor",
@@ -40,7 +40,7 @@ COMPONENTS = {
     "online": "binary_sensor",
     "acknowledge": "button",
 }
-NOTHING_OPEN = Phrase("No open alert", "没有未处理的警报")
+NOTHING_OPEN = Message("No open alert")
 
 
 def node_id(device: str) -> str:
@@ -165,7 +165,7 @@ class HomeAssistantOutlet:
             )
 
     def _state(self, alert: Alert | None) -> dict[str, Any]:
-        text = alert.message if alert else NOTHING_OPEN.text(self._config.language)
+        text = alert.message if alert else NOTHING_OPEN.say(self._config.language)
         return {
             "alarm": "ON" if alert and alert.severity != "routine" else "OFF",
             "text": text[:MAX_STATE_CHARACTERS],
@@ -179,7 +179,7 @@ class HomeAssistantOutlet:
     def _describe(self, name: str, **settings: object) -> None:
         device = self._config.device
         entry = {
-            "name": NAMES[name].text(self._config.language),
+            "name": NAMES[name].say(self._config.language),
             "unique_id": f"{node_id(device)}.{name}",
             "device": {"identifiers": [node_id(device)], "name": device, "model": "pibayes"},
             "qos": 1,

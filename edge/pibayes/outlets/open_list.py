@@ -12,7 +12,7 @@ from typing import Any
 from pibayes.alerts.alert import Alert, Closing, iso_time
 from pibayes.alerts.policy import Policy
 from pibayes.base.incoming import MAX_FIELD_CHARACTERS, read_request, text_field
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.clock import Clock
 from pibayes.service.health import Health
 from pibayes.service.store.alerts import AlertStore
@@ -24,15 +24,10 @@ MAX_CLOSINGS = 50
 MAX_SEQUENCE = 2**53
 TWIN_GONE_AFTER_S = 100.0
 
-TWIN = Phrase(
-    'Another device uses the same name. Give each its own "device" name.',
-    "另有一台设备使用相同的名称。请为每台设备设置不同的 device 名称。",
-)
-LOST = Phrase(
+TWIN = Message('Another device uses the same name. Give each its own "device" name.')
+LOST = Message(
     "This device has no record of an urgent alert that was open under its name: {message} "
-    "Go and check, then acknowledge {id} with pibayes ack.",
-    "本设备名下有一条未处理的紧急警报，但本机没有它的记录：{message}"
-    "请前去查看，再用 pibayes ack 确认 {id}。",
+    "Go and check, then acknowledge {id} with pibayes ack."
 )
 
 

@@ -11,7 +11,6 @@ from werkzeug.exceptions import HTTPException
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, read_request, text_field
-from pibayes.base.refusal import refusal_fields
 from pibayes.commands.export import ONLY_IN_MEMORY
 from pibayes.features.review.export import export_bytes, gather_export
 from pibayes.features.walk_test.sheet import read_visits, sheet_bytes
@@ -21,7 +20,7 @@ from pibayes.page.pin import read_pin
 from pibayes.page.service_client import Link
 from pibayes.service.config import Config
 from pibayes.service.config.kiosk import KioskConfig
-from pibayes.service.control import UnreachableError
+from pibayes.service.control import UnreachableError, refusal_fields
 
 MAX_BODY_BYTES = 8192
 STAFF_COMMANDS = ("ack", "mark", "report", "restore", "visit_enter", "visit_delete")

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from pibayes.alerts.alert import Alert, Closing, Event
 from pibayes.alerts.policy import Policy
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.service.config import SensorConfig
 from pibayes.service.health import Health, State
 from pibayes.service.loop import Loop
@@ -23,16 +23,14 @@ MAX_HOLD_S = 1800.0
 _CHECK_INTERVAL_S = 60.0
 _KEY_PREFIX = "equipment/"
 
-MENDED = Phrase("Sensor {name} has recovered ({cause}).", "传感器 {name} 已恢复（{cause}）。")
-RECOVERING = Phrase(
-    "Sensor {name} seems to work again ({cause}). Its alert closes once that has lasted.",
-    "传感器 {name} 似乎已恢复（{cause}），持续正常一段时间后警报才会关闭。",
+MENDED = Message("Sensor {name} has recovered ({cause}).")
+RECOVERING = Message(
+    "Sensor {name} seems to work again ({cause}). Its alert closes once that has lasted."
 )
-UNPROVEN = Phrase(
-    "Sensor {name} had a fault before the restart ({cause}), and is not yet known to work.",
-    "传感器 {name} 在重启前有故障（{cause}），目前尚未确认恢复。",
+UNPROVEN = Message(
+    "Sensor {name} had a fault before the restart ({cause}), and is not yet known to work."
 )
-HEADLINE = Phrase("Equipment problem", "设备故障")
+HEADLINE = Message("Equipment problem")
 
 
 class Equipment:
@@ -60,7 +58,7 @@ class Equipment:
         self,
         sensor: SensorConfig,
         cause: str,
-        phrase: Phrase,
+        phrase: Message,
         state: State = "failed",
         /,
         **values: object,
@@ -74,7 +72,7 @@ class Equipment:
             self._holds_s[key] = longer_s if well_s < RELAPSE_WITHIN_S else HOLD_S
         self._health.set(_part(sensor, cause), phrase, state, **values)
         text = phrase.say(self._language, **values)
-        headline = HEADLINE.text(self._language)
+        headline = HEADLINE.say(self._language)
         self._faults[key] = Event(
             "equipment", "high", headline, sensor.name, sensor.place, [text], advice=text,
             features={"cause": cause},

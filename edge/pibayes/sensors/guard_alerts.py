@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from pibayes.base.messages import Language, Phrase
-from pibayes.guard.faults import INPUT_CAUSES, joined
+from pibayes.base.messages import Language, Message, sentences
+from pibayes.guard.faults import INPUT_CAUSES
 from pibayes.pipeline import Pipeline
 from pibayes.sensors.equipment import Equipment
 from pibayes.sensors.supervisor import ABOUT
@@ -12,9 +12,8 @@ from pibayes.service.config import SensorConfig
 from pibayes.service.health import Health
 from pibayes.service.loop import Loop
 
-UNUSABLE = Phrase(
-    "Sensor {name} sends values that the model {model} does not know. Check columns and spelling.",
-    "传感器 {name} 发送的值是模型 {model} 不认识的，请检查 columns 和拼写。",
+UNUSABLE = Message(
+    "Sensor {name} sends values that the model {model} does not know. Check columns and spelling."
 )
 CALM_AFTER_QUIET_S = 600.0
 _OUTPUT_CAUSES = ("breaker", "storm")
@@ -82,5 +81,5 @@ class GuardAlerts:
                 ABOUT,
                 "failed" if cause == "breaker" else "degraded",
                 name=self._sensor.name,
-                problem=joined(dict.fromkeys(found)).text(self._language),
+                problem=sentences(dict.fromkeys(found)).say(self._language),
             )

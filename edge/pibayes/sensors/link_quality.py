@@ -4,7 +4,7 @@ from collections import deque
 from itertools import pairwise
 from typing import NamedTuple
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.wire.base import Parser
 
 WINDOW_S = 60.0
@@ -17,17 +17,14 @@ MAX_DAMAGED_SHARE = 0.05
 MIN_DAMAGED_SECONDS = 5
 _RELAPSE_WEIGHT = 3
 
-PATCHY = Phrase(
+PATCHY = Message(
     "Sensor {name} is heard only part of the time, so falls may be missed. Bring its receiver "
     "closer, charge it, and switch off any sleep mode. If nothing is lost, check time_unit and "
-    "rate_hz.",
-    "传感器 {name} 的数据时断时续，可能漏报跌倒。请把接收器移近、给传感器充电，并关闭休眠模式。"
-    "如果没有丢数据，请检查 time_unit 和 rate_hz。",
+    "rate_hz."
 )
-DAMAGED = Phrase(
+DAMAGED = Message(
     "Sensor {name}: many readings arrive damaged, so falls may be missed. Bring its receiver "
-    "closer, or check the cable and baud.",
-    "传感器 {name}：许多读数在传输中损坏，可能漏报跌倒。请把接收器移近，或检查连线和 baud。",
+    "closer, or check the cable and baud."
 )
 
 
@@ -75,7 +72,7 @@ class LinkQuality:
         weight = _RELAPSE_WEIGHT if self._was_damaged else 1
         return is_much_damage(weight * damaged, self._parser.readings - first.readings)
 
-    def problem(self) -> Phrase | None:
+    def problem(self) -> Message | None:
         recent = self._latest(RECENT_S)
         damaged_seconds = sum(after.damaged > before.damaged for before, after in pairwise(recent))
         self._was_damaged = damaged_seconds >= MIN_DAMAGED_SECONDS and self.is_damaging

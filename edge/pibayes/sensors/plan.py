@@ -120,7 +120,7 @@ def _wire_settings(sensor: SensorConfig, number_columns: frozenset[str]) -> Wire
 def _naming(config: Config, sensor: SensorConfig) -> Iterator[None]:
     try:
         yield
-    except (PibayesError, ValueError) as error:
+    except ValueError as error:
         raise PibayesError(f'{config.path}, sensor "{sensor.name}": {error}') from error
 
 

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.config import SensorConfig
 from pibayes.service.health import State
 
@@ -13,27 +13,18 @@ FRESH_S = 3.0
 # More than one unfinished reading, or one line of status text.
 _MIN_UNREAD_BYTES = 64
 
-STARTING = Phrase("Sensor {name}: opening {port}.", "传感器 {name}：正在打开 {port}。")
-WAITING = Phrase(
-    "Sensor {name}: {port} is open; waiting for readings.",
-    "传感器 {name}：{port} 已打开，正在等待数据。",
-)
-LOST = Phrase(
-    "Sensor {name}: cannot read {port}: {reason}.", "传感器 {name}：无法读取 {port}：{reason}。"
-)
-SILENT = Phrase(
-    "Sensor {name} is silent. Check its power and cable.",
-    "传感器 {name} 没有数据，请检查电源和连线。",
-)
-UNREADABLE = Phrase(
+STARTING = Message("Sensor {name}: opening {port}.")
+WAITING = Message("Sensor {name}: {port} is open; waiting for readings.")
+LOST = Message("Sensor {name}: cannot read {port}: {reason}.")
+SILENT = Message("Sensor {name} is silent. Check its power and cable.")
+UNREADABLE = Message(
     "Sensor {name} sends bytes, but no valid reading. Check format, columns and baud "
-    "(now {format} at {baud}).",
-    "传感器 {name} 有数据但无法解析，请检查 format、columns 和 baud（现为 {format}，{baud}）。",
+    "(now {format} at {baud})."
 )
 
 
 class Absence(NamedTuple):
-    phrase: Phrase
+    phrase: Message
     state: State
     is_overdue: bool
 

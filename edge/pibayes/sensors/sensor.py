@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.pipeline import Finding, Pipeline
 from pibayes.sensors.equipment import Equipment
@@ -151,7 +151,7 @@ class Sensor:
             return 0.0
         return due_t - float(self._latest["t"][-1]) - PATIENCE_MARGIN_S
 
-    def lost(self, cause: Phrase) -> None:
+    def lost(self, cause: Message) -> None:
         self.rescue()
         self.flush()
         self._supervisor.lost(cause)

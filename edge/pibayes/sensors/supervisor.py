@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.guard.channels import RATE_CHANGE
 from pibayes.guard.pace import WRONG_RATE, Pace
@@ -21,14 +21,11 @@ from pibayes.wire.base import Parser
 NO_READINGS = "no_readings"
 """One cause for unplugged, silent, patchy and unreadable: one outage often passes through all."""
 
-WORKING = Phrase("Sensor {name} is working.", "传感器 {name} 工作正常。")
-ABOUT = Phrase("Sensor {name}: {problem}", "传感器 {name}：{problem}")
-ON_STANDBY = Phrase(
-    "Sensor {name} is on standby until {until}: its silence raises no alert.",
-    "传感器 {name} 待机至 {until}，期间没有数据也不会报警。",
-)
-RESTING = Phrase("Sensor {name} is resting.", "传感器 {name} 正在待机。")
-STANDBY_OVER = Phrase("Sensor {name}: standby is over.", "传感器 {name}：待机结束。")
+WORKING = Message("Sensor {name} is working.")
+ABOUT = Message("Sensor {name}: {problem}")
+ON_STANDBY = Message("Sensor {name} is on standby until {until}: its silence raises no alert.")
+RESTING = Message("Sensor {name} is resting.")
+STANDBY_OVER = Message("Sensor {name}: standby is over.")
 
 
 class Supervisor:
@@ -76,7 +73,7 @@ class Supervisor:
         self._watch_afresh()
         self._check_presence()
 
-    def lost(self, cause: Phrase) -> None:
+    def lost(self, cause: Message) -> None:
         self._port_problem = cause
         self.presence.lost(self._clock.monotonic_s())
         self._check_presence()
@@ -189,7 +186,7 @@ class Supervisor:
         elif not is_unmended:
             self._health.clear(part, RESTING, name=sensor.name)
 
-    def _poor_link(self) -> Phrase | None:
+    def _poor_link(self) -> Message | None:
         if not self._streams or "time_unit" in self._signal.problems():
             return None
         return self._link.problem()
@@ -201,7 +198,7 @@ class Supervisor:
             "port": sensor.topic or sensor.port,
             "format": sensor.format,
             "baud": sensor.baud,
-            "reason": self._port_problem.text(self._language),
+            "reason": self._port_problem.say(self._language),
         }
         if absence.is_overdue:
             self._equipment.broken(sensor, NO_READINGS, absence.phrase, absence.state, **values)
@@ -252,7 +249,7 @@ class Supervisor:
                 self._sensor, "rate_hz", ABOUT, "degraded", name=name, problem=problem
             )
 
-    def _note(self, cause: str, is_so: bool, phrase: Phrase, **values: object) -> None:
+    def _note(self, cause: str, is_so: bool, phrase: Message, **values: object) -> None:
         """For health alone."""
         if is_so:
             problem = phrase.say(self._language, **values)

@@ -1,17 +1,15 @@
 """Whether alerts reach anybody. Under MQTT 5 the broker says when a message had no subscriber."""
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.health import Health
 
 NO_SUBSCRIBERS = 16
 
-NOBODY = Phrase(
+NOBODY = Message(
     "Alerts reach nobody: there is no buzzer, and no subscriber is known. Start pibayes watch, or "
-    "fit a buzzer. If a subscriber is running, pibayes check --test-alert will find it.",
-    "警报无人接收：没有蜂鸣器，也没有发现订阅者。请启动 pibayes watch，或安装蜂鸣器。"
-    "如果已有订阅者在运行，可用 pibayes check --test-alert 确认。",
+    "fit a buzzer. If a subscriber is running, pibayes check --test-alert will find it."
 )
-SOMEBODY = Phrase("Alerts now reach a subscriber.", "已有订阅者接收警报。")
+SOMEBODY = Message("Alerts now reach a subscriber.")
 
 
 class Audience:

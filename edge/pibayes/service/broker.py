@@ -12,7 +12,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.audience import NO_SUBSCRIBERS, Audience
 from pibayes.service.config import Config
 from pibayes.service.health import Health
@@ -25,19 +25,15 @@ ONLINE_EVERY_S = 30.0
 ONLINE_EXPIRES_S = 90
 """A broker that is killed sends no will, and would bring back a dead device's `online`."""
 
-CONNECTING = Phrase(
-    "Connecting to the MQTT broker at {address}.", "正在连接 MQTT 服务器 {address}。"
-)
-CONNECTED = Phrase("Connected to the MQTT broker.", "已连接 MQTT 服务器。")
-PUBLISH_REFUSED = Phrase(
+CONNECTING = Message("Connecting to the MQTT broker at {address}.")
+CONNECTED = Message("Connected to the MQTT broker.")
+PUBLISH_REFUSED = Message(
     "The MQTT broker refused a message ({reason}). Alerts are kept and will be sent again. "
-    "Check that this device may publish to {topic}.",
-    "MQTT 服务器拒收消息（{reason}），警报已保存并将重发。请检查本设备是否有权发布到 {topic}。",
+    "Check that this device may publish to {topic}."
 )
-SUBSCRIBE_REFUSED = Phrase(
+SUBSCRIBE_REFUSED = Message(
     "The MQTT broker will not pass messages to this device ({reason}), so it cannot hear "
-    "acknowledgements. Check its access rules.",
-    "MQTT 服务器不向本设备转发消息（{reason}），因此收不到确认。请检查它的访问权限。",
+    "acknowledgements. Check its access rules."
 )
 
 

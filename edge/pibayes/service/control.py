@@ -16,8 +16,7 @@ from typing import Any
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, read_request
-from pibayes.base.messages import Phrase
-from pibayes.base.refusal import PhrasedError, refusal_fields
+from pibayes.base.messages import LANGUAGES, GivenWords, Message
 from pibayes.service.health import Health
 from pibayes.service.loop import Loop
 
@@ -28,9 +27,8 @@ ANSWER_TIMEOUT_S = 30.0
 RETRY_INTERVAL_S = 15.0
 _MAX_ADDRESS_BYTES = 100
 
-NO_SOCKET = Phrase(
-    "Commands such as pibayes ack cannot reach the service ({cause}). Check the disk.",
-    "pibayes ack 等命令无法连接服务（{cause}）。请检查磁盘。",
+NO_SOCKET = Message(
+    "Commands such as pibayes ack cannot reach the service ({cause}). Check the disk."
 )
 
 
@@ -93,7 +91,7 @@ class Control:
         try:
             if command := self.commands.get(str(request.get("command"))):
                 answer = command(request)
-        except (PibayesError, ValueError) as error:
+        except ValueError as error:
             answer = refusal_fields(error)
         finally:
             reply(answer)
@@ -122,11 +120,23 @@ def send(state_dir: Path, request: Request, timeout_s: float) -> dict[str, Any]:
         ) from error
     except (OSError, ValueError) as error:
         raise UnreachableError(f"{state_dir}: the service did not answer. Try again.") from error
-    if "error_zh" in answer:
-        raise PhrasedError(Phrase(answer["error"], answer["error_zh"]))
     if "error" in answer:
-        raise PibayesError(answer["error"])
+        words = {
+            language: str(answer.get(_error_key(language), answer["error"]))
+            for language in LANGUAGES
+        }
+        raise PibayesError(GivenWords(words))
     return answer
+
+
+def refusal_fields(error: Exception) -> dict[str, str]:
+    """In every language, since only the one who asked knows which is wanted."""
+    message = error.message if isinstance(error, PibayesError) else GivenWords(str(error))
+    return {_error_key(language): words for language, words in message.in_every_language().items()}
+
+
+def _error_key(language: str) -> str:
+    return "error" if language == "en" else f"error_{language}"
 
 
 def login_name() -> str:

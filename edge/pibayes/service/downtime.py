@@ -5,7 +5,7 @@ import os
 from contextlib import suppress
 from datetime import UTC, datetime
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.config import Config
 from pibayes.service.health import Health
 from pibayes.service.loop import Loop
@@ -13,18 +13,15 @@ from pibayes.service.loop import Loop
 FILE_NAME = "running"
 MARK_EVERY_S = 30.0
 
-SECONDS = Phrase("{count} s", "{count} 秒")
-MINUTES = Phrase("{count} minutes", "{count} 分钟")
-UNWATCHED = Phrase(
+SECONDS = Message("{count} s")
+MINUTES = Message("{count} minutes")
+UNWATCHED = Message(
     "The service stopped without warning. Nothing was watching for up to {span}, from {since}. "
-    "Check on anyone who may have needed help then.",
-    "服务曾意外停止。从 {since} 起，最长约 {span}无人监测。请确认这段时间是否有人需要帮助。",
+    "Check on anyone who may have needed help then."
 )
-UNWATCHED_UNSURE = Phrase(
+UNWATCHED_UNSURE = Message(
     "The service stopped without warning. Nothing was watching for {span} from {since}, or "
-    "longer, since the clock is not synchronised. Check on anyone who may have needed help then.",
-    "服务曾意外停止。从 {since} 起约 {span}无人监测；设备时钟未同步，实际可能更久。"
-    "请确认这段时间是否有人需要帮助。",
+    "longer, since the clock is not synchronised. Check on anyone who may have needed help then."
 )
 
 

@@ -4,13 +4,13 @@ import logging
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 
 State = Literal["ok", "degraded", "failed"]
 
 MAX_NEWS = 5
 
-RESOLVED = Phrase("No longer a problem: {problem}", "已恢复：{problem}")
+RESOLVED = Message("No longer a problem: {problem}")
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ class Health:
         self._news: list[str] = []
 
     def set(
-        self, part: str, phrase: Phrase, state: State = "degraded", /, **values: object
+        self, part: str, phrase: Message, state: State = "degraded", /, **values: object
     ) -> None:
         """Record a problem. Only a change is logged and announced."""
         problem = Problem(phrase.say(self._language, **values), state)
@@ -40,12 +40,12 @@ class Health:
             self._problems[part] = problem
             self._announce(problem.text)
 
-    def clear(self, part: str, phrase: Phrase = RESOLVED, /, **values: object) -> None:
+    def clear(self, part: str, phrase: Message = RESOLVED, /, **values: object) -> None:
         """End a part's problem, if it has one, and log `phrase` as the good news."""
         if problem := self._problems.pop(part, None):
             self._announce(phrase.say(self._language, **{"problem": problem.text, **values}))
 
-    def mention(self, phrase: Phrase, /, **values: object) -> None:
+    def mention(self, phrase: Message, /, **values: object) -> None:
         """Something that happened, and cannot be mended. A watcher tells the phones once."""
         if (text := phrase.say(self._language, **values)) not in self._news:
             self._news = [*self._news, text][-MAX_NEWS:]

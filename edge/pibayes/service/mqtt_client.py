@@ -11,7 +11,7 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.config import MqttConfig
 from pibayes.service.config.secrets import read_password
 
@@ -22,41 +22,30 @@ MAX_PACKET_BYTES = 2_000_000
 # OpenSSL's verification codes.
 _NOT_YET_VALID, _EXPIRED, _OTHER_NAME, _OTHER_ADDRESS = 9, 10, 62, 64
 
-UNREACHABLE = Phrase(
-    "Cannot reach the MQTT broker at {address}; still trying. Check that it is running.",
-    "无法连接 MQTT 服务器 {address}，正在重试。请检查它是否在运行。",
+UNREACHABLE = Message("Cannot reach the MQTT broker at {address}. Check that it is running.")
+REFUSED = Message(
+    "The MQTT broker at {address} refused the connection ({reason}). "
+    "Check the username and password, its access rules and its protocol version."
 )
-REFUSED = Phrase(
-    "The MQTT broker at {address} refused the connection ({reason}); still trying. "
-    "Check the username and password, its access rules and its protocol version.",
-    "MQTT 服务器 {address} 拒绝连接（{reason}），正在重试。"
-    "请检查用户名和密码，以及它的访问权限和协议版本。",
-)
-CLOCK_BEHIND = Phrase(
+CLOCK_BEHIND = Message(
     "The certificate of the MQTT broker at {address} is not valid yet, so this machine's clock "
-    "is probably behind; still trying. Set the date, or let it reach a time server.",
-    "MQTT 服务器 {address} 的证书尚未生效，很可能是本机时钟慢了，正在重试。"
-    "请校准日期，或让本机连上时间服务器。",
+    "is probably behind. Set the date, or let it reach a time server."
 )
-EXPIRED = Phrase(
-    "The certificate of the MQTT broker at {address} has expired; still trying. "
-    "Check this machine's clock, then renew the certificate.",
-    "MQTT 服务器 {address} 的证书已过期，正在重试。请先检查本机时钟，再更新证书。",
+EXPIRED = Message(
+    "The certificate of the MQTT broker at {address} has expired. "
+    "Check this machine's clock, then renew the certificate."
 )
-OTHER_HOST = Phrase(
-    "The certificate of the MQTT broker at {address} is for another name; still trying. "
-    "Set host to a name or address that the certificate lists.",
-    "MQTT 服务器 {address} 的证书属于其他名称，正在重试。请把 host 改为证书中列出的名称或地址。",
+OTHER_HOST = Message(
+    "The certificate of the MQTT broker at {address} is for another name. "
+    "Set host to a name or address that the certificate lists."
 )
-UNTRUSTED = Phrase(
-    "The certificate of the MQTT broker at {address} is not trusted; still trying. "
-    "Set ca_file to the certificate of the authority that signed it.",
-    "MQTT 服务器 {address} 的证书不受信任，正在重试。请把 ca_file 设为签发机构的证书。",
+UNTRUSTED = Message(
+    "The certificate of the MQTT broker at {address} is not trusted. "
+    "Set ca_file to the certificate of the authority that signed it."
 )
-NO_TLS = Phrase(
-    "The MQTT broker at {address} broke off the connection; still trying. "
-    "Check that this is its TLS port, usually 8883.",
-    "MQTT 服务器 {address} 中断了连接，正在重试。请确认这是它的 TLS 端口（通常为 8883）。",
+NO_TLS = Message(
+    "The MQTT broker at {address} broke off the connection. "
+    "Check that this is its TLS port, usually 8883."
 )
 _CERTIFICATE_FAULTS = {
     _NOT_YET_VALID: CLOCK_BEHIND,
@@ -66,7 +55,7 @@ _CERTIFICATE_FAULTS = {
 }
 
 
-def explain_failure(error: BaseException | None) -> Phrase:
+def explain_failure(error: BaseException | None) -> Message:
     """Why there is no connection, as a sentence with an `{address}`."""
     if isinstance(error, ssl.SSLCertVerificationError):
         return _CERTIFICATE_FAULTS.get(error.verify_code, UNTRUSTED)

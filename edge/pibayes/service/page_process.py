@@ -8,7 +8,7 @@ import threading
 import time
 from functools import partial
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.config import Config
 from pibayes.service.config.kiosk import KioskConfig
 from pibayes.service.health import Health
@@ -18,22 +18,16 @@ FIRST_RETRY_S = 1.0
 LAST_RETRY_S = 30.0
 _PART = "page"
 
-SERVING = Phrase("The page is at http://{address}/", "页面地址：http://{address}/")
+SERVING = Message("The page is at http://{address}/")
 PROBLEMS = {
-    "missing": Phrase(
+    "missing": Message(
         "The page is off, because {cause} is not installed. In the pibayes folder, run: "
-        'pip install ".[kiosk]" (on an installed Pi: sudo bash install.sh --extras kiosk)',
-        "未安装 {cause}，页面无法启动。请在 pibayes 文件夹中运行："
-        'pip install ".[kiosk]"（已安装的树莓派：sudo bash install.sh --extras kiosk）',
+        'pip install ".[kiosk]" (on an installed Pi: sudo bash install.sh --extras kiosk)'
     ),
-    "address": Phrase(
-        "The page cannot listen on {address} ({cause}). Change the port or host under [kiosk].",
-        "页面无法使用地址 {address}（{cause}）。请修改 [kiosk] 下的 port 或 host。",
+    "address": Message(
+        "The page cannot listen on {address} ({cause}). Change the port or host under [kiosk]."
     ),
-    "stopped": Phrase(
-        "The page stopped ({cause}) and is being restarted. Alerts still work.",
-        "页面已停止（{cause}），正在重新启动。警报不受影响。",
-    ),
+    "stopped": Message("The page stopped ({cause}) and is being restarted. Alerts still work."),
 }
 
 

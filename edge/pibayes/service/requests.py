@@ -6,13 +6,13 @@ from pibayes.alerts.alert import Event
 from pibayes.alerts.policy import Policy
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, read_request, text_field
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.outlets.mqtt import MqttOutlet
 from pibayes.service.broker import Broker
 from pibayes.service.control import Control
 
-TEST = Phrase("TEST ONLY, nothing has happened", "仅为测试，没有发生任何情况")
-TEST_REASON = Phrase("Someone ran pibayes check", "有人运行了 pibayes check")
+TEST = Message("TEST ONLY, nothing has happened")
+TEST_REASON = Message("Someone ran pibayes check")
 
 
 def accept_requests(
@@ -40,4 +40,4 @@ def accept_requests(
 
 
 def trial_event(language: Language) -> Event:
-    return Event("test", "high", TEST.text(language), reasons=[TEST_REASON.text(language)])
+    return Event("test", "high", TEST.say(language), reasons=[TEST_REASON.say(language)])

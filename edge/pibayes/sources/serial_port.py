@@ -12,7 +12,7 @@ from typing import Protocol
 
 import serial
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.loop import Action, Loop
 
 READ_TIMEOUT_S = 0.2
@@ -29,19 +29,13 @@ MAX_GATHER_BYTES = 2048
 END_GATHER_AFTER_QUIET_S = 0.025
 READ_BYTES = 4096
 
-UNPLUGGED = Phrase("it is not there. Plug the sensor in", "设备不存在，请插好传感器")
+UNPLUGGED = Message("it is not there. Plug the sensor in")
 CAUSES = {
-    errno.EACCES: Phrase(
-        "permission denied. Add this user to the group dialout",
-        "没有权限，请将此用户加入 dialout 组",
-    ),
-    errno.EAGAIN: Phrase("another program is using it", "另一个程序正在使用它"),
-    errno.EBUSY: Phrase("another program is using it", "另一个程序正在使用它"),
+    errno.EACCES: Message("permission denied. Add this user to the group dialout"),
+    errno.EAGAIN: Message("another program is using it"),
+    errno.EBUSY: Message("another program is using it"),
 }
-UNUSABLE = Phrase(
-    "it does not work as a serial port. Check port and baud",
-    "它无法作为串口使用，请检查 port 和 baud",
-)
+UNUSABLE = Message("it does not work as a serial port. Check port and baud")
 
 
 class Receiver(Protocol):
@@ -52,7 +46,7 @@ class Receiver(Protocol):
 
     def received(self, chunk: bytes, arrival_s: float) -> None: ...
 
-    def lost(self, cause: Phrase) -> None: ...
+    def lost(self, cause: Message) -> None: ...
 
 
 class SerialPort:
@@ -156,7 +150,7 @@ def _read_some(descriptor: int, timeout_s: float) -> bytes:
     return chunk
 
 
-def explain(error: Exception, path: str) -> Phrase:
+def explain(error: Exception, path: str) -> Message:
     """Why a port could not be opened or read, and the cure."""
     code = getattr(error, "errno", None) or 0
     if code in CAUSES:

@@ -13,7 +13,7 @@ from typing import Any
 from paho.mqtt.client import Client, ConnectFlags, MQTTMessage, topic_matches_sub
 from paho.mqtt.reasoncodes import ReasonCode
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.strict_json import parse_json
 from pibayes.service.config import Config
 from pibayes.service.loop import Action, Loop
@@ -22,15 +22,11 @@ from pibayes.sources.serial_port import FIRST_TRY_TIMEOUT_S, MAX_QUEUED_CHUNKS, 
 
 SESSION_S = 7 * 24 * 3600
 
-NO_BROKER = Phrase(
+NO_BROKER = Message(
     "there is no connection to the MQTT broker. Check that it is running, and that no other "
-    "device has this one's name",
-    "未连接 MQTT 服务器，请检查它是否在运行，以及是否有另一台设备同名",
+    "device has this one's name"
 )
-REFUSED = Phrase(
-    "the MQTT broker refused the subscription. Check its access rules",
-    "MQTT 服务器拒绝订阅，请检查它的访问权限",
-)
+REFUSED = Message("the MQTT broker refused the subscription. Check its access rules")
 
 
 class TopicSource:
@@ -79,7 +75,7 @@ class TopicSource:
         else:
             self._report(partial(self._receiver.opened, False))
 
-    def _report_lost(self, cause: Phrase) -> None:
+    def _report_lost(self, cause: Message) -> None:
         self._report(partial(self._receiver.lost, cause))
 
     def _report(self, outcome: Action) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.sensors.plan import SensorPlan
 from pibayes.service.broker import Broker
 from pibayes.service.config import Config
@@ -21,11 +21,9 @@ from pibayes.service.mqtt_client import topic
 CHECK_EVERY_S = 1.0
 ANSWER_WITHIN_S = 1.5
 
-UNPROVEN = Phrase(
+UNPROVEN = Message(
     "Nothing has ever come on {topic}, and the broker's access rules may forbid this device to "
-    "read it. Allow that and send a message, or use a topic under {own}.",
-    "{topic} 上从未收到消息，MQTT 服务器的访问权限可能禁止本设备读取它。"
-    "请放行后发送一条消息，或改用 {own} 下的主题。",
+    "read it. Allow that and send a message, or use a topic under {own}."
 )
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.clock import Clock
 from pibayes.watch.memory import Memory
 from pibayes.watch.notice import Notice, Voice
@@ -12,24 +12,21 @@ RELAPSE_WITHIN_S = 600.0
 FIRST_HOLD_S = 60.0
 CHANGE_TOLD_AFTER_S = 1_800.0
 
-ALARM = Phrase("ALARM", "告警")
-RECOVERED = Phrase("RECOVERED", "已恢复")
-RELAPSED = Phrase(
-    "{body} This keeps coming and going; you will be told once it has settled.",
-    "{body}此问题反复出现，稳定后会另行通知。",
-)
+ALARM = Message("ALARM")
+RECOVERED = Message("RECOVERED")
+RELAPSED = Message("{body} This keeps coming and going; you will be told once it has settled.")
 
 
 @dataclass(slots=True)
 class _Alarm:
-    told: set[Phrase] = field(default_factory=set)
+    told: set[Message] = field(default_factory=set)
     """Not kept on disk, so that a restarted watcher says again what is still wrong."""
     last_words: str = ""
     told_s: float = 0.0
     hold_s: float = 0.0
     """How long all must be well before it ends. Each relapse doubles it."""
     ended_s: float | None = None
-    ended_as: Phrase | None = None
+    ended_as: Message | None = None
 
 
 class Alarms:
@@ -40,7 +37,7 @@ class Alarms:
         self._alarms = {subject: _Alarm() for subject in memory.recall("alarms")}
 
     def sound(
-        self, subject: str, phrase: Phrase, severity: str = "urgent", /, **values: object
+        self, subject: str, phrase: Message, severity: str = "urgent", /, **values: object
     ) -> None:
         alarm, language = self._alarms.setdefault(subject, _Alarm()), self._voice.language
         body, now_s = phrase.say(language, **values), self._clock.monotonic_s()
@@ -58,14 +55,14 @@ class Alarms:
         alarm.told.add(phrase)
         alarm.last_words, alarm.told_s, alarm.ended_s, alarm.ended_as = words, now_s, None, None
         self._memory.keep("alarms", subject, True)
-        self._voice.announce(Notice(subject, ALARM.text(language), body, severity))
+        self._voice.announce(Notice(subject, ALARM.say(language), body, severity))
 
     def end(
         self,
         subject: str,
         well_s: float,
-        phrase: Phrase,
-        heading: Phrase = RECOVERED,
+        phrase: Message,
+        heading: Message = RECOVERED,
         /,
         **values: object,
     ) -> None:
@@ -79,7 +76,7 @@ class Alarms:
             alarm.ended_s, alarm.ended_as = self._clock.monotonic_s(), heading
             self._memory.forget("alarms", subject)
             body = phrase.say(language, **values)
-            self._voice.announce(Notice(subject, heading.text(language), body))
+            self._voice.announce(Notice(subject, heading.say(language), body))
 
     def forget(self, subject: str) -> None:
         self._alarms.pop(subject, None)

@@ -7,18 +7,15 @@ from functools import partial
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.reasoncodes import ReasonCode
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.loop import Loop
 from pibayes.service.mqtt_client import REFUSED, explain_failure, make_client, topic
 from pibayes.watch.config import WatchConfig
 from pibayes.watch.messages import MAX_PAYLOAD_BYTES
 from pibayes.watch.watcher import TOPIC_NAMES, Watcher
 
-WATCHING = Phrase("Watching {topic} at {address}.", "正在监听 {address} 上的 {topic}。")
-NOT_ALLOWED = Phrase(
-    "The broker refused the subscription to {topic}. Check its access rules.",
-    "MQTT 服务器拒绝订阅 {topic}，请检查它的访问权限。",
-)
+WATCHING = Message("Watching {topic} at {address}.")
+NOT_ALLOWED = Message("The broker refused the subscription to {topic}. Check its access rules.")
 
 
 class Link:
@@ -62,7 +59,7 @@ class Link:
             self._lost(explain_failure(error))
         self._was_refused = False
 
-    def _lost(self, phrase: Phrase, **values: object) -> None:
+    def _lost(self, phrase: Message, **values: object) -> None:
         cause = phrase.say(self._voice.language, address=self._address, **values)
         if cause != self._cause:
             self._cause = cause

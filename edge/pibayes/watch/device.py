@@ -4,7 +4,7 @@ import re
 from collections import deque
 from typing import Any
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.watch.alarms import Alarms
 from pibayes.watch.messages import HeardHealth
 from pibayes.watch.notice import NOTICE, Notice, Voice
@@ -21,36 +21,25 @@ SETTLED_AFTER_S = 45.0
 CLASH_LASTS_S = 100.0
 SAME_NEWS_AFTER_S = 600.0
 
-OFFLINE = Phrase(
-    "{device} is offline and cannot send alerts. Check its power and network.",
-    "{device} 已离线，无法发出警报。请检查它的电源和网络。",
-)
-SILENT = Phrase(
+OFFLINE = Message("{device} is offline and cannot send alerts. Check its power and network.")
+SILENT = Message(
     "Nothing has come from {device} for three minutes, so it may be unable to send alerts. "
-    "Check its power and network.",
-    "{device} 已三分钟没有消息，可能无法发出警报。请检查它的电源和网络。",
+    "Check its power and network."
 )
-FAILED = Phrase("{device} cannot do its job: {problems}", "{device} 无法正常工作：{problems}")
-WORKING = Phrase(
-    "{device} is back in contact and working again.", "{device} 已恢复联系，工作正常。"
-)
-IMPAIRED = Phrase(
-    "{device} is in contact, but not all is well: {problems}",
-    "{device} 有联系，但仍有问题：{problems}",
-)
-CLASH = Phrase(
+FAILED = Message("{device} cannot do its job: {problems}")
+WORKING = Message("{device} is back in contact and working again.")
+IMPAIRED = Message("{device} is in contact, but not all is well: {problems}")
+CLASH = Message(
     "Two devices use the name {device}, so the death of one would go unnoticed. "
-    'Give each its own "device" name.',
-    "有两台设备都叫 {device}，其中一台停机时将无法发现。请为每台设备设置不同的 device 名称。",
+    'Give each its own "device" name.'
 )
-ONE_LEFT = Phrase(
-    "Only one device is now heard as {device}. Check that the other runs, under its own name.",
-    "现在只有一台设备使用名称 {device}。请确认另一台已改名并在运行。",
+ONE_LEFT = Message(
+    "Only one device is now heard as {device}. Check that the other runs, under its own name."
 )
-ONLINE = Phrase("{device} is online.", "{device} 在线。")
-GONE = Phrase("{device} has disconnected.", "{device} 已断开连接。")
-HEALTHY = Phrase("{device}: No problems.", "{device}：一切正常。")
-SAYS = Phrase("{device}: {words}", "{device}：{words}")
+ONLINE = Message("{device} is online.")
+GONE = Message("{device} has disconnected.")
+HEALTHY = Message("{device}: No problems.")
+SAYS = Message("{device}: {words}")
 
 
 class Device:
@@ -168,7 +157,7 @@ class Device:
                 re.sub(r"\d+", "", words),
                 SAYS.say(language, device=self._name, words=words),
             )
-            notice = Notice(f"news/{self._name}/{kind}", NOTICE.text(language), body, "high")
+            notice = Notice(f"news/{self._name}/{kind}", NOTICE.say(language), body, "high")
             if kind in self._news_s:
                 self._voice.show(notice)
             else:

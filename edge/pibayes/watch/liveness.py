@@ -1,6 +1,6 @@
 """Whether alerts can arrive at all: the broker, and every device that was ever heard."""
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.clock import Clock
 from pibayes.service.mqtt_client import UNREACHABLE
 from pibayes.watch.alarms import Alarms
@@ -12,16 +12,12 @@ from pibayes.watch.notice import Voice
 MAX_DEVICES = 1_000
 BROKER_GRACE_S = 10.0
 
-NOBODY = Phrase(
-    "No device has been heard for three minutes. Check that this account may read pibayes/#.",
-    "三分钟内没有收到任何设备的消息。请检查此账号是否有权读取 pibayes/#。",
+NOBODY = Message(
+    "No device has been heard for three minutes. Check that this account may read pibayes/#."
 )
-SOMEBODY = Phrase("Devices' messages are arriving.", "已能收到设备的消息。")
-BROKER_LOST = Phrase("No alert can arrive. {cause}", "现在收不到任何警报。{cause}")
-BROKER_BACK = Phrase(
-    "The MQTT broker at {address} is back, and alerts can arrive again.",
-    "MQTT 服务器 {address} 已恢复，可以重新收到警报。",
-)
+SOMEBODY = Message("Devices' messages are arriving.")
+BROKER_LOST = Message("No alert can arrive. {cause}")
+BROKER_BACK = Message("The MQTT broker at {address} is back, and alerts can arrive again.")
 
 
 class Liveness:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from pibayes.alerts.lines import printable
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 
-NOTICE = Phrase("NOTICE", "通知")
+NOTICE = Message("NOTICE")
 
 
 class Notice(NamedTuple):
@@ -36,5 +36,5 @@ class Voice:
     def show(self, notice: Notice, lines: str | None = None) -> None:
         print(lines or printable(f"[{notice.title}] {notice.body}"), flush=True)
 
-    def remark(self, phrase: Phrase, **values: object) -> None:
+    def remark(self, phrase: Message, **values: object) -> None:
         print(printable(phrase.say(self.language, **values)), file=sys.stderr, flush=True)

@@ -7,7 +7,7 @@ Each is known by its id alone, since a renamed device takes its alerts with it.
 from dataclasses import astuple, dataclass
 
 from pibayes.alerts.lines import SEVERITIES
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.clock import Clock
 from pibayes.watch.liveness import Liveness
 from pibayes.watch.memory import Memory
@@ -20,30 +20,25 @@ LOST_AFTER_S = 5.0
 """A closing may be on its way, or the list may be a twin's."""
 REMIND_AFTER_START_S = 20.0
 
-STILL_OPEN = Phrase("URGENT, nobody has responded", "紧急，仍无人响应")
-CLOSED = Phrase("CLOSED", "已关闭")
-ABOUT = Phrase("{outcome} {message} (id {id})", "{outcome}{message}（编号 {id}）")
-LOST = Phrase(
+STILL_OPEN = Message("URGENT, nobody has responded")
+CLOSED = Message("CLOSED")
+ABOUT = Message("{outcome} {message} (id {id})")
+LOST = Message(
     "The device has lost its record of this alert, and nobody is known to have responded. "
-    "Go and check, then acknowledge it by its id.",
-    "设备丢失了这条警报的记录，也不知道是否有人响应。请前去查看，再按编号确认。",
+    "Go and check, then acknowledge it by its id."
 )
-UNLISTED = Phrase(
-    "The device no longer lists this alert, and how it ended is not known.",
-    "设备不再列出这条警报，结果不明。",
+UNLISTED = Message("The device no longer lists this alert, and how it ended is not known.")
+RETIRED = Message(
+    "The device's name was retired, so reminders stop. Nobody is known to have responded."
 )
-RETIRED = Phrase(
-    "The device's name was retired, so reminders stop. Nobody is known to have responded.",
-    "该设备名称已停用，不再提醒。不知道是否有人响应过。",
-)
-RESPONDED = Phrase("{by} responded.", "{by} 已响应。")
-NO_LONGER_OPEN = Phrase("No longer open.", "警报已解除。")
+RESPONDED = Message("{by} responded.")
+NO_LONGER_OPEN = Message("No longer open.")
 CAUSES = {
-    "acknowledged": Phrase("Someone responded.", "已有人响应。"),
-    "recovered": Phrase("It recovered by itself.", "已自行恢复。"),
-    "restored": Phrase("Back in service.", "已恢复运行。"),
-    "escalated": Phrase("An urgent alert has replaced it.", "已由一条紧急警报取代。"),
-    "withdrawn": Phrase("It was withdrawn.", "已撤回。"),
+    "acknowledged": Message("Someone responded."),
+    "recovered": Message("It recovered by itself."),
+    "restored": Message("Back in service."),
+    "escalated": Message("An urgent alert has replaced it."),
+    "withdrawn": Message("It was withdrawn."),
 }
 
 
@@ -85,8 +80,8 @@ class OpenAlerts:
     def waiting(self) -> list[OpenAlert]:
         return [a for a in self._open.values() if a.severity == "urgent" or not a.is_lost]
 
-    def describe(self, alert: OpenAlert, heading: Phrase | None = None) -> Notice:
-        language, lost = self._voice.language, LOST.text(self._voice.language)
+    def describe(self, alert: OpenAlert, heading: Message | None = None) -> Notice:
+        language, lost = self._voice.language, LOST.say(self._voice.language)
         body = ABOUT.say(
             language, outcome=lost if alert.is_lost else "", message=alert.message, id=alert.id
         )
@@ -196,8 +191,8 @@ class OpenAlerts:
     def _tell(
         self,
         alert: OpenAlert,
-        heading: Phrase,
-        outcome: Phrase,
+        heading: Message,
+        outcome: Message,
         severity: str = "routine",
         by: str = "",
     ) -> None:
@@ -209,5 +204,5 @@ class OpenAlerts:
         title = self._title(heading, alert)
         self._voice.announce(Notice(f"alert/{alert.id}", title, body, severity))
 
-    def _title(self, heading: Phrase, alert: OpenAlert) -> str:
-        return f"{heading.text(self._voice.language)}: {alert.device}"
+    def _title(self, heading: Message, alert: OpenAlert) -> str:
+        return f"{heading.say(self._voice.language)}: {alert.device}"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from pibayes.alerts.lines import SEVERITIES
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.loop import Loop
 from pibayes.watch.memory import Memory
 from pibayes.watch.notice import Notice, Voice
@@ -20,15 +20,10 @@ BURST = 5
 SEND_EVERY_S = 4.3
 MAX_MERGED_BYTES = 1_800
 
-FAILING = Phrase(
-    "Cannot send to {name}; still trying. {cure}", "无法发送到 {name}，正在重试。{cure}"
-)
-SENDING = Phrase("Sending to {name} works again.", "已恢复向 {name} 发送。")
-OVERFLOWING = Phrase(
-    "Too many notices are waiting for {name}, so the oldest are being dropped.",
-    "等待发送到 {name} 的通知过多，正在丢弃最早的通知。",
-)
-AND_MORE = Phrase("{title}, and {count} more", "{title}，另有 {count} 条")
+FAILING = Message("Cannot send to {name}; still trying. {cure}")
+SENDING = Message("Sending to {name} works again.")
+OVERFLOWING = Message("Too many notices are waiting for {name}, so the oldest are being dropped.")
+AND_MORE = Message("{title}, and {count} more")
 
 
 @dataclass(slots=True)
@@ -50,7 +45,7 @@ class Outbox:
 
     def __init__(self, destination: Destination, voice: Voice, loop: Loop, memory: Memory) -> None:
         self.destination = destination
-        self.failure: Phrase | None = None
+        self.failure: Message | None = None
         self.changed_s: float | None = None
         """Since when deliveries have failed, or worked. None before the first."""
         self._voice = voice
@@ -99,10 +94,10 @@ class Outbox:
             notice = notice._replace(title=title, body="\n".join(_line(w.notice) for w in batch))
         self._loop.post_at_once(partial(self._delivered, batch, self.destination.deliver(notice)))
 
-    def _delivered(self, batch: Sequence[_Waiting], failure: Phrase | None) -> None:
+    def _delivered(self, batch: Sequence[_Waiting], failure: Message | None) -> None:
         now_s, name = self._loop.clock.monotonic_s(), self.destination.name
         if failure and failure != self.failure:
-            self._voice.remark(FAILING, name=name, cure=failure.text(self._voice.language))
+            self._voice.remark(FAILING, name=name, cure=failure.say(self._voice.language))
         elif self.failure and not failure:
             self._voice.remark(SENDING, name=name)
             for item in self._waiting.values():

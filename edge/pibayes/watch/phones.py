@@ -9,7 +9,7 @@ from urllib.parse import unquote_plus
 
 from pibayes.alerts.lines import printable
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.config.secrets import read_secret_lines
 from pibayes.watch.notice import Notice
 
@@ -18,10 +18,9 @@ MAX_PAUSE_S = 60.0
 URLS_CREDENTIAL = "notify-urls"
 NTFY_PRIORITIES = {"urgent": "max", "high": "high", "routine": "default"}
 
-UNSENT = Phrase("Check the network and that line's URL.", "请检查网络和该行的地址。")
-REFUSED = Phrase(
-    "The service refused it with error {code}. Check that line's key and the robot's settings.",
-    "服务拒收，错误码 {code}。请检查该行的密钥和机器人的安全设置。",
+UNSENT = Message("Check the network and that line's URL.")
+REFUSED = Message(
+    "The service refused it with error {code}. Check that line's key and the robot's settings."
 )
 
 
@@ -36,7 +35,7 @@ class Destination:
         # Apprise's own goes by the wall clock, and sleeps an hour if that is set back an hour.
         service.throttle = self._pause
 
-    def deliver(self, notice: Notice) -> Phrase | None:
+    def deliver(self, notice: Notice) -> Message | None:
         """None if the service took it, and otherwise what to check."""
         title, body = printable(notice.title), notice.body
         try:
@@ -60,7 +59,7 @@ class Destination:
         self._next_request_s = time.monotonic() + self._service.request_rate_per_sec
 
 
-def _post_to_robot(service: Any, text: str) -> Phrase | None:
+def _post_to_robot(service: Any, text: str) -> Message | None:
     """These refuse with HTTP 200 and an `errcode`, which Apprise takes for success."""
     import requests
 
@@ -83,7 +82,7 @@ def _post_to_robot(service: Any, text: str) -> Phrase | None:
     )
     answer.raise_for_status()
     code = int(answer.json()["errcode"])
-    return Phrase(*(words.format(code=code) for words in REFUSED)) if code else None
+    return REFUSED.filled(code=code) if code else None
 
 
 def load_destinations(path: Path) -> list[Destination]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, read_request, text_field
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.service.config import NAME
 from pibayes.service.loop import Loop
 from pibayes.watch import messages
@@ -23,28 +23,20 @@ TOPIC_NAMES = ("alert", "closed", "open", "status", "health", "ack")
 REPORT_DROPPED_EVERY_S = 60.0
 MAX_UNSENT_S = 60.0
 
-DROPPED = Phrase(
-    "Dropped unreadable or oversized messages: {count} so far, the latest on {topic}.",
-    "已丢弃无法解析或过大的消息：累计 {count} 条，最近一条来自 {topic}。",
+DROPPED = Message(
+    "Dropped unreadable or oversized messages: {count} so far, the latest on {topic}."
 )
-FORGETFUL = Phrase(
+FORGETFUL = Message(
     "The watcher cannot write to {folder} ({cause}), so a restart would forget dead devices and "
-    'unsent notices. Check the disk, or set "state_dir".',
-    "监听程序无法写入 {folder}（{cause}），重启后会忘记已停机的设备和未发出的通知。"
-    "请检查磁盘，或设置 state_dir。",
+    'unsent notices. Check the disk, or set "state_dir".'
 )
-REMEMBERING = Phrase("The watcher can write to {folder} again.", "监听程序已能重新写入 {folder}。")
-DAMAGED = Phrase(
+REMEMBERING = Message("The watcher can write to {folder} again.")
+DAMAGED = Message(
     "The watcher's memory was damaged, and is kept as {kept}. It may have forgotten a dead device "
-    "or an open alert. Check each device.",
-    "监听程序的记录已损坏，原文件保存为 {kept}。"
-    "可能遗漏了已停机的设备或未处理的警报，请逐台检查设备。",
+    "or an open alert. Check each device."
 )
-TAKEN = Phrase(
-    "Another watcher is using {folder}, so this one keeps nothing on disk.",
-    "另一个监听程序正在使用 {folder}，本程序不会保存任何记录。",
-)
-RETIRED = Phrase("{device} is retired, and no longer watched.", "{device} 已停用，不再监听。")
+TAKEN = Message("Another watcher is using {folder}, so this one keeps nothing on disk.")
+RETIRED = Message("{device} is retired, and no longer watched.")
 
 
 class Watcher:
@@ -181,7 +173,7 @@ class Watcher:
             if outbox.failure is None:
                 self._alarms.end(subject, now_s - outbox.changed_s, SENDING, name=name)
             elif now_s - outbox.changed_s >= MAX_UNSENT_S:
-                cure = outbox.failure.text(self.voice.language)
+                cure = outbox.failure.say(self.voice.language)
                 self._alarms.sound(subject, FAILING, "high", name=name, cure=cure)
 
     def _check_memory(self, now_s: float) -> None:
@@ -197,11 +189,11 @@ class Watcher:
             self._alarms.sound("memory", FORGETFUL, "high", **values)
 
     def _notify(
-        self, subject: str, phrase: Phrase, severity: str = "routine", /, **values: object
+        self, subject: str, phrase: Message, severity: str = "routine", /, **values: object
     ) -> None:
         language = self.voice.language
         body = phrase.say(language, **values)
-        self.voice.announce(Notice(subject, NOTICE.text(language), body, severity))
+        self.voice.announce(Notice(subject, NOTICE.say(language), body, severity))
 
     def _save_and_send(self) -> None:
         self._memory.save()

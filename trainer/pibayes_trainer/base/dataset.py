@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import GivenWords, Message
 
 Floats: TypeAlias = NDArray[np.float64]
 Indices: TypeAlias = NDArray[np.intp]
@@ -33,8 +33,8 @@ class Column:
     name: str
     type: str
     values: NDArray[Any]
-    title: Phrase | None = None
-    unit: Phrase | None = None
+    title: Message | None = None
+    unit: Message | None = None
     missing: tuple[str, ...] = ()
 
     @classmethod
@@ -81,7 +81,7 @@ class Dataset:
     """Without groups, folds run forward along these."""
     weights: Floats | None = None
     """How many rows each one counts as."""
-    class_titles: Mapping[str, Phrase] = field(default_factory=dict)
+    class_titles: Mapping[str, Message] = field(default_factory=dict)
     known_times: Floats | None = None
     """When each label became known, if later than `times`. No fold learns one sooner."""
     subsets: tuple[frozenset[str], ...] = ()
@@ -126,12 +126,12 @@ class Dataset:
         return cells.reshape(size + 1, class_count)[1:].astype(np.float64)
 
 
-def phrase_of(words: str | dict[str, str] | None) -> Phrase | None:
+def phrase_of(words: str | dict[str, str] | None) -> Message | None:
     """From a recipe's wording, which is one text or one for each language."""
-    if isinstance(words, dict):
-        return Phrase(**words)
-    return Phrase(words, words) if words else None
+    return GivenWords(words) if words else None
 
 
-def phrase_json(phrase: Phrase) -> str | dict[str, str]:
-    return phrase.en if phrase.en == phrase.zh else {"en": phrase.en, "zh": phrase.zh}
+def phrase_json(phrase: Message) -> str | dict[str, str]:
+    """The model file has room for these two languages."""
+    english, chinese = phrase.say("en"), phrase.say("zh")
+    return english if english == chinese else {"en": english, "zh": chinese}

@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.kinds.outages.extractor import COLUMNS
 from pibayes.kinds.outages.safety import SafetyRule
 from pibayes.kinds.outages.same_fault import wording_of
@@ -20,7 +20,7 @@ from pibayes_trainer.kinds.outages.settings import with_settings
 from pibayes_trainer.reading.for_model import READING_KEYS
 from pibayes_trainer.writing.files import check_output, write_file
 
-_SAVED = Phrase("Saved {path}. Faults: {count:,}.", "已保存 {path}，共 {count:,} 次故障。")
+_SAVED = Message("Saved {path}. Faults: {count:,}.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

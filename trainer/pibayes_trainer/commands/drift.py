@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from pibayes.base.errors import ModelError, PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.drift.profile import read_profile
 from pibayes.kinds.load import load_model
 from pibayes_trainer.base.recipe import LOG_KEYS, Recipe, add_options, with_options
@@ -15,7 +15,7 @@ from pibayes_trainer.reading.for_model import READING_KEYS
 from pibayes_trainer.report import is_report
 from pibayes_trainer.writing.files import check_output, write_file
 
-_SAVED = Phrase("Open the plots in a browser: {path}", "请用浏览器打开图表：{path}")
+_SAVED = Message("Open the plots in a browser: {path}")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

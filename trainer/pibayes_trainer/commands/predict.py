@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.kinds.load import load_model
 from pibayes_trainer.base.recipe import Recipe, add_options, with_options
 from pibayes_trainer.kinds.table.predictions import HEADINGS, with_predictions
@@ -13,7 +13,7 @@ from pibayes_trainer.reading.for_model import READING_KEYS, read_for_model
 from pibayes_trainer.writing.files import check_output
 from pibayes_trainer.writing.table import check_table_output, write_table
 
-_SAVED = Phrase("Saved {path}, with {rows:,} rows.", "已保存 {path}，共 {rows:,} 行。")
+_SAVED = Message("Saved {path}, with {rows:,} rows.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

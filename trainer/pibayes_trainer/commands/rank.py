@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.kinds.load import load_model
 from pibayes_trainer.base.recipe import LOG_KEYS, Recipe, add_options, with_options
 from pibayes_trainer.kinds.outages.repair_list import as_table, check_units, rank_open_faults
@@ -13,10 +13,7 @@ from pibayes_trainer.reading.for_model import READING_KEYS
 from pibayes_trainer.writing.files import check_output
 from pibayes_trainer.writing.table import check_table_output, write_table
 
-_SAVED = Phrase(
-    "Saved {path}. Open faults: {count:,}, of which urgent: {urgent:,}.",
-    "已保存 {path}。未修复的故障 {count:,} 起，其中紧急 {urgent:,} 起。",
-)
+_SAVED = Message("Saved {path}. Open faults: {count:,}, of which urgent: {urgent:,}.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.kinds.load import find_model, load_model
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.recipe import Recipe, add_options, read_recipe, with_options
@@ -18,54 +18,36 @@ from pibayes_trainer.writing.files import check_output
 from pibayes_trainer.writing.model_file import save_model
 
 _MAX_WEIGHT = 1e6
-_NOTHING_NEW = Phrase(
-    "There is no new confirmed case, so nothing was written.", "没有新的已确认记录，未写入文件。"
+_NOTHING_NEW = Message("There is no new confirmed case, so nothing was written.")
+_LEARNT = Message(
+    "Cases confirmed as “{label}”: {count}, each counting as {weight:g} of the training rows."
 )
-_LEARNT = Phrase(
-    "Cases confirmed as “{label}”: {count}, each counting as {weight:g} of the training rows.",
-    "确认为“{label}”的记录 {count} 条，每条按 {weight:g} 条训练数据计。",
+_HELD_BACK = Message(
+    "False alarms were given less weight than usual, since more would hide real events."
 )
-_HELD_BACK = Phrase(
-    "False alarms were given less weight than usual, since more would hide real events.",
-    "误报的权重已调低，否则模型会漏掉真实事件。",
+_LOOKALIKES = Message(
+    "False alarms that look just like real events, and so count as one row each: {count}."
 )
-_LOOKALIKES = Phrase(
-    "False alarms that look just like real events, and so count as one row each: {count}.",
-    "有 {count} 条误报与真实事件几乎一样，每条只按一条数据计。",
-)
-_RAISED = Phrase(
+_RAISED = Message(
     "An alert now needs a probability of {new:.1%}, up from {old:.1%}. That loses none of the "
-    "confirmed real events.",
-    "报警所需的概率从 {old:.1%} 提高到 {new:.1%}。已确认的真实事件都不会因此漏报。",
+    "confirmed real events."
 )
-_STILL_WRONG = Phrase("Confirmed cases still wrong: {count}.", "仍然判错的已确认记录：{count} 条。")
-_WRONG_CASE = Phrase("  {where} ({key}): is “{label}”", "  {where}（{key}）：应为“{label}”")
-_WORSE = Phrase(
-    "the new model is worse, so nothing was written. Check the labels, or give --force.",
-    "新模型更差，未写入文件。请检查标注，或使用 --force。",
+_STILL_WRONG = Message("Confirmed cases still wrong: {count}.")
+_WRONG_CASE = Message("  {where} ({key}): is “{label}”")
+_WORSE = Message(
+    "the new model is worse, so nothing was written. Check the labels, or give --force."
 )
-_UNTESTED = Phrase(
+_UNTESTED = Message(
     "too little is new to both models to compare them, so nothing was written. "
-    "Gather more, or give --test or --force.",
-    "两个模型都没见过的数据太少，无法比较，未写入文件。请积累更多数据，或使用 --test 或 --force。",
+    "Gather more, or give --test or --force."
 )
-_FORCED = Phrase(
-    "The new model is not shown to be as good, but --force was given.",
-    "未能证明新模型不比原来差，但已指定 --force。",
-)
-_FORGETS = Phrase(
+_FORCED = Message("The new model is not shown to be as good, but --force was given.")
+_FORGETS = Message(
     "the old model learnt {count} confirmed cases, which a refit would forget. Give --force, "
-    "and then retrain with the sheets again.",
-    "旧模型学过 {count} 条已确认记录，重新训练会丢失它们。请使用 --force，之后再用表格训练一次。",
+    "and then retrain with the sheets again."
 )
-_NOT_A_MODEL = Phrase(
-    "{path} is not a model, and would be lost. Choose another name for --out.",
-    "{path} 不是模型文件，写入会覆盖它。请为 --out 另选一个文件名。",
-)
-_SAVED = Phrase(
-    "Saved {path}. Next, on the device: pibayes install-model {path.name}",
-    "模型已保存：{path}。请在设备上运行：pibayes install-model {path.name}",
-)
+_NOT_A_MODEL = Message("{path} is not a model, and would be lost. Choose another name for --out.")
+_SAVED = Message("Saved {path}. Next, on the device: pibayes install-model {path.name}")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -109,17 +91,17 @@ def _teach(arguments: argparse.Namespace) -> int:
     for notice in notices:
         print(notice)
     if not lessons:
-        raise PibayesError(_NOTHING_NEW.text(language))
+        raise PibayesError(_NOTHING_NEW.say(language))
     teacher = Teacher(old, arguments.weight)
     new, weights, is_held_back, lookalikes = teacher.teach(lessons)
     for label, weight in weights.items():
-        title = old.class_titles[label].text(language)
+        title = old.class_titles[label].say(language)
         if count := sum(one.label == label and not teacher.is_lookalike(one) for one in lessons):
             print(_LEARNT.say(language, label=title, count=count, weight=weight))
     if is_held_back and any(
         one.label != old.alert_label and not teacher.is_lookalike(one) for one in lessons
     ):
-        print(_HELD_BACK.text(language))
+        print(_HELD_BACK.say(language))
     if lookalikes:
         print(_LOOKALIKES.say(language, count=lookalikes))
     if new.threshold != old.threshold:
@@ -157,7 +139,7 @@ def _list_still_wrong(new: Model, lessons: list[Lesson], language: Language) -> 
     wrong = [lesson for lesson in lessons if new.predict_one(lesson.row).label != lesson.label]
     print(_STILL_WRONG.say(language, count=len(wrong)))
     for lesson in wrong:
-        title = new.class_titles[lesson.label].text(language)
+        title = new.class_titles[lesson.label].say(language)
         print(_WRONG_CASE.say(language, where=lesson.where, key=lesson.key, label=title))
 
 
@@ -171,8 +153,8 @@ def _save_unless_worse(
         print(*comparison.lines(recipe.language), sep="\n", flush=True)
     if not comparisons or any(comparison.is_worse for comparison in comparisons):
         if not options.force:
-            raise PibayesError((_WORSE if comparisons else _UNTESTED).text(recipe.language))
-        print(_FORCED.text(recipe.language))
+            raise PibayesError((_WORSE if comparisons else _UNTESTED).say(recipe.language))
+        print(_FORCED.say(recipe.language))
     assert recipe.out is not None
     save_model(new.document, recipe.out)
     print(_SAVED.say(recipe.language, path=recipe.out))

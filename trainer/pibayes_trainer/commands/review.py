@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import fastexcel
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.kinds.load import load_model, shipped_models
 from pibayes_trainer.base.recipe import Recipe, add_options, with_options
 from pibayes_trainer.retraining.answers import answer_choices
@@ -18,18 +18,13 @@ from pibayes_trainer.retraining.sheet import Entry, read_sheet
 from pibayes_trainer.writing.files import check_output
 from pibayes_trainer.writing.table import check_table_output
 
-_SAVED = Phrase(
+_SAVED = Message(
     "Saved {path}. Cases: {total}. New: {new}. Waiting for an answer: {waiting}.\n"
     "Answer in the first column, save, and then run:\n"
-    '  pibayes-trainer retrain {model} "{path}" --out new.json',
-    "已保存 {path}。共 {total} 条，新增 {new} 条，待确认 {waiting} 条。\n"
-    "请在第一列填写实际情况并保存，然后运行：\n"
-    '  pibayes-trainer retrain {model} "{path}" --out new.json',
+    '  pibayes-trainer retrain {model} "{path}" --out new.json'
 )
-_CHOICES = Phrase("Answers for the model {name}: {choices}", "模型 {name} 可填：{choices}")
-_EMPTY = Phrase(
-    "The exports hold no cases, so there is no sheet.", "导出文件中没有记录，未生成表格。"
-)
+_CHOICES = Message("Answers for the model {name}: {choices}")
+_EMPTY = Message("The exports hold no cases, so there is no sheet.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,7 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     new = [case for key, case in latest.items() if key not in known]
     entries += map(Entry, sorted(new, key=lambda case: (case.time, case.key)))
     if not entries:
-        print(_EMPTY.text(language))
+        print(_EMPTY.say(language))
         return 0
     names = sorted({entry.case.model for entry in entries})
     sources = [*(name for name in names if name in shipped_models()), *arguments.model]

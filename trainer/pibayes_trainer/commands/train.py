@@ -5,16 +5,16 @@ import sys
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes_trainer.base.recipe import Recipe, add_options, read_recipe, with_options
 from pibayes_trainer.kinds import find_trainer
 from pibayes_trainer.report import is_report, render_report
 from pibayes_trainer.writing.files import check_output, write_file
 from pibayes_trainer.writing.model_file import save_model
 
-_SAVED = Phrase("Saved {path}", "模型已保存：{path}")
-_REPORTED = Phrase("Open the report in a browser: {path}", "请用浏览器打开报告：{path}")
-_NO_REPORT = Phrase("A {kind} model has no report.", "{kind} 类模型没有报告。")
+_SAVED = Message("Saved {path}")
+_REPORTED = Message("Open the report in a browser: {path}")
+_NO_REPORT = Message("A {kind} model has no report.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from scipy import stats
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message, clauses
 from pibayes.drift.profile import MIN_OWN_ROWS, MIN_ROWS, Comparison, Counts
 from pibayes.drift.statistics import Difference
 from pibayes.drift.words import describe, key_title, range_title, shares
@@ -15,35 +15,25 @@ from pibayes_trainer.report.page import fill_page
 _MAX_BARS = 8
 _MAX_PARTS = 8
 
-_KICKER = Phrase("Drift report", "漂移报告")
-_DRIFTED = Phrase("Drifted: {names}.", "发生漂移：{names}。")
-_STEADY = Phrase("No drift: nothing is past its limit.", "没有漂移：各项都未超出限值。")
-_EARLIER = Phrase(
-    "No drift in the figures below, but some people or periods were past a limit.",
-    "下列数字没有漂移，但有些人或时段曾超出限值。",
+_KICKER = Message("Drift report")
+_DRIFTED = Message("Drifted: {names}.")
+_STEADY = Message("No drift: nothing is past its limit.")
+_EARLIER = Message("No drift in the figures below, but some people or periods were past a limit.")
+_TOO_FEW = Message(
+    "Too few rows to tell: it takes {rows} or more, and in a lift log {own_rows} before.",
+    rows=MIN_ROWS,
+    own_rows=MIN_OWN_ROWS,
 )
-_TOO_FEW = Phrase(
-    f"Too few rows to tell: it takes {MIN_ROWS} or more, and in a lift log {MIN_OWN_ROWS} before.",
-    f"数据太少，无法判断：至少需要 {MIN_ROWS} 行，电梯记录还需要此前的 {MIN_OWN_ROWS} 行。",
-)
-_HEAD = Phrase("Feature|Rows|Distance|Limit|Test|p|Result", "特征|行数|距离|限值|检验|p|结果")
-_RESULTS = Phrase("steady|usual here|drifted", "稳定|本地一向如此|漂移")
-_SERIES = Phrase("In training|Now", "训练时|现在")
-_OWN_SERIES = Phrase("Here, earlier|Now", "本地此前|现在")
-_YES_NO = Phrase("no alert|alert", "无警报|警报")
-_LINE = Phrase(
-    "  {0}: rows {1}, distance {2}, limit {3}, {4}, p {5}: {6}",
-    "  {0}：{1} 行，距离 {2}，限值 {3}，{4}，p {5}：{6}",
-)
-_PARTS = Phrase(
-    "People or periods past a limit: {count} of {total}.",
-    "超出限值的人或时段：{total} 个中有 {count} 个。",
-)
-_FOOTER = Phrase(
+_HEAD = Message("Feature|Rows|Distance|Limit|Test|p|Result")
+_RESULTS = Message("steady|usual here|drifted")
+_SERIES = Message("In training|Now")
+_OWN_SERIES = Message("Here, earlier|Now")
+_YES_NO = Message("no alert|alert")
+_LINE = Message("  {0}: rows {1}, distance {2}, limit {3}, {4}, p {5}: {6}")
+_PARTS = Message("People or periods past a limit: {count} of {total}.")
+_FOOTER = Message(
     "Distance runs from 0 (alike) to 1 (nothing in common). With many rows even a harmless "
-    "difference has a tiny p, so drift takes both: p under 0.01, and a distance past the limit.",
-    "距离从 0（相同）到 1（完全不同）。行数多时，无害的差别也会有很小的 p，"
-    "因此 p 小于 0.01 且距离超出限值才算漂移。",
+    "difference has a tiny p, so drift takes both: p under 0.01, and a distance past the limit."
 )
 
 
@@ -57,7 +47,7 @@ def summarise(samples: Sequence[Sample], language: Language) -> list[str]:
     lines = [_verdict(samples, language)[1]]
     for sample in samples:
         lines.append(sample.title)
-        lines += [_LINE.text(language).format(*_cells(c, language)) for c in _ranked(sample)]
+        lines += [_LINE.say(language).format(*_cells(c, language)) for c in _ranked(sample)]
         lines += [f"  {describe(c, language)}" for c in _ranked(sample) if c.has_drifted]
         lines += [f"  {line}" for line in _part_lines(sample, language)]
     return lines
@@ -73,17 +63,17 @@ def render_page(name: str, samples: Sequence[Sample], language: Language) -> str
         verdict=tone,
         summary=[verdict, *changes, *(notice for s in samples for notice in s.notices)],
         sections=[_section(sample, language) for sample in samples],
-        footer=_FOOTER.text(language),
+        footer=_FOOTER.say(language),
     )
 
 
 def _verdict(samples: Sequence[Sample], language: Language) -> tuple[str, str]:
     found = [comparison for sample in samples for comparison in _ranked(sample)]
-    if names := dict.fromkeys(c.watched.title.text(language) for c in found if c.has_drifted):
-        return "", _DRIFTED.say(language, names=Phrase("; ", "、").text(language).join(names))
+    if names := dict.fromkeys(c.watched.title.say(language) for c in found if c.has_drifted):
+        return "", _DRIFTED.say(language, names=clauses(names))
     if any(drifted for sample in samples for _, drifted in sample.parts):
-        return "weak", _EARLIER.text(language)
-    return ("useful", _STEADY.text(language)) if found else ("weak", _TOO_FEW.text(language))
+        return "weak", _EARLIER.say(language)
+    return ("useful", _STEADY.say(language)) if found else ("weak", _TOO_FEW.say(language))
 
 
 def _ranked(sample: Sample) -> list[Comparison]:
@@ -95,7 +85,7 @@ def _cells(comparison: Comparison, language: Language) -> list[str]:
     p = p_value(difference)
     chi_square = f"χ²({difference.freedom})={difference.statistic:.1f}"
     return [
-        watched.title.text(language),
+        watched.title.say(language),
         f"{sum(now.values()):,.0f}",
         f"{difference.distance:.2f}",
         f"{watched.limit:.2f}",
@@ -116,7 +106,7 @@ def _part_lines(sample: Sample, language: Language) -> list[str]:
 
 def _section(sample: Sample, language: Language) -> Section:
     if not (ranked := _ranked(sample)):
-        return Section(sample.title, [_TOO_FEW.text(language)])
+        return Section(sample.title, [_TOO_FEW.say(language)])
     rows = [
         [Cell(text, tone="wrong" if c.has_drifted else "") for text in _cells(c, language)]
         for c in ranked

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pibayes.base.errors import ModelError, PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.drift.profile import Comparison, Watched
 from pibayes.drift.tally import KEPT_PERIODS, Tally
 from pibayes.features.review.export import EXPORT_FORMAT
@@ -23,8 +23,8 @@ from pibayes_trainer.reading.for_model import model_columns, read_for_model
 from pibayes_trainer.reading.recordings import read_index
 from pibayes_trainer.retraining.exports import parse_export
 
-_LATEST = Phrase("{name}, the period to {day}", "{name}，截至 {day} 的一段时间")
-_NO_FALLS = Phrase("Recordings of falls are left out.", "不含跌倒的记录。")
+_LATEST = Message("{name}, the period to {day}")
+_NO_FALLS = Message("Recordings of falls are left out.")
 
 
 class Sample(NamedTuple):
@@ -48,7 +48,7 @@ def read_samples(model: Model, profile: list[Watched], path: Path, recipe: Recip
         found = {name: compare_rows(model, profile, rows) for name, rows in people.items()}
         parts = [(name, _drifted(own)) for name, own in found.items() if own]
         whole = compare_rows(model, profile, (row for own in people.values() for row in own))
-        return [Sample(str(path), whole, parts, [_NO_FALLS.text(recipe.language)])]
+        return [Sample(str(path), whole, parts, [_NO_FALLS.say(recipe.language)])]
     table = read_for_model(model, path, recipe)
     columns = {column.name: column.values for column in model_columns(model, table, recipe)}
     cells = zip(*(values.tolist() for values in columns.values()), strict=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.model.scorer import Model
 
 if TYPE_CHECKING:
@@ -13,10 +13,9 @@ if TYPE_CHECKING:
     from pibayes_trainer.validation.study import Study
 
 
-_NO_FAIR_TEST = Phrase(
+_NO_FAIR_TEST = Message(
     "This is no fair test: the model trained on this data, so these figures flatter it. "
-    "Its honest scores are under `origin` in the model file.",
-    "这不是公平的测试：模型训练时见过这些数据，下面的数字偏高。真实成绩见模型文件中的 origin。",
+    "Its honest scores are under `origin` in the model file."
 )
 
 
@@ -34,7 +33,7 @@ class Outcome:
     def on_training_data(self, language: Language = "en") -> "Outcome":
         """The same figures, marked as no measure of the model."""
         scores = self.scores | {"seen_in_training": True}
-        return replace(self, scores=scores, summary=[_NO_FAIR_TEST.text(language), *self.summary])
+        return replace(self, scores=scores, summary=[_NO_FAIR_TEST.say(language), *self.summary])
 
 
 class TrainerKind(Protocol):

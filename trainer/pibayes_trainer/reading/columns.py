@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.model.values import read_category, read_number
 from pibayes_trainer.base.dataset import Coded, Column
 from pibayes_trainer.reading import Table
@@ -21,19 +21,15 @@ _MOST = 0.8
 _NO_FIGURE = r"^(?:[\W_]*|#.*|n/?a|nan|null|none|unknown|missing|无|未知|未测)$"
 _DATE_NAME = re.compile(r"(?<![a-z])date|Date|DATE|日期")
 
-_STRAYS = Phrase(
-    "“{name}”: left out {count:,} cells that hold no {type}, such as {examples} (line {line}).",
-    "“{name}”：有 {count:,} 个单元格不是{type}，已略去，例如 {examples}（第 {line} 行）。",
+_STRAYS = Message(
+    "“{name}”: left out {count:,} cells that hold no {type}, such as {examples} (line {line})."
 )
-_PERCENT = Phrase(
-    "“{name}”: percentages count as shares, so 12% is 0.12.",
-    "“{name}”：百分数按小数计，12% 即 0.12。",
-)
+_PERCENT = Message("“{name}”: percentages count as shares, so 12% is 0.12.")
 TYPE_WORDS = {
-    "number": Phrase("number", "数字"),
-    "category": Phrase("category", "类别"),
-    "text": Phrase("text", "文本"),
-    "date": Phrase("date", "日期"),
+    "number": Message("number"),
+    "category": Message("category"),
+    "text": Message("text"),
+    "date": Message("date"),
 }
 
 
@@ -147,7 +143,7 @@ def _strays(table: Table, name: str, type: str, read: pl.Series, language: Langu
             language,
             name=name,
             count=len(rows),
-            type=TYPE_WORDS[type].text(language),
+            type=TYPE_WORDS[type].say(language),
             examples=", ".join(map(repr, examples.head(3))),
             line=table.lines[rows[0]],
         )

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading.delimited import decode, split_text
 from pibayes_trainer.reading.layout import lay_out
@@ -18,10 +18,7 @@ from pibayes_trainer.reading.workbook import is_workbook, read_sheets
 
 MAX_FILE_BYTES = 1_000_000_000
 
-_SHEETS = Phrase(
-    "{file}: read these sheets: {sheets}. Choose others with --sheet.",
-    "{file}：已读取工作表 {sheets}。可用 --sheet 另行指定。",
-)
+_SHEETS = Message("{file}: read these sheets: {sheets}. Choose others with --sheet.")
 
 
 def read_table(

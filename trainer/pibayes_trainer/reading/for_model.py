@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.model.scorer import Model
 from pibayes.model.values import read_category
 from pibayes_trainer.base.dataset import Column, Dataset
@@ -20,10 +20,7 @@ from pibayes_trainer.reading.columns import encode_categories, read_column, with
 READING_KEYS = ("encoding", "separator", "sheet", "header_row", "decimal", "date_order", "missing")
 _LAYOUT_KEYS = ("encoding", "separator", "sheet", "header_row")
 
-_ABSENT = Phrase(
-    "{file} lacks these columns of the model, so they add no evidence: {names}.",
-    "{file} 缺少模型的这些列，它们不作为依据：{names}。",
-)
+_ABSENT = Message("{file} lacks these columns of the model, so they add no evidence: {names}.")
 
 
 def with_remembered(recipe: Recipe, model: Model, keys: Sequence[str]) -> Recipe:

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes_trainer.base.dataset import Indices
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading.asides import find_asides
@@ -16,23 +16,15 @@ from pibayes_trainer.reading.grid import Grid, Merged
 from pibayes_trainer.reading.header import HEAD_ROWS, Head, Header
 from pibayes_trainer.reading.table import Table
 
-_NO_HEADER = Phrase(
-    "{file} has no header, so its columns are numbered. If it has one, give --header-row.",
-    "{file} 没有表头，各列按顺序编号。如果有表头，请用 --header-row 指定。",
+_NO_HEADER = Message(
+    "{file} has no header, so its columns are numbered. If it has one, give --header-row."
 )
-_SKIPPED = Phrase(
-    "{file}: lines left out as titles, headings, totals or notes: {lines}.",
-    "{file}：以下各行是标题、表头、合计或备注，未作为数据：{lines}。",
-)
-_HIDDEN = Phrase(
+_SKIPPED = Message("{file}: lines left out as titles, headings, totals or notes: {lines}.")
+_HIDDEN = Message(
     "{file}: these rows are hidden or filtered out in the sheet: {lines}. They are read too, so "
-    "delete any that do not count.",
-    "{file}：以下各行在工作表中被隐藏或筛选掉了：{lines}。它们同样会被读取，不需要的请删除。",
+    "delete any that do not count."
 )
-_SHORT = Phrase(
-    "{file}: lines with too few cells, whose last columns count as empty: {lines}.",
-    "{file}：以下各行的单元格不足，末尾几列按空白处理：{lines}。",
-)
+_SHORT = Message("{file}: lines with too few cells, whose last columns count as empty: {lines}.")
 
 
 def list_lines(lines: Sequence[int] | np.ndarray) -> str:

@@ -32,8 +32,10 @@ class Recording:
         signal = np.hstack([np.array([batch[name] for name in COLUMNS]) for batch in batches])
         if problem := clock_problem(signal[0]) or gravity_problem(signal):
             raise PibayesError(
-                f"{self.path}: {problem.en} Record it again, convert it to seconds and g, "
-                "or remove it from the index."
+                "{path}: {problem} Record it again, convert it to seconds and g, "
+                "or remove it from the index.",
+                path=self.path,
+                problem=problem,
             )
         return signal
 

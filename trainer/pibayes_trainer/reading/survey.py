@@ -16,7 +16,7 @@ from zipfile import ZipFile
 import xlrd
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes_trainer.reading.grid import MAX_CELL_CHARACTERS, MAX_COLUMNS, Merged
 
 _UNPACKED_RATIO = 100
@@ -26,33 +26,26 @@ _SPARE_CELLS = 2_000_000
 _SPARE_CHARACTERS = 20_000_000
 _ODS_TIME = re.compile(r"PT([0-9]+)H([0-9]+)M([0-9.]+)S")
 
-_UNPACKS = Phrase(
+_UNPACKS = Message(
     "this workbook unpacks to {size:,} MB. The limit is {ratio} times its own size, plus "
-    "{spare} MB. Save the table as CSV.",
-    "这个工作簿解压后有 {size:,} MB，上限是文件大小的 {ratio} 倍再加 {spare} MB。"
-    "请把表格另存为 CSV。",
+    "{spare} MB. Save the table as CSV."
 )
-_REACHES = Phrase(
+_REACHES = Message(
     "the sheet {sheet!r} reaches to row {row:,} and column {column}, far past its data. A workbook "
     "may span {spare:,} cells, plus {ratio} for each filled one. Delete stray cells and undo very "
-    "large merges, or copy the table to a new workbook.",
-    "工作表“{sheet}”延伸到第 {row:,} 行、{column} 列，远远超出数据的范围。工作簿最多可占 "
-    "{spare:,} 个单元格，每个有内容的单元格再加 {ratio} 个。"
-    "请删除远处多余的单元格、取消过大的合并，或把表格复制到新的工作簿。",
+    "large merges, or copy the table to a new workbook."
 )
-_TOO_MUCH_TEXT = Phrase(
+_TOO_MUCH_TEXT = Message(
     "this workbook has too much text. A cell may hold {cell:,} characters, and all cells together "
-    "{limit:,}, counting each repeat. Shorten or delete the long cells.",
-    "这个工作簿的文字太多。每个单元格最多 {cell:,} 个字符，连同重复的在内总共最多 {limit:,} 个。"
-    "请缩短或删除过长的单元格。",
+    "{limit:,}, counting each repeat. Shorten or delete the long cells."
 )
 
 _Attributes = dict[str, str]
 
 
 class TooLargeError(Exception):
-    def __init__(self, problem: Phrase, **values: object) -> None:
-        self.problem = Phrase(problem.say("en", **values), problem.say("zh", **values))
+    def __init__(self, problem: Message, **values: object) -> None:
+        self.problem = problem.filled(**values)
 
 
 @dataclass

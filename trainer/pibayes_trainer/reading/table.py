@@ -12,7 +12,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.model.values import fold
 from pibayes_trainer.base.dataset import Indices
 from pibayes_trainer.reading.dates import Dates, date_order, parse_dates
@@ -21,17 +21,13 @@ from pibayes_trainer.reading.names import match_column
 from pibayes_trainer.reading.numbers import Numbers, decimal_mark, parse_numbers
 
 _MAX_LISTED = 60
-_RANGES = Phrase(
+_RANGES = Message(
     "“{name}”: {example!r} (line {line}) is a range of local times. Its start is used or, for a "
-    "time of restoring, its end. Such cells: {count:,}.",
-    "“{name}”：有 {count:,} 个单元格写的是时间段，例如 {example!r}（第 {line} 行）。"
-    "按当地时间计：恢复时间取结束的时间，其余取开始的时间。",
+    "time of restoring, its end. Such cells: {count:,}."
 )
-_OFFSETS = Phrase(
+_OFFSETS = Message(
     "“{name}”: the end of {example!r} (line {line}) is read as a UTC offset. If it is a second "
-    "time, write ~ in place of the last hyphen.",
-    "“{name}”：{example!r}（第 {line} 行）的末尾已按 UTC 时差读取。如果它是结束时间，"
-    "请把最后一个“-”改成“~”。",
+    "time, write ~ in place of the last hyphen."
 )
 
 

@@ -39,7 +39,7 @@ def read_sheets(
         grids = [_read_sheet(book, name, survey, bool(wanted)) for name in chosen]
         survey.check()
     except TooLargeError as error:
-        raise PibayesError(f"{path}: {error.problem.text(language)}") from error
+        raise PibayesError(f"{path}: {error.problem.say(language)}") from error
     except PibayesError:
         raise
     except Exception as error:  # zipfile and xlrd raise nearly anything for a damaged file.

@@ -2,15 +2,14 @@
 
 from pathlib import Path
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes_trainer.base.progress import track
 from pibayes_trainer.validation.study import Study
 
-_KICKER = Phrase("Model report", "模型报告")
-_WRITING = Phrase("Writing the report", "正在生成报告")
-_FOOTER = Phrase(
-    "Made by pibayes from {rows} rows. The figures hold only while new data is like this data.",
-    "由 pibayes 根据 {rows} 行数据生成。只有新数据与这些数据相似时，上述数字才成立。",
+_KICKER = Message("Model report")
+_WRITING = Message("Writing the report")
+_FOOTER = Message(
+    "Made by pibayes from {rows} rows. The figures hold only while new data is like this data."
 )
 
 
@@ -34,6 +33,6 @@ def render_report(study: Study, summary: list[str]) -> str:
         name=study.model.name,
         verdict=study.verdict,
         summary=summary,
-        sections=[make(study) for make in track(makers, _WRITING.text(language))],
+        sections=[make(study) for make in track(makers, _WRITING.say(language))],
         footer=_FOOTER.say(language, rows=f"{len(study.dataset):,}"),
     )

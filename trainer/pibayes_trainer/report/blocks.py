@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, TypeAlias
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 
 
 class Cell(NamedTuple):
@@ -62,5 +62,5 @@ class Section(NamedTuple):
     blocks: Sequence[Block]
 
 
-def headings(phrase: Phrase, language: Language) -> list[str]:
-    return phrase.text(language).split("|")
+def headings(phrase: Message, language: Language) -> list[str]:
+    return phrase.say(language).split("|")

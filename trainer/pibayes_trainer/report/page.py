@@ -5,14 +5,14 @@ from importlib.resources import files
 
 import jinja2
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes_trainer.report.blocks import Section
 
 
 def fill_page(
     language: Language,
     *,
-    kicker: Phrase,
+    kicker: Message,
     name: str,
     verdict: str,
     summary: Sequence[str],
@@ -24,9 +24,9 @@ def fill_page(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     return environment.from_string(folder.joinpath("page.html").read_text("utf-8")).render(
-        language="zh-Hans" if language == "zh" else "en",
+        language=language,
         style=folder.joinpath("style.css").read_text("utf-8"),
-        kicker=kicker.text(language),
+        kicker=kicker.say(language),
         name=name,
         verdict=verdict,
         summary=summary,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes_trainer.report import trees
 from pibayes_trainer.report.blocks import (
     Bar,
@@ -24,60 +24,39 @@ from pibayes_trainer.validation.summary import percent
 _NOISE_LEVELS = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5)
 _NOTABLE_GAP = 0.01
 
-_IMPORTANCE = Phrase("Which columns matter", "哪些列最重要")
-_IMPORTANCE_INTRO = Phrase(
+_IMPORTANCE = Message("Which columns matter")
+_IMPORTANCE_INTRO = Message(
     "Each column in turn was shuffled among {rows} held-out rows. The bar is how many points the "
     "ranking score then lost. That score (AUC) is 100 when real cases always get a higher chance "
-    "than other rows, and 50 for a coin toss. A long bar shows reliance, not cause.",
-    "在 {rows} 行测试数据中，依次把每一列打乱，横条表示排序得分因此下降了多少。"
-    "真实案例的概率总是高于其他行时，排序得分（AUC）为 100；抛硬币为 50。"
-    "横条长只说明模型依赖这一列，不代表因果。",
+    "than other rows, and 50 for a coin toss. A long bar shows reliance, not cause."
 )
-_HEAVIEST_ONLY = Phrase(
-    "Only the {count} columns with most weight were tried.", "只试了权重最大的 {count} 列。"
-)
-_NOISE = Phrase("When the data gets noisy", "数据不准时会怎样")
-_NOISE_INTRO = Phrase(
+_HEAVIEST_ONLY = Message("Only the {count} columns with most weight were tried.")
+_NOISE = Message("When the data gets noisy")
+_NOISE_INTRO = Message(
     "Sensors drift and people mistype. In this simulation, 20% noise moves each number at random "
     "by about 20% of its usual spread, and swaps 20% of other cells for another row's. Without "
     "noise, {before} of the rows that are not “{alert}” raise a false alarm; at {level} noise, "
-    "{after} do, and the real cases found go from {found_before} to {found_after}.",
-    "传感器会漂移，人也会输错。在这项模拟中，20% 的噪声是指每个数字随机偏移其通常波动幅度的约 20%，"
-    "其他单元格有 20% 被换成别行的内容。没有噪声时，不是“{alert}”的行中有 {before} 被误报；"
-    "噪声为 {level} 时是 {after}，找出的真实案例从 {found_before} 变为 {found_after}。",
+    "{after} do, and the real cases found go from {found_before} to {found_after}."
 )
-_NOISE_HEAD = Phrase(
-    "Noise added|Real cases found|False alarms", "加入的噪声|找出的真实案例|误报率"
-)
-_TREES = Phrase("What simplicity costs", "简单的代价")
-_TREES_INTRO = Phrase(
+_NOISE_HEAD = Message("Noise added|Real cases found|False alarms")
+_TREES = Message("What simplicity costs")
+_TREES_INTRO = Message(
     "Boosted trees are a heavier method whose answers are hard to explain. They were not tuned. "
-    "Both methods had the same {folds} rounds of testing and the same {rows} held-out rows. ",
-    "梯度提升树是一种更复杂、也更难解释的方法，这里没有专门调参。"
-    "两种方法用同样的 {folds} 轮划分、同样的 {rows} 行数据测试。",
+    "Both methods had the same {folds} rounds of testing and the same {rows} held-out rows. "
 )
-_TREES_AHEAD = Phrase(
-    "The trees rank the rows better, by {points:.1f} points.",
-    "提升树的排序得分高 {points:.1f} 分。",
+_TREES_AHEAD = Message("The trees rank the rows better, by {points:.1f} points.")
+_TREES_LEVEL = Message("Here simplicity costs little or nothing.")
+_TREES_UNSURE = Message("There is too little data to tell them apart.")
+_TREES_HEAD = Message(
+    "Method|Ranking score (AUC)|Rows right|Real cases found|Alerts that are right"
 )
-_TREES_LEVEL = Phrase("Here simplicity costs little or nothing.", "在这里，简单几乎没有代价。")
-_TREES_UNSURE = Phrase("There is too little data to tell them apart.", "数据太少，分不出高下。")
-_TREES_HEAD = Phrase(
-    "Method|Ranking score (AUC)|Rows right|Real cases found|Alerts that are right",
-    "方法|排序得分（AUC）|答对的比例|找出的真实案例|警报正确的比例",
+_METHODS = Message("This model|Boosted trees")
+_SAME_ALERTS = Message("The trees' threshold was set to raise as many alerts as this model.")
+_TREES_SAMPLED = Message(
+    "To save time the trees learnt from {rows} rows a round; with all they might do better."
 )
-_METHODS = Phrase("This model|Boosted trees", "本模型|梯度提升树")
-_SAME_ALERTS = Phrase(
-    "The trees' threshold was set to raise as many alerts as this model.",
-    "提升树的阈值设为与本模型报警次数相同。",
-)
-_TREES_SAMPLED = Phrase(
-    "To save time the trees learnt from {rows} rows a round; with all they might do better.",
-    "为节省时间，提升树每轮只学习了 {rows} 行；用全部数据可能会更好。",
-)
-_TOO_MANY_LABELS = Phrase(
-    "Boosted trees were not tried: with more than {count} labels they take too long.",
-    "类别超过 {count} 个时梯度提升树太耗时，因此没有比较。",
+_TOO_MANY_LABELS = Message(
+    "Boosted trees were not tried: with more than {count} labels they take too long."
 )
 
 
@@ -99,7 +78,7 @@ def _importance(bench: Bench, study: Study) -> Section:
     blocks: list[Block] = [_IMPORTANCE_INTRO.say(language, rows=f"{len(bench.rows):,}"), Bars(rows)]
     if 0 < len(falls) < len(study.input_weights):
         blocks.append(_HEAVIEST_ONLY.say(language, count=len(falls)))
-    return Section(_IMPORTANCE.text(language), blocks)
+    return Section(_IMPORTANCE.say(language), blocks)
 
 
 def _noise(bench: Bench, study: Study) -> Section:
@@ -123,7 +102,7 @@ def _noise(bench: Bench, study: Study) -> Section:
         found_before=percent(found[0]),
         found_after=percent(found[-1]),
     )
-    return Section(_NOISE.text(language), [intro, Chart(x_title, lines, _NOISE_LEVELS[-1])])
+    return Section(_NOISE.say(language), [intro, Chart(x_title, lines, _NOISE_LEVELS[-1])])
 
 
 def _noise_points(rates: list[float | None]) -> list[tuple[float, float]]:
@@ -134,7 +113,7 @@ def _trees(bench: Bench, study: Study) -> Section:
     language = study.recipe.language
     if len(study.model.classes) > trees.MAX_CLASSES:
         excuse = _TOO_MANY_LABELS.say(language, count=trees.MAX_CLASSES)
-        return Section(_TREES.text(language), [excuse])
+        return Section(_TREES.say(language), [excuse])
     rivals = bench.untouched, trees.predict_with_trees(bench)
     ranks = [ranking_score(held_out) for held_out in rivals]
     rows = []
@@ -151,8 +130,8 @@ def _trees(bench: Bench, study: Study) -> Section:
     blocks: list[Block] = [intro + finding.say(language, points=100 * gap)]
     blocks.append(Grid(headings(_TREES_HEAD, language), rows))
     if study.model.threshold is not None:
-        blocks.append(_SAME_ALERTS.text(language))
+        blocks.append(_SAME_ALERTS.say(language))
     limit = trees.train_row_limit(study.dataset)
     if any(len(fold.train) > limit for fold, _ in bench.trials):
         blocks.append(_TREES_SAMPLED.say(language, rows=f"{limit:,}"))
-    return Section(_TREES.text(language), blocks)
+    return Section(_TREES.say(language), blocks)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.model.explain import plain_number
 from pibayes.model.terms import CategoricalTerm, Term
 from pibayes_trainer.base.dataset import Floats
@@ -22,47 +22,28 @@ _MAX_VALUE_CHARACTERS = 60
 _NOTABLE_TIMES = 1.15
 _SMALLEST = 1e-9
 
-_TITLE = Phrase("What the model learnt", "模型学到了什么")
-_INTRO = Phrase(
+_TITLE = Message("What the model learnt")
+_INTRO = Message(
     "The model is only these tables. The bars show how often each value comes with each label. "
-    "The more the bars of one value differ, the stronger a clue it is.",
-    "整个模型就是下面这些表。横条表示每个取值在各类中出现得有多频繁；"
-    "同一取值的横条长短差别越大，它就越能说明问题。",
+    "The more the bars of one value differ, the stronger a clue it is."
 )
-_NO_TABLES = Phrase(
-    "No column helped, so the model knows only how common each label is.",
-    "没有一列有帮助，所以模型只知道各类有多常见。",
-)
-_SOME_TABLES = Phrase(
-    "Shown: {shown} of {count} tables. The model file has all.",
-    "共 {count} 张表，这里显示 {shown} 张，全部内容见模型文件。",
-)
-_SOME_LABELS = Phrase(
-    "Only the alert label and the commonest others are drawn.", "只画出了报警类别和最常见的几类。"
-)
-_CLUE = Phrase(
-    "“{value}” is {times} times as common with “{label}” as with “{rival}”.",
-    "“{value}”在“{label}”中出现的机会是“{rival}”的 {times} 倍。",
-)
-_STRONG_CLUE = Phrase(
-    "“{value}” is far more common with “{label}” than with “{rival}”.",
-    "“{value}”在“{label}”中比在“{rival}”中常见得多。",
-)
-_NO_CLUE = Phrase("This says little about the label.", "它对判断类别帮助不大。")
-_SOME_VALUES = Phrase(
-    " Shown: the {shown} most telling of {count}.",
-    "共 {count} 项，只显示最能说明问题的 {shown} 项。",
-)
-_MASKED = Phrase(" A # stands for any digit.", "# 代表任意一个数字。")
-_WEIGHT = Phrase(" Its weight is {weight}, where 1 is normal.", "权重为 {weight}（1 为原始权重）。")
-_VOTER = Phrase("{title} (voter {number})", "{title}（第 {number} 个投票模型）")
-_COUNTS = Phrase("Share of all that is counted", "各项计数所占的比例")
-_ANY = Phrase("any value", "任何值")
-_UNDER = Phrase("under {}", "低于 {}")
-_BETWEEN = Phrase("{} to under {}", "{} 至不足 {}")
-_AT_LEAST = Phrase("{} or more", "{} 及以上")
-_UP_TO = Phrase("{} or less", "{} 及以下")
-_OVER = Phrase("over {}", "高于 {}")
+_NO_TABLES = Message("No column helped, so the model knows only how common each label is.")
+_SOME_TABLES = Message("Shown: {shown} of {count} tables. The model file has all.")
+_SOME_LABELS = Message("Only the alert label and the commonest others are drawn.")
+_CLUE = Message("“{value}” is {times} times as common with “{label}” as with “{rival}”.")
+_STRONG_CLUE = Message("“{value}” is far more common with “{label}” than with “{rival}”.")
+_NO_CLUE = Message("This says little about the label.")
+_SOME_VALUES = Message(" Shown: the {shown} most telling of {count}.")
+_MASKED = Message(" A # stands for any digit.")
+_WEIGHT = Message(" Its weight is {weight}, where 1 is normal.")
+_VOTER = Message("{title} (voter {number})")
+_COUNTS = Message("Share of all that is counted")
+_ANY = Message("any value")
+_UNDER = Message("under {}")
+_BETWEEN = Message("{} to under {}")
+_AT_LEAST = Message("{} or more")
+_UP_TO = Message("{} or less")
+_OVER = Message("over {}")
 
 
 class _Table(NamedTuple):
@@ -75,9 +56,9 @@ class _Table(NamedTuple):
 def section(study: Study) -> Section:
     language, labels = study.recipe.language, study.leading_labels(_MAX_LABELS)
     features = sorted(_features(study), key=lambda item: (item[0], -item[1].get("weight", 1)))
-    blocks: list[Block] = [(_INTRO if features else _NO_TABLES).text(language)]
+    blocks: list[Block] = [(_INTRO if features else _NO_TABLES).say(language)]
     if len(labels) < len(study.model.classes):
-        blocks.append(_SOME_LABELS.text(language))
+        blocks.append(_SOME_LABELS.say(language))
     if len(features) > _MAX_TABLES:
         blocks.append(_SOME_TABLES.say(language, shown=_MAX_TABLES, count=len(features)))
     for voter, feature, terms in features[:_MAX_TABLES]:
@@ -85,7 +66,7 @@ def section(study: Study) -> Section:
         if len(study.model.members) > 1:
             table = table._replace(title=_VOTER.say(language, title=table.title, number=voter))
         blocks.append(_picture(table, feature, labels, study))
-    return Section(_TITLE.text(language), blocks)
+    return Section(_TITLE.say(language), blocks)
 
 
 def _features(study: Study) -> Iterator[tuple[int, dict[str, Any], list[Term]]]:
@@ -99,7 +80,7 @@ def _features(study: Study) -> Iterator[tuple[int, dict[str, Any], list[Term]]]:
 
 def _read(feature: dict[str, Any], terms: Sequence[Term], language: Language) -> _Table:
     term = terms[0]
-    title, unit = term.title(language), term.input.unit.text(language)
+    title, unit = term.title(language), term.input.unit.say(language)
     title += f" ({unit})" if unit else ""
     if feature["type"] == "gaussian":
         edges, shares = _binned_bells(feature["means"], feature["variances"])
@@ -108,11 +89,11 @@ def _read(feature: dict[str, Any], terms: Sequence[Term], language: Language) ->
     if isinstance(term, CategoricalTerm):
         values = [term.value_title(key, language) for key in term.spellings if key is not None]
     elif feature["type"] == "multinomial":
-        title, values = _COUNTS.text(language), [term.title(language) for term in terms]
+        title, values = _COUNTS.say(language), [term.title(language) for term in terms]
     elif feature["type"] == "words":
         values = feature["words"]
     elif feature["type"] == "bernoulli":
-        values = [p.text(language).format(plain_number(feature["above"])) for p in (_UP_TO, _OVER)]
+        values = [p.say(language).format(plain_number(feature["above"])) for p in (_UP_TO, _OVER)]
     else:
         edges, shares = _fewer_bins(feature["edges"], shares)
         values = _ranges(edges, language)
@@ -138,22 +119,22 @@ def _fewer_bins(edges: list[float], shares: Floats) -> tuple[list[float], Floats
 
 def _ranges(edges: list[float], language: Language) -> list[str]:
     if not edges:
-        return [_ANY.text(language)]
+        return [_ANY.say(language)]
     for digits in range(3, 16):
         shown = [plain_number(edge, digits) for edge in edges]
         if len(set(shown)) == len(edges):
             break
     return [
-        _UNDER.text(language).format(shown[0]),
-        *(_BETWEEN.text(language).format(*pair) for pair in pairwise(shown)),
-        _AT_LEAST.text(language).format(shown[-1]),
+        _UNDER.say(language).format(shown[0]),
+        *(_BETWEEN.say(language).format(*pair) for pair in pairwise(shown)),
+        _AT_LEAST.say(language).format(shown[-1]),
     ]
 
 
 def _picture(table: _Table, feature: dict[str, Any], labels: list[int], study: Study) -> Bars:
     language = study.recipe.language
     if not table.values:
-        return Bars([], title=table.title, sentence=_NO_CLUE.text(language))
+        return Bars([], title=table.title, sentence=_NO_CLUE.say(language))
     names = [study.title(study.model.classes[place]) for place in labels]
     shares = table.shares[:, labels]
     floored = np.maximum(shares, _SMALLEST)
@@ -170,7 +151,7 @@ def _picture(table: _Table, feature: dict[str, Any], labels: list[int], study: S
     if len(shown) < len(shares):
         sentence += _SOME_VALUES.say(language, shown=len(shown), count=f"{len(shares):,}")
     if feature["type"] == "words" and any("#" in value for value in values.values()):
-        sentence += _MASKED.text(language)
+        sentence += _MASKED.say(language)
     if (weight := feature.get("weight", 1)) != 1:
         sentence += _WEIGHT.say(language, weight=plain_number(weight, 2))
     longest = max(float(shares[shown].max()), _SMALLEST)

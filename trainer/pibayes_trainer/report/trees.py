@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import HashingVectorizer
 from sklearn.feature_selection import chi2
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.model.batch import decide_many
 from pibayes.model.words import split_words
 from pibayes_trainer.base.dataset import Dataset, Floats
@@ -26,7 +26,7 @@ _MAX_CATEGORIES = 250
 _MAX_TEXT_CHARACTERS = 500
 _TEXT_FEATURES = 200
 _MAX_TREES = 400
-_GROWING = Phrase("Comparing with boosted trees", "正在与梯度提升树比较")
+_GROWING = Message("Comparing with boosted trees")
 
 
 def train_row_limit(dataset: Dataset) -> int:
@@ -44,7 +44,7 @@ def predict_with_trees(bench: Bench) -> HeldOut:
     cells = [_fragments(c.values) if c.type == "text" else c.values for c in dataset.columns]
     # On a busy laptop, OpenMP's threads spend far longer waiting on each other than working.
     with threadpool_limits(1):
-        for fold in track(rows, _GROWING.text(recipe.language)):
+        for fold in track(rows, _GROWING.say(recipe.language)):
             places = np.searchsorted(used, np.concatenate(fold))
             train = dataset.take(places[: len(fold[0])])
             pairs = zip(dataset.columns, cells, strict=True)

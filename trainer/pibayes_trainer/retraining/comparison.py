@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.dataset import Dataset
 from pibayes_trainer.base.folds import make_folds
@@ -21,27 +21,20 @@ MISS_COST = 4
 _FOLDS = 5
 _FEW_CASES = 100
 
-_BY_GROUP = Phrase("Each wearer or device held out", "按佩戴者或设备留出测试")
-_BY_CASE = Phrase(
-    "Each case held out (all from one wearer or device, so others may differ)",
-    "逐条留出测试（都来自同一佩戴者或设备，换人后可能不同）",
-)
-_ON_FILE = Phrase("On {name}", "用 {name} 测试")
-_RESULT = Phrase(
+_BY_GROUP = Message("Each wearer or device held out")
+_BY_CASE = Message("Each case held out (all from one wearer or device, so others may differ)")
+_ON_FILE = Message("On {name}")
+_RESULT = Message(
     "{method}:\n  Missed, of {new.events} real events: {old.missed} before, {new.missed} now.\n"
-    "  Wrong, of {new.others} other cases: {old.wrong} before, {new.wrong} now.",
-    "{method}：\n  {new.events} 次真实事件中漏报：原来 {old.missed}，现在 {new.missed}。\n"
-    "  {new.others} 条其他记录中判错：原来 {old.wrong}，现在 {new.wrong}。",
+    "  Wrong, of {new.others} other cases: {old.wrong} before, {new.wrong} now."
 )
-_NO_EVENTS = Phrase(
+_NO_EVENTS = Message(
     "  No real event was tested, so this cannot show that they are still found. "
-    "Mark right alerts too, or give --test.",
-    "  测试中没有真实事件，无法证明模型仍能发现它们。请同时标记正确的报警，或使用 --test。",
+    "Mark right alerts too, or give --test."
 )
-_FEW = Phrase(
+_FEW = Message(
     "  So few cases show little: the share of real events found may be from {low:.0%} to "
-    "{high:.0%}.",
-    "  记录太少，说明不了多少：真实事件的发现率可能在 {low:.0%} 到 {high:.0%} 之间。",
+    "{high:.0%}."
 )
 
 
@@ -69,7 +62,7 @@ class Comparison(NamedTuple):
         lines = [_RESULT.say(language, **self._asdict())]
         reach = interval(self.new.events - self.new.missed, self.new.events)
         if reach is None:
-            lines.append(_NO_EVENTS.text(language))
+            lines.append(_NO_EVENTS.say(language))
         elif self.new.events < _FEW_CASES:
             lines.append(_FEW.say(language, low=reach[0], high=reach[1]))
         return lines
@@ -101,7 +94,7 @@ def compare_on_lessons(
             predicted[test] = [
                 old.classes.index(model.predict_one(lessons[place].row).label) for place in test
             ]
-    method = (_BY_GROUP if has_groups else _BY_CASE).text(language)
+    method = (_BY_GROUP if has_groups else _BY_CASE).say(language)
     return Comparison(method, *(tally(labels, p, old.alert_index) for p in (before, after)))
 
 

@@ -5,22 +5,21 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.model.scorer import Model
 from pibayes.model.values import read_category
 from pibayes_trainer.retraining.answers import answer_choices, answer_meanings
 from pibayes_trainer.retraining.sheet import Entry
 
-_OTHER_MODEL = Phrase("from another model (see --cases-of)", "来自其他模型（见 --cases-of）")
-_UNANSWERED = Phrase("not answered", "尚未确认")
-_BLAMED = Phrase("bad data", "数据有误")
-_NO_ROW = Phrase("without readings that the model uses", "没有模型可用的读数")
-_LEARNT = Phrase("already learnt", "已经学过")
-_LEFT_OUT = Phrase("Left out, {why}: {count}.", "未采用（{why}）：{count} 条。")
-_CHANGED = Phrase(
+_OTHER_MODEL = Message("from another model (see --cases-of)")
+_UNANSWERED = Message("not answered")
+_BLAMED = Message("bad data")
+_NO_ROW = Message("without readings that the model uses")
+_LEARNT = Message("already learnt")
+_LEFT_OUT = Message("Left out, {why}: {count}.")
+_CHANGED = Message(
     "{where}: the model learnt this case as “{label}”, and cannot unlearn it. "
-    "Retrain the original model with all your sheets instead.",
-    "{where}：模型已把这条记录学成“{label}”，无法撤销。请改用最初的模型和全部表格重新训练。",
+    "Retrain the original model with all your sheets instead."
 )
 
 
@@ -62,7 +61,7 @@ def gather_lessons(
             group = read_category(entry.person) or entry.case.device
             lessons.append(Lesson(key, row, label, group, entry.where))
     return lessons, [
-        _LEFT_OUT.say(language, why=why.text(language), count=count)
+        _LEFT_OUT.say(language, why=why.say(language), count=count)
         for why, count in left_out.items()
         if count
     ]

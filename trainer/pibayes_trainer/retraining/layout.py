@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 import xlsxwriter
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.model.scorer import Model
 from pibayes_trainer.retraining.answers import answer_choices
 from pibayes_trainer.retraining.case import Case
@@ -23,11 +23,11 @@ _TYPED_COLUMNS = 2
 _LINE_POINTS, _MAX_ROW_POINTS = 15, 409
 _MAX_READINGS, _MAX_VALUE_CHARACTERS = 5, 200
 _VERDICTS = {
-    "wrong": Phrase("wrong alert", "误报"),
-    "right": Phrase("right alert", "报警正确"),
-    "missed": Phrase("missed", "漏报"),
+    "wrong": Message("wrong alert"),
+    "right": Message("right alert"),
+    "missed": Message("missed"),
 }
-_NO_ROW = Phrase("None, so this case cannot train the model", "没有读数，这条记录无法用于训练")
+_NO_ROW = Message("None, so this case cannot train the model")
 
 
 def write_sheet(
@@ -39,7 +39,7 @@ def write_sheet(
 ) -> None:
     """`models`, by name, lend their plain words. With no `zone`, times are this computer's."""
     own = list(dict.fromkeys(name for entry in entries for name in entry.added))
-    headings = [*(heading.text(language) for heading in HEADINGS), *own]
+    headings = [*(heading.say(language) for heading in HEADINGS), *own]
     rows = [
         _cells(entry, models.get(entry.case.model), language, zone)
         + [entry.added.get(name, "") for name in own]
@@ -55,13 +55,13 @@ def write_sheet(
 def _cells(entry: Entry, model: Model | None, language: Language, zone: tzinfo | None) -> list[str]:
     case = entry.case
     title = model.class_titles.get(case.label or "") if model else None
-    verdict = _VERDICTS[case.verdict].text(language) + (f" ({case.by})" if case.by else "")
+    verdict = _VERDICTS[case.verdict].say(language) + (f" ({case.by})" if case.by else "")
     return [
         entry.answer,
         entry.person,
         f"{datetime.fromisoformat(case.time).astimezone(zone):%Y-%m-%d %H:%M:%S %z}",
         f"{case.device}\n{case.sensor or ''}".strip(),
-        title.text(language) if title else case.label or "",
+        title.say(language) if title else case.label or "",
         f"{verdict}\n{case.note or ''}".strip(),
         case.picture,
         _readings(case, model, language),
@@ -73,7 +73,7 @@ def _cells(entry: Entry, model: Model | None, language: Language, zone: tzinfo |
 def _readings(case: Case, model: Model | None, language: Language) -> str:
     """The model's own reasons or, with no model, the row's first values."""
     if case.features is None:
-        return _NO_ROW.text(language)
+        return _NO_ROW.say(language)
     if model:
         return "\n".join(model.predict_one(case.features).explain(language))
     shown = [(name, value) for name, value in case.features.items() if value is not None]

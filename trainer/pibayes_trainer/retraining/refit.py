@@ -6,7 +6,7 @@ from datetime import datetime
 import numpy as np
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.dataset import Dataset
 from pibayes_trainer.base.folds import Fold, make_folds
@@ -15,10 +15,7 @@ from pibayes_trainer.kinds import find_trainer
 from pibayes_trainer.retraining.comparison import Comparison, tally
 from pibayes_trainer.validation.held_out import fit_folds, pool, predict_dataset
 
-_FORWARD = Phrase(
-    "On rows newer than the old model, each refit knowing only what came before",
-    "用旧模型之后的数据测试，每次重新训练只用此前的数据",
-)
+_FORWARD = Message("On rows newer than the old model, each refit knowing only what came before")
 
 
 def refit(old: Model, recipe: Recipe) -> tuple[Model, Comparison | None]:
@@ -43,7 +40,7 @@ def refit(old: Model, recipe: Recipe) -> tuple[Model, Comparison | None]:
     ]
     pooled = (pool(side) for side in zip(*parts, strict=True))
     tallies = (tally(side.labels, side.predicted, old.alert_index) for side in pooled)
-    return new, Comparison(_FORWARD.text(recipe.language), *tallies)
+    return new, Comparison(_FORWARD.say(recipe.language), *tallies)
 
 
 def _trained_until_s(model: Model) -> float | None:

@@ -4,23 +4,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading import read_table
 from pibayes_trainer.retraining.case import Case, unpack_case
 
-ANSWER = Phrase("What was it really?", "实际情况")
-PERSON = Phrase("Wearer (optional)", "佩戴者（可不填）")
-TIME = Phrase("Time", "时间")
-DEVICE = Phrase("Device", "设备")
-SAID = Phrase("The model said", "模型的判断")
-MARKED = Phrase("Marked on site", "现场反馈")
-PICTURE = Phrase(
-    "Force (top) and tilt, 4 s before to 3 s after", "力度（上）和倾斜，前 4 秒至后 3 秒"
-)
-READINGS = Phrase("Readings", "主要读数")
-CASE = Phrase("Case", "记录编号")
-DATA = Phrase("Data (do not change)", "数据（请勿修改）")
+ANSWER = Message("What was it really?")
+PERSON = Message("Wearer (optional)")
+TIME = Message("Time")
+DEVICE = Message("Device")
+SAID = Message("The model said")
+MARKED = Message("Marked on site")
+PICTURE = Message("Force (top) and tilt, 4 s before to 3 s after")
+READINGS = Message("Readings")
+CASE = Message("Case")
+DATA = Message("Data (do not change)")
 HEADINGS = (ANSWER, PERSON, TIME, DEVICE, SAID, MARKED, PICTURE, READINGS, CASE, DATA)
 
 
@@ -37,13 +35,16 @@ class Entry:
 
 
 def read_sheet(path: Path, recipe: Recipe) -> tuple[list[Entry], Language]:
-    table = read_table(path, recipe, [*ANSWER, *DATA])
-    names = {heading: table.find_any(heading) for heading in HEADINGS}
+    spelt = {heading: heading.in_every_language() for heading in HEADINGS}
+    table = read_table(path, recipe, [*spelt[ANSWER].values(), *spelt[DATA].values()])
+    names = {heading: table.find_any(spelt[heading].values()) for heading in HEADINGS}
     for heading in (ANSWER, DATA):
         if names[heading] is None:
             raise PibayesError(
-                f"{path}: is not a review sheet, or has lost its column “{heading.en}” "
-                f"({heading.zh}). Put the column back, or name another file."
+                "{path}: is not a review sheet, or has lost its column “{heading}”. "
+                "Put the column back, or name another file.",
+                path=path,
+                heading=" / ".join(spelt[heading].values()),
             )
     own = [name for name in table.names if name not in names.values()]
     entries = []
@@ -65,4 +66,6 @@ def read_sheet(path: Path, recipe: Recipe) -> tuple[list[Entry], Language]:
             )
         added = {name: cells[name] or "" for name in own}
         entries.append(Entry(case, text[ANSWER], text[PERSON], added, table.where(row)))
-    return entries, "zh" if names[ANSWER] == ANSWER.zh else "en"
+    return entries, {words: each for each, words in spelt[ANSWER].items()}.get(
+        names[ANSWER] or "", "en"
+    )

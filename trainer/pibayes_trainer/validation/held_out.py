@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.model.batch import decide_many
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.dataset import Dataset, Floats, Indices
@@ -21,7 +21,7 @@ MAX_ROWS_TO_CROSS_VALIDATE = 200_000
 _SPLIT_TRAIN_ROWS = 160_000
 _SPLIT_TEST_ROWS = 100_000
 _TINY = 1e-12
-_TESTING = Phrase("Testing", "正在测试")
+_TESTING = Message("Testing")
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def fit_folds(
     """Each fold answers as the `saved` model does: by a threshold, of its own, or without."""
     has_threshold = None if saved is None else saved.threshold is not None
     recipe = replace(recipe, alert=alert_label(dataset, recipe))
-    for fold in track(folds, _TESTING.text(recipe.language)):
+    for fold in track(folds, _TESTING.say(recipe.language)):
         yield Trial(fold, Model(fit_model(dataset.take(fold.train), recipe, has_threshold)))
 
 

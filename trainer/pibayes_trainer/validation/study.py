@@ -42,14 +42,14 @@ class Study:
         return self.held_out.scores() if self.held_out else {}
 
     def title(self, label: str) -> str:
-        return self.model.class_titles[label].text(self.recipe.language)
+        return self.model.class_titles[label].say(self.recipe.language)
 
     def column_title(self, name: str) -> str:
         return self._column_titles.get(name, name)
 
     @cached_property
     def _column_titles(self) -> dict[str, str]:
-        return {c.name: c.title.text(self.recipe.language) for c in self.dataset.columns if c.title}
+        return {c.name: c.title.say(self.recipe.language) for c in self.dataset.columns if c.title}
 
     @cached_property
     def input_weights(self) -> dict[str, float]:

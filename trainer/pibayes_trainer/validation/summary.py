@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message, listed
 from pibayes_trainer.fitting.rare import favours_rare_label
 from pibayes_trainer.validation.study import Study
 
@@ -10,113 +10,72 @@ _MAX_NAMES = 8
 _WEIGHTED_DOWN = 0.5
 
 _VERDICTS = {
-    "untested": Phrase(
-        "There is too little data to test this model, so do not rely on it.",
-        "数据太少，无法测试这个模型，请不要依赖它。",
-    ),
-    "too_little": Phrase(
+    "untested": Message("There is too little data to test this model, so do not rely on it."),
+    "too_little": Message(
         "There is too little data to trust this model: {rows} rows were tested, "
-        "{alert_rows} of them “{alert}”. Collect more.",
-        "数据太少，这个模型还不可信：只测试了 {rows} 行，其中“{alert}”有 {alert_rows} 行。"
-        "请再多收集一些。",
+        "{alert_rows} of them “{alert}”. Collect more."
     ),
-    "guessing": Phrase(
-        "This model is no better than guessing, as far as this data can show. Do not rely on it.",
-        "就现有数据来看，这个模型并不比瞎猜好，请不要依赖它。",
+    "guessing": Message(
+        "This model is no better than guessing, as far as this data can show. Do not rely on it."
     ),
-    "weak": Phrase(
+    "weak": Message(
         "This model's answers are no better than guessing “{commonest}” every time, "
-        "though its probabilities do show which rows are likelier.",
-        "这个模型的答案并不比每次都猜“{commonest}”好，不过它给出的概率能看出哪些行更有可能。",
+        "though its probabilities do show which rows are likelier."
     ),
-    "useful": Phrase(
+    "useful": Message(
         "This model is better than guessing: it is right {accuracy} of the time, "
-        "against {baseline} for always saying “{commonest}”.",
-        "这个模型比瞎猜好：答对 {accuracy}，而每次都猜“{commonest}”只能答对 {baseline}。",
+        "against {baseline} for always saying “{commonest}”."
     ),
 }
-_USEFUL_FOR_RARE = Phrase(
+_USEFUL_FOR_RARE = Message(
     "This model is better than guessing: it finds {recall} of “{alert}”, and {precision} of its "
-    "alerts are right, against {share} for alerts at random.",
-    "这个模型比瞎猜好：能找出 {recall} 的“{alert}”，警报中有 {precision} 是对的，"
-    "而随便报警只有 {share} 是对的。",
+    "alerts are right, against {share} for alerts at random."
 )
-_TOO_FEW_GROUPS = Phrase(
-    "There is too little data to trust this model: it comes from only {groups} people or units.",
-    "数据太少，这个模型还不可信：数据只来自 {groups} 个人或设备。",
+_TOO_FEW_GROUPS = Message(
+    "There is too little data to trust this model: it comes from only {groups} people or units."
 )
 _METHODS = {
-    "groups": Phrase(
-        "Tested on people or units held out of training ({groups} in all; rounds: {folds}).",
-        "测试方法：每个人或设备都由没见过其数据的模型来测（共 {groups} 个，{folds} 轮）。",
+    "groups": Message(
+        "Tested on people or units held out of training ({groups} in all; rounds: {folds})."
     ),
-    "forward": Phrase(
-        "Tested forward in time, always on rows later than those learnt from (rounds: {folds}).",
-        "测试方法：按时间向前，总是用较早的数据学习、较晚的数据测试（{folds} 轮）。",
+    "forward": Message(
+        "Tested forward in time, always on rows later than those learnt from (rounds: {folds})."
     ),
-    "random": Phrase(
-        "Tested on rows held out of training at random (rounds: {folds}).",
-        "测试方法：随机留出一部分行，不参与学习，只用来测试（{folds} 轮）。",
-    ),
-    "given": Phrase("Tested on the rows given.", "测试方法：用所给的数据直接测试。"),
+    "random": Message("Tested on rows held out of training at random (rounds: {folds})."),
+    "given": Message("Tested on the rows given."),
 }
-_RIGHT = Phrase(
-    "Right on {right} of {rows} rows ({accuracy}); always saying “{commonest}” gets {baseline}.",
-    "{rows} 行中答对 {right} 行（{accuracy}）；每次都猜“{commonest}”能答对 {baseline}。",
+_RIGHT = Message(
+    "Right on {right} of {rows} rows ({accuracy}); always saying “{commonest}” gets {baseline}."
 )
-_ONE_SPLIT = Phrase(
-    "The table is large, so it was tested once, on a sample. The saved model learnt from all rows.",
-    "表格很大，所以只抽样测试了一次。保存的模型学习了所有行。",
+_ONE_SPLIT = Message(
+    "The table is large, so it was tested once, on a sample. The saved model learnt from all rows."
 )
-_RECALL = Phrase(
+_RECALL = Message(
     "It alerts on “{alert}”, and found {hits} of the {alert_rows} real cases "
-    "(recall {recall}, likely {recall_range}).",
-    "模型对“{alert}”报警，在 {alert_rows} 个真实案例中找出了 {hits} 个"
-    "（召回率 {recall}，可能在 {recall_range}）。",
+    "(recall {recall}, likely {recall_range})."
 )
-_NONE_TO_FIND = Phrase(
-    "It alerts on “{alert}”, but no tested row had that label.",
-    "模型对“{alert}”报警，但测试的行中没有这一类。",
+_NONE_TO_FIND = Message("It alerts on “{alert}”, but no tested row had that label.")
+_PRECISION = Message(
+    "Of its {alerts} alerts, {hits} were right (precision {precision}, likely {precision_range})."
 )
-_PRECISION = Phrase(
-    "Of its {alerts} alerts, {hits} were right (precision {precision}, likely {precision_range}).",
-    "{alerts} 次警报中有 {hits} 次是对的（精确率 {precision}，可能在 {precision_range}）。",
-)
-_NO_ALERTS = Phrase("It raised no alert in the test.", "测试中它一次也没有报警。")
-_THRESHOLD = Phrase(
-    "It alerts when the chance of “{alert}” is {threshold} or more{why}.",
-    "当“{alert}”的可能性达到 {threshold} 时报警{why}。",
-)
-_AS_ASKED = Phrase(", as you asked", "，这是您设定的")
-_FOR_RECALL = Phrase(", a level chosen to find {asked} of them", "，这样定是为了找出其中的 {asked}")
-_FOR_TOP = Phrase(
-    ", a level chosen to pick out about the likeliest {asked}",
-    "，这样定是为了挑出可能性最大的约 {asked}",
-)
-_FOR_RARITY = Phrase(
+_NO_ALERTS = Message("It raised no alert in the test.")
+_THRESHOLD = Message("It alerts when the chance of “{alert}” is {threshold} or more{why}.")
+_AS_ASKED = Message(", as you asked")
+_FOR_RECALL = Message(", a level chosen to find {asked} of them")
+_FOR_TOP = Message(", a level chosen to pick out about the likeliest {asked}")
+_FOR_RARITY = Message(
     ". It is rare (under 5%), so this default favours finding it, at the cost of more false "
-    "alarms; --threshold or --recall changes that",
-    "。这一类很少见（不到 5%），所以默认偏向把它找出来，代价是误报更多；"
-    "可用 --threshold 或 --recall 调整",
+    "alarms; --threshold or --recall changes that"
 )
-_MOST_PROBABLE = Phrase("It answers with the most probable label.", "模型以可能性最大的一类作答。")
-_NO_HELP = Phrase(
-    " “{alert}” is rare, but favouring it raised too few true alerts in training to be worth it.",
-    "“{alert}”很少见，但训练时发现，偏向这一类也报不准，所以没有为它降低阈值。",
+_MOST_PROBABLE = Message("It answers with the most probable label.")
+_NO_HELP = Message(
+    " “{alert}” is rare, but favouring it raised too few true alerts in training to be worth it."
 )
-_TO_FIND_MORE = Phrase(
-    " To find more, at the cost of more false alarms, train with --recall 0.8.",
-    "想多找出一些（误报也会增多），训练时可加上 --recall 0.8。",
-)
-_DROPPED = Phrase(
-    "Not used, as they added nothing to the rest: {names}.", "没有带来新信息，未采用：{names}。"
-)
-_WEIGHTED = Phrase(
-    "Weighted down, as they repeat other columns or say little: {names}.",
-    "与其他列重复或信息不多，已降低权重：{names}。",
-)
-_MORE = Phrase("{names} and {count} more", "{names}，另有 {count} 个")
-_RANGE = Phrase("{low} to {high}", "{low} 至 {high}")
+_TO_FIND_MORE = Message(" To find more, at the cost of more false alarms, train with --recall 0.8.")
+_DROPPED = Message("Not used, as they added nothing to the rest: {names}.")
+_WEIGHTED = Message("Weighted down, as they repeat other columns or say little: {names}.")
+_MORE = Message("{names} and {count} more")
+_RANGE = Message("{low} to {high}")
 
 
 def percent(share: float | None) -> str:
@@ -168,7 +127,7 @@ def _facts(study: Study) -> dict[str, object]:
     }
 
 
-def _verdict(study: Study) -> Phrase:
+def _verdict(study: Study) -> Message:
     if study.verdict == "useful" and study.is_judged_on_alerts:
         return _USEFUL_FOR_RARE
     if study.verdict == "too_little" and study.has_too_few_groups:
@@ -176,7 +135,7 @@ def _verdict(study: Study) -> Phrase:
     return _VERDICTS[study.verdict]
 
 
-def _test(study: Study) -> Iterator[Phrase]:
+def _test(study: Study) -> Iterator[Message]:
     if not study.scores:
         return
     found = study.scores["classes"][study.model.alert_label]
@@ -202,13 +161,13 @@ def _decision(study: Study) -> str:
     if study.method == "given":
         why = ""
     elif recipe.threshold is not None:
-        why = _AS_ASKED.text(language)
+        why = _AS_ASKED.say(language)
     elif recipe.recall is not None:
         why = _FOR_RECALL.say(language, asked=percent(recipe.recall))
     elif recipe.top is not None:
         why = _FOR_TOP.say(language, asked=percent(recipe.top)) if model.threshold < 0.5 else ""
     else:
-        why = _FOR_RARITY.text(language)
+        why = _FOR_RARITY.say(language)
     return _THRESHOLD.say(language, alert=alert, threshold=percent(model.threshold), why=why)
 
 
@@ -225,6 +184,6 @@ def _columns(study: Study) -> Iterator[str]:
 
 
 def _listed(names: Sequence[str], language: Language) -> str:
-    shown = ("、" if language == "zh" else ", ").join(names[:_MAX_NAMES])
+    shown = listed(names[:_MAX_NAMES]).say(language)
     more = len(names) - _MAX_NAMES
     return _MORE.say(language, names=shown, count=more) if more > 0 else shown

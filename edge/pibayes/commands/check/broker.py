@@ -15,7 +15,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from pibayes.alerts.policy import Policy
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.commands.check.verdict import AS_GIVEN, Verdict, fix, note, ok
 from pibayes.outlets.home_assistant import COMPONENTS, discovery_topic
 from pibayes.service.audience import NO_SUBSCRIBERS
@@ -32,46 +32,32 @@ from pibayes.sources.topic_rights import ANSWER_WITHIN_S, UNPROVEN, probe_topic,
 ANSWER_TIMEOUT_S = 8.0
 _FIRST_FAILURE_CODE = 0x80
 
-LOGGED_IN = Phrase("Logged in to the MQTT broker at {address}.", "已登录 MQTT 服务器 {address}。")
-NO_ANSWER = Phrase(
-    "The MQTT broker at {address} does not answer. Check host, port, tls and protocol.",
-    "MQTT 服务器 {address} 没有应答。请检查 host、port、tls 和 protocol。",
+LOGGED_IN = Message("Logged in to the MQTT broker at {address}.")
+NO_ANSWER = Message(
+    "The MQTT broker at {address} does not answer. Check host, port, tls and protocol."
 )
-MAY_PUBLISH = Phrase("The broker lets this device publish.", "MQTT 服务器允许本设备发布消息。")
-MAY_NOT_PUBLISH = Phrase(
-    "The broker does not let this device publish to {topics}. Allow that in its access rules.",
-    "MQTT 服务器不允许本设备发布到 {topics}。请在它的访问权限中放行。",
+MAY_PUBLISH = Message("The broker lets this device publish.")
+MAY_NOT_PUBLISH = Message(
+    "The broker does not let this device publish to {topics}. Allow that in its access rules."
 )
-NO_DISCOVERY = Phrase(
+NO_DISCOVERY = Message(
     "The broker refuses the topics for Home Assistant: {topics}. Allow them in its access "
-    "rules, or set home_assistant = false.",
-    "MQTT 服务器拒收 Home Assistant 所需的主题：{topics}。"
-    "请在它的访问权限中放行，或设置 home_assistant = false。",
+    "rules, or set home_assistant = false."
 )
-RIGHTS_UNKNOWN = Phrase(
+RIGHTS_UNKNOWN = Message(
     "This broker, or MQTT 3.1.1, does not say whether the device may publish. "
-    "Use --test-alert, and see that it arrives.",
-    "此 MQTT 服务器或 MQTT 3.1.1 协议不会告知本设备是否有权发布。请用 --test-alert 并确认能收到。",
+    "Use --test-alert, and see that it arrives."
 )
-OWN_TOPIC_UNTRIED = Phrase(
-    "Whether this device may read {topic} shows only with the service running. Check again then.",
-    "本设备是否有权读取 {topic}，要等服务运行后才能知道。请届时再检查一次。",
+OWN_TOPIC_UNTRIED = Message(
+    "Whether this device may read {topic} shows only with the service running. Check again then."
 )
-TEST_SENT = Phrase(
-    "Test alert {id} went to the broker. See that it reaches each subscriber.",
-    "测试警报 {id} 已发往 MQTT 服务器。请确认每个订阅者都能收到。",
-)
-TEST_UNHEARD = Phrase(
+TEST_SENT = Message("Test alert {id} went to the broker. See that it reaches each subscriber.")
+TEST_UNHEARD = Message(
     "The test alert reached nobody: the broker has no subscriber to it. Start pibayes watch. "
-    "Home Assistant shows alerts only while the service runs.",
-    "测试警报无人接收：MQTT 服务器上没有订阅者。请启动 pibayes watch。"
-    "Home Assistant 只在服务运行时显示警报。",
+    "Home Assistant shows alerts only while the service runs."
 )
-AUDIENCE_UNTRIED = Phrase(
-    "Whether anyone receives alerts was not tried. Use --test-alert.",
-    "尚未测试是否有人能收到警报。请使用 --test-alert。",
-)
-TEST_FAILED = Phrase("The broker did not accept the test alert.", "MQTT 服务器没有接收测试警报。")
+AUDIENCE_UNTRIED = Message("Whether anyone receives alerts was not tried. Use --test-alert.")
+TEST_FAILED = Message("The broker did not accept the test alert.")
 
 
 def check_broker(config: Config, *, send_test_alert: bool) -> Iterator[Verdict]:
@@ -104,13 +90,9 @@ def log_in(client: Client, address: str) -> Verdict:
     client.on_disconnect = lambda *_: verdicts.put(fix(NO_ANSWER, address=address))
     client.loop_start()
     try:
-        verdict = verdicts.get(timeout=ANSWER_TIMEOUT_S)
+        return verdicts.get(timeout=ANSWER_TIMEOUT_S)
     except queue.Empty:
         return fix(NO_ANSWER, address=address)
-    # These are the service's words, and unlike it the check tries only once.
-    english, chinese = verdict.phrase
-    once = Phrase(english.replace("; still trying", ""), chinese.replace("，正在重试", ""))
-    return verdict._replace(phrase=once)
 
 
 def _check_sensor_topics(client: Client, config: Config) -> Iterator[Verdict]:

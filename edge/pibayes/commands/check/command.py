@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.commands.check.verdict import AS_GIVEN, Verdict, fix
 from pibayes.service.config import Config, load_config
 
-ALL_WELL = Phrase("All is well.", "一切正常。")
-TO_FIX = Phrase("Things to fix: {count}.", "有 {count} 处故障需要处理。")
+ALL_WELL = Message("All is well.")
+TO_FIX = Message("Things to fix: {count}.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

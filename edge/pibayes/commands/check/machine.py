@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.commands.check.verdict import Verdict, fix, note, ok
 from pibayes.outlets.gpio_pins import PIN_FAILED, STUCK, Button, open_output
 from pibayes.service.clock import Clock
@@ -17,32 +17,24 @@ from pibayes.service.config.gpio import OUTPUT_KEYS
 MIN_FREE_MB = 50
 TRIAL_S = 1.0
 
-FOLDER_OK = Phrase(
-    "Alerts can be kept in {folder} ({free_mb} MB free).",
-    "警报可保存在 {folder}（剩余 {free_mb} MB）。",
-)
-FOLDER_UNUSABLE = Phrase(
+FOLDER_OK = Message("Alerts can be kept in {folder} ({free_mb} MB free).")
+FOLDER_UNUSABLE = Message(
     "Alerts cannot be kept in {folder} ({cause}). Check the disk, and that state_dir is a "
-    "folder that this user may write.",
-    "警报无法保存在 {folder}（{cause}）。请检查磁盘，并确认 state_dir 是此用户可写的文件夹。",
+    "folder that this user may write."
 )
-DISK_FULL = Phrase(
-    "The disk of {folder} has only {free_mb} MB free. Delete files that you do not need.",
-    "{folder} 所在磁盘只剩 {free_mb} MB。请删除不需要的文件。",
+DISK_FULL = Message(
+    "The disk of {folder} has only {free_mb} MB free. Delete files that you do not need."
 )
-CLOCK_OK = Phrase("The clock is synchronised: {now}.", "时钟已同步：{now}。")
-CLOCK_UNSURE = Phrase(
+CLOCK_OK = Message("The clock is synchronised: {now}.")
+CLOCK_UNSURE = Message(
     "The clock ({now}) is not synchronised. Alerts still work, and say that their time may be "
-    "wrong. Connect a network and run: sudo timedatectl set-ntp true",
-    "时钟（{now}）未同步。警报仍可发出，并会注明时间可能不准。"
-    "请联网后运行：sudo timedatectl set-ntp true",
+    "wrong. Connect a network and run: sudo timedatectl set-ntp true"
 )
-AS_ROOT = Phrase(
-    "Permissions were tried as root. Start the service and check again to try its own.",
-    "以上权限是以 root 身份测试的。请启动服务后再检查一次，以测试服务自己的权限。",
+AS_ROOT = Message(
+    "Permissions were tried as root. Start the service and check again to try its own."
 )
-NO_PINS = Phrase("No buzzer or button is configured in [gpio].", "[gpio] 中没有配置蜂鸣器或按钮。")
-PIN_OK = Phrase("GPIO {pin} can be used for the {key}.", "GPIO {pin} 可用于 {key}。")
+NO_PINS = Message("No buzzer or button is configured in [gpio].")
+PIN_OK = Message("GPIO {pin} can be used for the {key}.")
 
 
 def check_state_dir(config: Config) -> Verdict:

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.motion import COLUMNS, Floats
 from pibayes.base.readings import Readings
 from pibayes.commands.check.verdict import AS_GIVEN, Verdict, fix, note, ok
-from pibayes.guard.faults import filled
 from pibayes.guard.gravity import gravity_problem
 from pibayes.guard.pace import Pace, rates_differ
 from pibayes.guard.signal import CLIPPING, MIN_RATE_HZ, SLOW, SignalWatch
@@ -26,53 +25,36 @@ FIRST_READING_TIMEOUT_S = 6.0
 STOP_TIMEOUT_S = 3.0
 READINGS_SHOWN = 3
 
-PAIRED = Phrase(
-    "Sensor {name}: the model {model} loads, and fits its settings.",
-    "传感器 {name}：模型 {model} 可以加载，且与其设置相符。",
+PAIRED = Message("Sensor {name}: the model {model} loads, and fits its settings.")
+LOST = Message("Sensor {name}: cannot read {port}: {cause}.")
+SILENT = Message(
+    "Sensor {name}: {port} opens, but nothing arrives. Check the sensor's power and cable."
 )
-LOST = Phrase(
-    "Sensor {name}: cannot read {port}: {cause}.", "传感器 {name}：无法读取 {port}：{cause}。"
-)
-SILENT = Phrase(
-    "Sensor {name}: {port} opens, but nothing arrives. Check the sensor's power and cable.",
-    "传感器 {name}：{port} 可以打开，但没有数据。请检查传感器的电源和连线。",
-)
-NO_EVENTS = Phrase(
+NO_EVENTS = Message(
     "Sensor {name}: {port} opens, but sent nothing. To see its readings, trigger it during "
-    "the check.",
-    "传感器 {name}：{port} 可以打开，但没有数据。要查看读数，请在检查期间触发它。",
+    "the check."
 )
-FROM_TOPIC = Phrase(
-    "Sensor {name} reads the topic {topic}. To try it, start the service and check again.",
-    "传感器 {name} 从主题 {topic} 读取数据。要测试它，请启动服务后再检查一次。",
+FROM_TOPIC = Message(
+    "Sensor {name} reads the topic {topic}. To try it, start the service and check again."
 )
-UNREADABLE = Phrase(
+UNREADABLE = Message(
     "Sensor {name} sends bytes, but no valid reading. Check format, columns and baud. "
-    "It sent: {sample}",
-    "传感器 {name} 有数据但无法解析。请检查 format、columns 和 baud。收到的内容：{sample}",
+    "It sent: {sample}"
 )
-MOSTLY_UNREADABLE = Phrase(
-    "Sensor {name}: {skipped} lines or frames were unusable. Check the cable, format and baud.",
-    "传感器 {name}：有 {skipped} 行（帧）无法使用。请检查连线、format 和 baud。",
+MOSTLY_UNREADABLE = Message(
+    "Sensor {name}: {skipped} lines or frames were unusable. Check the cable, format and baud."
 )
-READINGS = Phrase(
-    "Sensor {name}: {count} readings, {rate_hz:.0f} a second. The last:{examples}",
-    "传感器 {name}：{count} 条读数，每秒 {rate_hz:.0f} 条。最后几条：{examples}",
-)
-WRONG_RATE = Phrase(
+READINGS = Message("Sensor {name}: {count} readings, {rate_hz:.0f} a second. The last:{examples}")
+WRONG_RATE = Message(
     "Sensor {name}: {rate_hz:.0f} readings arrive a second, but their times say {stated_hz:.4g}. "
-    "Check time_unit or rate_hz, and that the link drops nothing.",
-    "传感器 {name}：每秒收到 {rate_hz:.0f} 条读数，但按读数的时间应为 {stated_hz:.4g} 条。"
-    "请检查 time_unit 或 rate_hz，并确认传输没有丢数据。",
+    "Check time_unit or rate_hz, and that the link drops nothing."
 )
-NAMED = Phrase("Sensor {name}: {problem}", "传感器 {name}：{problem}")
-NOT_CLIPPING = Phrase(
-    "Sensor {name}: no clipping seen. It shows only if you shake the sensor hard during the check.",
-    "传感器 {name}：未发现读数被截断。只有在检查期间用力摇动传感器才能测出。",
+NAMED = Message("Sensor {name}: {problem}")
+NOT_CLIPPING = Message(
+    "Sensor {name}: no clipping seen. It shows only if you shake the sensor hard during the check."
 )
-UNKNOWN_VALUES = Phrase(
-    "Sensor {name} sends values that the model {model} does not know. Check columns and spelling.",
-    "传感器 {name} 发送的值是模型 {model} 不认识的。请检查 columns 和拼写。",
+UNKNOWN_VALUES = Message(
+    "Sensor {name} sends values that the model {model} does not know. Check columns and spelling."
 )
 
 
@@ -121,7 +103,7 @@ class _Trial:
         self._watch = SignalWatch()
         self._pace = Pace(plan.config.rate_hz or MIN_RATE_HZ)
         self._ends_s = clock.monotonic_s() + FIRST_READING_TIMEOUT_S
-        self._cause: Phrase | None = None
+        self._cause: Message | None = None
         self._sample = b""
         self._examples: list[str] = []
         self._first: tuple[float, int] | None = None
@@ -137,7 +119,7 @@ class _Trial:
     def opened(self, mid_stream: bool) -> None:
         self._plan.parser.reset(mid_stream=mid_stream)
 
-    def lost(self, cause: Phrase) -> None:
+    def lost(self, cause: Message) -> None:
         self._cause = cause
 
     def received(self, chunk: bytes, arrival_s: float) -> None:
@@ -199,7 +181,7 @@ class _Trial:
         if wrong_gravity := gravity_problem(np.hstack(self._signal)):
             yield fix(NAMED, name=name, problem=wrong_gravity)
         for phrase, values in problems.values():
-            yield fix(NAMED, name=name, problem=filled(phrase, **values))
+            yield fix(NAMED, name=name, problem=phrase.filled(**values))
         if self._watch.is_clipping:
             yield fix(NAMED, name=name, problem=CLIPPING)
         else:

@@ -5,34 +5,23 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.commands.check.verdict import AS_GIVEN, Verdict, fix, note, ok
 from pibayes.service.config import Config
 from pibayes.service.control import ask
 
 LISTEN_S = 3.0
 
-RUNNING = Phrase(
+RUNNING = Message(
     "The service is running, so the rest is its own report. Restart it after any change to "
-    "the configuration; stop it to see single readings.",
-    "服务正在运行，以下是它自己的报告。修改配置后请重启服务；要查看具体读数，请先停止服务。",
+    "the configuration; stop it to see single readings."
 )
-HEALTHY = Phrase(
-    "The service finds no problem with its sensors, disk, broker or pins.",
-    "服务未发现传感器、磁盘、MQTT 服务器或引脚有问题。",
-)
-RATE = Phrase(
-    "Sensor {name}: {rate_hz:.0f} readings a second are arriving.",
-    "传感器 {name}：每秒收到 {rate_hz:.0f} 条读数。",
-)
-NOT_IN_SERVICE = Phrase(
-    "The running service does not know the sensor {name}. Restart it.",
-    "正在运行的服务中没有传感器 {name}。请重启服务。",
-)
-TEST_RAISED = Phrase(
+HEALTHY = Message("The service finds no problem with its sensors, disk, broker or pins.")
+RATE = Message("Sensor {name}: {rate_hz:.0f} readings a second are arriving.")
+NOT_IN_SERVICE = Message("The running service does not know the sensor {name}. Restart it.")
+TEST_RAISED = Message(
     "Raised a test alert. See that it reaches each subscriber, then press the acknowledge "
-    "button or run: pibayes ack {config} {id}",
-    "已发出测试警报。请确认每个订阅者都能收到，然后按确认按钮，或运行：pibayes ack {config} {id}",
+    "button or run: pibayes ack {config} {id}"
 )
 
 

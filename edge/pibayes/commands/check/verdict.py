@@ -3,42 +3,42 @@
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 
 Mark = Literal["ok", "note", "fix"]
 
 MARKS = {
-    "ok": Phrase("ok  ", "正常"),
-    "note": Phrase("note", "提示"),
-    "fix": Phrase("FIX ", "故障"),
+    "ok": Message("ok  "),
+    "note": Message("note"),
+    "fix": Message("FIX "),
 }
-AS_GIVEN = Phrase("{text}", "{text}")
+AS_GIVEN = Message("{text}")
 
 
 class Verdict(NamedTuple):
     mark: Mark
-    phrase: Phrase
+    phrase: Message
     values: Mapping[str, object]
 
     def line(self, language: Language) -> str:
-        return f"{MARKS[self.mark].text(language)}  {self.words(language)}"
+        return f"{MARKS[self.mark].say(language)}  {self.words(language)}"
 
     def words(self, language: Language) -> str:
         values = {
-            name: value.text(language) if isinstance(value, Phrase) else value
+            name: value.say(language) if isinstance(value, Message) else value
             for name, value in self.values.items()
         }
         return self.phrase.say(language, **values)
 
 
-def ok(phrase: Phrase, /, **values: object) -> Verdict:
+def ok(phrase: Message, /, **values: object) -> Verdict:
     return Verdict("ok", phrase, values)
 
 
-def note(phrase: Phrase, /, **values: object) -> Verdict:
+def note(phrase: Message, /, **values: object) -> Verdict:
     """Worth knowing, but no reason to fail the check."""
     return Verdict("note", phrase, values)
 
 
-def fix(phrase: Phrase, /, **values: object) -> Verdict:
+def fix(phrase: Message, /, **values: object) -> Verdict:
     return Verdict("fix", phrase, values)

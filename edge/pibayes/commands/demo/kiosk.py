@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.commands.demo.gait import BRISK, FRAIL, simulate_tug, simulate_walk
 from pibayes.commands.demo.signal import Signal, falling, lying, simulate, standing, to_csv, walking
 from pibayes.commands.demo.stage import Stage
@@ -27,30 +27,21 @@ DEFAULT_MINUTES = 30.0
 _RATE_HZ = 100
 _TICK_ROWS = 10
 
-SIMULATED = Phrase(
-    "pibayes demo. The sensor and the visitors are simulated; all else is real.",
-    "pibayes 演示。传感器和访客都是模拟的，其余部分都是真实运行的。",
-)
-PLACE = Phrase("Demo: simulated sensor", "演示：模拟传感器")
-INVITATION = Phrase(
+SIMULATED = Message("pibayes demo. The sensor and the visitors are simulated; all else is real.")
+PLACE = Message("Demo: simulated sensor")
+INVITATION = Message(
     "\n  Visitors:   {url}/\n  Staff:      {url}/staff\n  Staff PIN:  {pin}\n\n"
     "Start a test on the page, and a simulated visitor does it. Press Enter here for a fall.\n"
-    "The demo ends on Ctrl-C or after {minutes:g} min, and keeps nothing.",
-    "\n  访客页面：{url}/\n  工作人员页面：{url}/staff\n  工作人员 PIN：{pin}\n\n"
-    "在页面上开始测试，模拟访客就会照做。在这里按回车键可模拟一次跌倒。\n"
-    "按 Ctrl-C 或 {minutes:g} 分钟后演示结束，不保留任何数据。",
+    "The demo ends on Ctrl-C or after {minutes:g} min, and keeps nothing."
 )
 DOES = {
-    "walk": Phrase("A simulated {who} visitor walks the course.", "一位{who}的模拟访客开始步行。"),
-    "tug": Phrase(
-        "A simulated {who} visitor does the Timed Up and Go.",
-        "一位{who}的模拟访客开始起立行走测试。",
-    ),
+    "walk": Message("A simulated {who} visitor walks the course."),
+    "tug": Message("A simulated {who} visitor does the Timed Up and Go."),
 }
-FALLS = Phrase("The simulated visitor falls.", "模拟访客跌倒了。")
-ENDED = Phrase("The demo has ended.", "演示已结束。")
+FALLS = Message("The simulated visitor falls.")
+ENDED = Message("The demo has ended.")
 
-_VISITORS = ((Phrase("brisk", "步伐轻快"), BRISK, 9.0), (Phrase("frail", "行动迟缓"), FRAIL, 19.0))
+_VISITORS = ((Message("brisk"), BRISK, 9.0), (Message("frail"), FRAIL, 19.0))
 
 
 class Wearer:
@@ -86,7 +77,7 @@ class Wearer:
         else:
             self._stand()
             return
-        self._stage.say(DOES[test], who=who.text(self._stage.language))
+        self._stage.say(DOES[test], who=who.say(self._stage.language))
 
     def fall(self) -> None:
         self._stage.say(FALLS)
@@ -123,10 +114,10 @@ def play(
             raise PibayesError(
                 f'{name} is not installed. In the pibayes folder, run: pip install ".[demo,kiosk]"'
             ) from error
-    print(SIMULATED.text(language), flush=True)
+    print(SIMULATED.say(language), flush=True)
     sensor = {
         "name": "waist",
-        "place": PLACE.text(language),
+        "place": PLACE.say(language),
         "columns": ["t", "ax", "ay", "az"],
         "models": ["fall", "fall-risk"],
         "course_m": STANDARD_COURSE_M,
@@ -136,7 +127,7 @@ def play(
         set_pin(stage.state_dir, pin)
         stage.say(INVITATION, url=f"http://{page.address}", pin=pin, minutes=minutes)
         _act(stage, speed, 60 * minutes, fall_after)
-    print(ENDED.text(language))
+    print(ENDED.say(language))
     return 0
 
 

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.commands.demo.signal import Series, to_csv
 from pibayes.commands.demo.stage import Stage
@@ -16,9 +16,7 @@ _LONGEST_PAUSE_S = 1.0
 _BARS = "▁▂▃▄▅▆▇█"
 _G_PER_BAR = 0.3
 
-SECOND = Phrase(
-    "  {t:5.0f} s  {bars}  peak {peak_g:.1f} g", "  {t:5.0f} 秒  {bars}  峰值 {peak_g:.1f} g"
-)
+SECOND = Message("  {t:5.0f} s  {bars}  peak {peak_g:.1f} g")
 
 
 def _steps_s(t: Series, previous_t: float | None) -> Series:

@@ -19,7 +19,7 @@ from paho.mqtt.client import MQTTMessage
 
 from pibayes.alerts.lines import format_alert
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.commands.demo.broker import embedded_broker
 from pibayes.service.config import MqttConfig
 from pibayes.service.config.kiosk import KioskConfig
@@ -31,11 +31,10 @@ _PATIENCE_S = 60.0
 _POLL_S = 0.05
 _END_TIMEOUT_S = 2.0
 
-READY = Phrase(
-    "An MQTT broker is listening on {address}, and the pibayes service is reading {port}.",
-    "MQTT 服务器已在 {address} 启动，pibayes 服务正在读取 {port}。",
+READY = Message(
+    "An MQTT broker is listening on {address}, and the pibayes service is reading {port}."
 )
-ALERT_ARRIVED = Phrase("This came back through the broker, on {topic}:", "从 {topic} 收到警报：")
+ALERT_ARRIVED = Message("This came back through the broker, on {topic}:")
 
 
 class Stage:
@@ -75,7 +74,7 @@ class Stage:
     def __exit__(self, *_: object) -> None:
         self._parts.close()
 
-    def say(self, phrase: Phrase, **values: object) -> None:
+    def say(self, phrase: Message, **values: object) -> None:
         print(phrase.say(self.language, **values), flush=True)
 
     def ask(self, command: str) -> dict[str, Any]:

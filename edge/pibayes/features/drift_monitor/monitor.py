@@ -5,7 +5,7 @@ from functools import partial
 
 from pibayes.alerts.alert import iso_time
 from pibayes.base.errors import ModelError
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message, clauses
 from pibayes.drift.profile import read_profile
 from pibayes.drift.tally import Tally
 from pibayes.drift.words import describe
@@ -22,16 +22,13 @@ SAVE_INTERVAL_S = 3600.0
 _MAX_NAMED = 4
 _REMEMBERED_FAULTS = 2000
 
-DRIFTED = Phrase(
+DRIFTED = Message(
     "The data from {name} has drifted, so the model {model} may be less accurate. {changes}. "
-    "It is still scoring. Check what has changed; if the change is to stay, retrain the model.",
-    "{name} 的数据发生了漂移，模型 {model} 的准确度可能下降。{changes}。"
-    "模型仍在运行。请检查哪里变了；如果今后都是这样，请重新训练模型。",
+    "It is still scoring. Check what has changed; if the change is to stay, retrain the model."
 )
-_MORE = Phrase("and {count} more", "另有 {count} 项")
-UNWATCHED = Phrase(
-    "The model {model} is not watched for drift, because its {cause}. Train it again.",
-    "无法监测模型 {model} 的漂移（{cause}）。请重新训练。",
+_MORE = Message("and {count} more")
+UNWATCHED = Message(
+    "The model {model} is not watched for drift, because its {cause}. Train it again."
 )
 
 
@@ -165,7 +162,7 @@ class DriftWatch:
         changes = [describe(comparison, language) for comparison in drifted[:_MAX_NAMED]]
         if len(drifted) > _MAX_NAMED:
             changes.append(_MORE.say(language, count=len(drifted) - _MAX_NAMED))
-        text = Phrase("; ", "；").text(language).join(changes)
+        text = clauses(changes).say(language)
         self._equipment.broken(
             self._sensor, self._cause, DRIFTED, "degraded",
             name=self._sensor.name, model=self._pipeline.model.name,

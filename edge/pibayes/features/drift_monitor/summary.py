@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from pibayes.base.errors import ModelError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message, clauses
 from pibayes.drift.profile import read_profile
 from pibayes.drift.tally import Tally
 from pibayes.drift.words import describe
@@ -15,9 +15,9 @@ from pibayes.sensors.plan import SensorPlan
 REFRESH_S = 60.0
 _MAX_NAMED = 4
 
-UNWATCHED = Phrase("This model is not watched for drift.", "此模型未做漂移监测。")
-COLLECTING = Phrase("There is too little data to judge yet.", "数据还不够，暂时无法判断。")
-STEADY = Phrase("No drift has been found.", "没有发现漂移。")
+UNWATCHED = Message("This model is not watched for drift.")
+COLLECTING = Message("There is too little data to judge yet.")
+STEADY = Message("No drift has been found.")
 
 
 class DriftSummary:
@@ -46,12 +46,12 @@ class DriftSummary:
         except ModelError:
             profile = []
         if not profile:
-            return {"state": "unwatched", "text": UNWATCHED.text(language)}
+            return {"state": "unwatched", "text": UNWATCHED.say(language)}
         entry = store.read()
         periods = entry["periods"] if entry.get("model_version") == pipeline.model.version else []
         if len(periods) < 2:
-            return {"state": "collecting", "text": COLLECTING.text(language)}
+            return {"state": "collecting", "text": COLLECTING.say(language)}
         if drifted := Tally(profile, periods).drifted():
             changes = (describe(comparison, language) for comparison in drifted[:_MAX_NAMED])
-            return {"state": "drifted", "text": Phrase("; ", "；").text(language).join(changes)}
-        return {"state": "ok", "text": STEADY.text(language)}
+            return {"state": "drifted", "text": clauses(changes).say(language)}
+        return {"state": "ok", "text": STEADY.say(language)}

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.features.model_updates.store import InstalledModels
 from pibayes.kinds.load import load_model
 from pibayes.model.scorer import Model
@@ -14,9 +14,8 @@ from pibayes.service.config import Config
 from pibayes.service.health import Health
 from pibayes.wire.base import Adaptable
 
-DAMAGED = Phrase(
-    "An installed model cannot be read, so an earlier one is in use. Install it again.",
-    "已安装的模型无法读取，正在使用较早的模型。请重新安装。",
+DAMAGED = Message(
+    "An installed model cannot be read, so an earlier one is in use. Install it again."
 )
 
 

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from pibayes.alerts.alert import Alert, Closing
+from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
-from pibayes.base.refusal import PhrasedError
 from pibayes.features.repair_queue.fault_log import MAX_FAULTS
 from pibayes.features.repair_queue.sensor_faults import LiftLine
 from pibayes.kinds.outages.events import FaultEvent, make_event
@@ -26,8 +26,8 @@ MARK_INTERVAL_S = 60.0
 RETRY_INTERVAL_S = 10.0
 
 _QUESTIONS = {
-    "someone_inside": Phrase("someone inside", "轿厢内有人"),
-    "someone_hurt": Phrase("someone hurt", "有人受伤"),
+    "someone_inside": Message("someone inside"),
+    "someone_hurt": Message("someone hurt"),
 }
 
 
@@ -86,7 +86,7 @@ class Desk:
     def _report(self, request: Request) -> dict[str, Any]:
         line = self._line(request)
         dangers = [
-            say.text(self._language) for key, say in _QUESTIONS.items() if _is_yes(request, key)
+            say.say(self._language) for key, say in _QUESTIONS.items() if _is_yes(request, key)
         ]
         values = {
             "unit": text_field(request, "unit"),
@@ -95,9 +95,7 @@ class Desk:
         }
         event = make_event(values, line.extractor.safety)
         if not (event.unit and event.symptom):
-            raise PhrasedError(
-                Phrase("a fault needs a unit and a symptom", "请填写电梯编号和故障现象。")
-            )
+            raise PibayesError(Message("a fault needs a unit and a symptom"))
         self._take(line, event)
         return {"unit": event.unit, "reported": event.reported}
 
@@ -109,11 +107,8 @@ class Desk:
         line.restore(unit, reported, number, restored)
         self._changed()
         if not (count := before - len(list(line.waiting()))):
-            raise PhrasedError(
-                Phrase(
-                    f"{unit!r} has no such open fault. Take its name from the queue.",
-                    f"电梯 {unit} 没有这条未修复的故障，可能已被关闭。请查看队列。",
-                )
+            raise PibayesError(
+                "{unit!r} has no such open fault. Take its name from the queue.", unit=unit
             )
         return {"restored": count}
 
@@ -184,10 +179,7 @@ def choose_sensor(sensors: Sequence[SensorConfig], name: str) -> int:
     if name in names:
         return names.index(name)
     if name or len(names) != 1:
-        listed = ", ".join(names)
-        raise PhrasedError(
-            Phrase(f"name the lift sensor, one of: {listed}.", f"请选择数据来源：{listed}。")
-        )
+        raise PibayesError("name the lift sensor, one of: {names}.", names=", ".join(names))
     return 0
 
 

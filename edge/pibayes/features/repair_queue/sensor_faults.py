@@ -9,7 +9,7 @@ from pibayes.alerts.alert import Alert, Event
 from pibayes.alerts.findings import describe
 from pibayes.alerts.policy import Policy
 from pibayes.base.kind import Ending, Row
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.features.repair_queue.fault_log import MAX_FAULTS, Ledger
 from pibayes.features.repair_queue.store import FaultStore
 from pibayes.kinds.outages.events import FaultEvent
@@ -29,11 +29,11 @@ from pibayes.service.store.database import Database
 _SPARE_FAULTS = 1000
 _URGENT, _UNDATED = "urgent/", "undated/"
 
-HEADLINE = Phrase("{kind}, {unit}, “{symptom}”", "{kind}，{unit}，“{symptom}”")
-REPORTED = Phrase("Reported {at:%Y-%m-%d %H:%M}.", "报修时间 {at:%Y-%m-%d %H:%M}。")
-NO_UNIT = Phrase("unit unknown", "电梯不详")
-NO_SYMPTOM = Phrase("no symptom given", "故障现象不详")
-NOT_SCORED = Phrase("the model could not score it", "模型无法评分")
+HEADLINE = Message("{kind}, {unit}, “{symptom}”")
+REPORTED = Message("Reported {at:%Y-%m-%d %H:%M}.")
+NO_UNIT = Message("unit unknown")
+NO_SYMPTOM = Message("no symptom given")
+NOT_SCORED = Message("the model could not score it")
 
 
 class Waiting(NamedTuple):
@@ -177,7 +177,7 @@ class LiftLine:
         events = [
             Event(
                 "fault", "urgent" if row.urgency else "high", "", sensor.name, sensor.place,
-                [reason.text(language) for reason in reasons], model=pipeline.model.name,
+                [reason.say(language) for reason in reasons], model=pipeline.model.name,
                 features=row.features,
             )
         ]  # fmt: skip
@@ -189,9 +189,9 @@ class LiftLine:
         self._loop.attempt(score)
         headline = HEADLINE.say(
             language,
-            kind=pipeline.kind.headline.text(language),
-            unit=row.stamp["unit"] or NO_UNIT.text(language),
-            symptom=" ".join((row.features["symptom"] or NO_SYMPTOM.text(language)).split()),
+            kind=pipeline.kind.headline.say(language),
+            unit=row.stamp["unit"] or NO_UNIT.say(language),
+            symptom=" ".join((row.features["symptom"] or NO_SYMPTOM.say(language)).split()),
         )
         reported_at = read_time(row.stamp["reported"], self.extractor.zone)
         advice = REPORTED.say(language, at=reported_at) if reported_at else ""

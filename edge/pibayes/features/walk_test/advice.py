@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple
 
 from pibayes.base.kind import Row
-from pibayes.base.messages import LANGUAGES, Language, Phrase
+from pibayes.base.messages import LANGUAGES, Language, Message
 from pibayes.features.walk_test.reasons import visitor_reasons
 from pibayes.features.walk_test.visit import Visit
 from pibayes.pipeline import Finding, Pipeline
@@ -13,28 +13,23 @@ Band = Literal["low", "medium", "high"]
 _MEDIUM_ODDS_SHARE = 0.5
 """Medium runs from half of the threshold's odds up to the threshold."""
 
-ADVICE: dict[Band, Phrase] = {
-    "low": Phrase(
-        "Keep active, and take this test again in a year, or sooner if you fall or feel unsteady.",
-        "请坚持活动，一年后再测；如果跌倒或感觉不稳，请提前来测。",
+ADVICE: dict[Band, Message] = {
+    "low": Message(
+        "Keep active, and take this test again in a year, or sooner if you fall or feel unsteady."
     ),
-    "medium": Phrase(
-        "Ask the staff about strength and balance exercises, and test again in six months.",
-        "请向工作人员咨询力量和平衡锻炼，半年后再测。",
+    "medium": Message(
+        "Ask the staff about strength and balance exercises, and test again in six months."
     ),
-    "high": Phrase(
-        "Please talk to the staff today, and ask a doctor or nurse for a falls assessment.",
-        "请今天就告诉工作人员，并请医生或护士做一次跌倒风险评估。",
+    "high": Message(
+        "Please talk to the staff today, and ask a doctor or nurse for a falls assessment."
     ),
 }
-FELL = Phrase("You fell in the past year.", "您在过去一年里跌倒过。")
-AID = Phrase("You use a walking aid.", "您使用助行器具。")
-ALARM = Phrase(
-    "A fall or a call for help was reported during your test.", "您测试期间报告了跌倒或求助。"
-)
+FELL = Message("You fell in the past year.")
+AID = Message("You use a walking aid.")
+ALARM = Message("A fall or a call for help was reported during your test.")
 UNABLE = {
-    "walk": Phrase("You could not do the walk.", "您未能完成步行测试。"),
-    "tug": Phrase("You could not do the Timed Up and Go.", "您未能完成起立行走测试。"),
+    "walk": Message("You could not do the walk."),
+    "tug": Message("You could not do the Timed Up and Go."),
 }
 
 
@@ -58,7 +53,7 @@ def assess(pipeline: Pipeline, visit: Visit, *, had_alarm: bool) -> Assessment:
     if measures.get("walking_aid") == "yes" and band is not None:
         grounds.append(AID)
         band = "medium" if band == "low" else band
-    reasons = {language: [ground.text(language) for ground in grounds] for language in LANGUAGES}
+    reasons = {language: [ground.say(language) for ground in grounds] for language in LANGUAGES}
     if finding and band and scored == band:
         for language, words in reasons.items():
             words += visitor_reasons(pipeline.model, finding.row.features, band, language)

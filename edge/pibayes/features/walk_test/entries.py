@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from pibayes.base.incoming import Request, text_field
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.kinds.walks.extractor import stopwatch_features
 from pibayes.model.values import fold, read_number
 
@@ -17,7 +17,7 @@ LEAST_TUG_S = 3
 LONGEST_TEST_S = 300
 FASTEST_WALK_M_S = 2.6
 """Any faster is a run, or a slip of the finger."""
-VISIT_OVER = Phrase("that visit is over. Start a new one.", "这次记录已结束或已删除，请重新开始。")
+VISIT_OVER = Message("that visit is over. Start a new one.")
 _CODE = re.compile(r"[a-z0-9][a-z0-9-]{0,19}")
 
 

@@ -3,31 +3,23 @@
 from collections.abc import Mapping
 from typing import Any
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.model.explain import MAX_REASONS, plain_number, weigh
 from pibayes.model.scorer import Model
 
 _NOTICEABLE_LOG_ODDS = 0.05
 
-RAISES = Phrase(
-    "{title}: {value}. This is more like people who have fallen.",
-    "{title}：{value}，更接近跌倒过的人。",
-)
-LOWERS = Phrase(
-    "{title}: {value}. This is more like people who have not fallen.",
-    "{title}：{value}，更接近没有跌倒过的人。",
-)
+RAISES = Message("{title}: {value}. This is more like people who have fallen.")
+LOWERS = Message("{title}: {value}. This is more like people who have not fallen.")
 _SIGNIFICANT_DIGITS = 2
 WHEN_MEASURES_DO_NOT_EXPLAIN = {
-    "high": Phrase(
-        "Your result is near the line. This test errs on the side of care, so it advises a check.",
-        "您的结果接近分界线。本测试宁可谨慎一些，所以建议您做一次评估。",
+    "high": Message(
+        "Your result is near the line. This test errs on the side of care, so it advises a check."
     ),
-    "medium": Phrase(
-        "Your result is a little short of low risk. This test errs on the side of care.",
-        "您的结果离“风险较低”还差一点。本测试宁可谨慎一些。",
+    "medium": Message(
+        "Your result is a little short of low risk. This test errs on the side of care."
     ),
-    "low": Phrase("None of your measures stands out.", "您的各项测量结果没有明显异常。"),
+    "low": Message("None of your measures stands out."),
 }
 
 
@@ -48,11 +40,11 @@ def visitor_reasons(
     for push, term, value in sorted(pushes, key=lambda entry: -abs(entry[0])):
         if abs(push) > _NOTICEABLE_LOG_ODDS and band != ("low" if push > 0 else "high"):
             shown = value if isinstance(value, str) else plain_number(value, _SIGNIFICANT_DIGITS)
-            amount = f"{shown} {term.input.unit.text(language)}".rstrip()
+            amount = f"{shown} {term.input.unit.say(language)}".rstrip()
             sentence = RAISES if push > 0 else LOWERS
             sentences.append(sentence.say(language, title=term.title(language), value=amount))
     # A screening threshold lies below the prior, so measures that lean the good way can reach it.
     leans_to_falls = sum(push for push, _, _ in pushes) > _NOTICEABLE_LOG_ODDS
     if not sentences or (band != "low" and not leans_to_falls):
-        sentences.insert(0, WHEN_MEASURES_DO_NOT_EXPLAIN[band].text(language))
+        sentences.insert(0, WHEN_MEASURES_DO_NOT_EXPLAIN[band].say(language))
     return sentences[:MAX_REASONS]

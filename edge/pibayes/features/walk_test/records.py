@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from pibayes.alerts.alert import Event
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.features.review.queue import ReviewQueue
 from pibayes.features.walk_test.advice import ADVICE, assess
 from pibayes.features.walk_test.store import VisitStore
@@ -16,7 +16,7 @@ from pibayes.service.store.database import DATABASE_NAME
 ALARM_COUNTS_FOR = timedelta(hours=12)
 _RECENT_VISITS = 100
 
-FOLLOW_UP = Phrase("A visitor needs follow-up for fall risk", "有访客需要做跌倒风险随访")
+FOLLOW_UP = Message("A visitor needs follow-up for fall risk")
 
 
 class VisitRecords:
@@ -30,7 +30,7 @@ class VisitRecords:
         self._policy, self._clock = parts.policy, parts.loop.clock
         self._state_dir = parts.config.state_dir
         # It says nothing of the visitor, since it is published. Staff find the visit by its id.
-        headline = FOLLOW_UP.text(parts.config.language)
+        headline = FOLLOW_UP.say(parts.config.language)
         self._follow_up = Event("follow_up", "routine", headline, sensor.name, sensor.place)
 
     def new(self) -> Visit:
@@ -50,7 +50,7 @@ class VisitRecords:
             "probability": finding and finding.prediction.probabilities[model.alert_label],
             "model_version": model.version,
             "reasons": reasons,
-            "advice": ADVICE[band]._asdict(),
+            "advice": ADVICE[band].in_every_language(),
         }
         if band == "high" and not was_told and not self.has_open_alarm(visit):
             visit["alert"] = self._policy.raise_alert(self._follow_up, _alert_key(visit)).id

@@ -4,9 +4,9 @@ import hashlib
 import json
 from typing import Any
 
+from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
-from pibayes.base.messages import Phrase
-from pibayes.base.refusal import PhrasedError
+from pibayes.base.messages import Message
 from pibayes.features.walk_test import entries
 from pibayes.features.walk_test.records import VisitRecords
 from pibayes.features.walk_test.store import MAX_VISITS
@@ -16,9 +16,8 @@ from pibayes.kinds.walks.extractor import stopwatch_features
 
 MAX_LISTED = 100
 
-ALARM_OPEN = Phrase(
-    "an alarm from this visitor's test is still open. See to them and acknowledge it first.",
-    "这位访客测试期间的警报尚未处理。请先查看本人并确认警报。",
+ALARM_OPEN = Message(
+    "an alarm from this visitor's test is still open. See to them and acknowledge it first."
 )
 
 
@@ -46,7 +45,7 @@ class StaffCommands:
         for test in unable:
             visit = with_test(visit, test, None)
         if (saved := self._records.save(visit)) is None:
-            raise PhrasedError(NO_SCORE)
+            raise PibayesError(NO_SCORE)
         self._test.follow_correction(saved)
         return saved
 
@@ -62,7 +61,7 @@ class StaffCommands:
         stored = self._records.store.newest(MAX_VISITS, code, visit_id)
         shown, by = self._test.on_screen(code, visit_id), text_field(request, "by", "staff")
         if any(map(self._records.has_open_alarm, stored)):
-            raise PhrasedError(ALARM_OPEN)
+            raise PibayesError(ALARM_OPEN)
         if shown:
             self._test.clear({})  # First, since the screen too keeps its visit in the database.
         files = self._records.erase([*stored, *shown], by)

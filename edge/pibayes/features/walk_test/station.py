@@ -7,7 +7,7 @@ from functools import partial
 
 from pibayes.base import motion
 from pibayes.base.kind import Row
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.kinds.walks.extractor import STANDARD_COURSE_M, WalkExtractor
 from pibayes.kinds.walks.tug import TugTimer
@@ -25,14 +25,10 @@ TRACE_POINTS = 200
 TRACE_HZ = 25
 _SIGNAL_LOST_S = 2.0
 
-NOTHING_SEEN = Phrase(
-    "No complete test was seen. Check that the sensor is on and clipped at the waist.",
-    "没有测到完整的测试。请检查传感器是否已开机并夹在腰部。",
+NOTHING_SEEN = Message(
+    "No complete test was seen. Check that the sensor is on and clipped at the waist."
 )
-TOO_LITTLE = Phrase(
-    "That was too short to measure. Please try again, and do the whole test.",
-    "动作太短，无法测量。请再试一次，并完成整个测试。",
-)
+TOO_LITTLE = Message("That was too short to measure. Please try again, and do the whole test.")
 
 
 class Station:
@@ -41,7 +37,7 @@ class Station:
         sensor: Sensor,
         pipeline: Pipeline,
         loop: Loop,
-        on_result: Callable[[Row | Phrase], None],
+        on_result: Callable[[Row | Message], None],
     ) -> None:
         """`on_result` gets a test's measures, or the reason to try again."""
         self.sensor = sensor
@@ -116,7 +112,7 @@ class Station:
         if self._timer is not None and try_number == self._try_number:
             self._finish(NOTHING_SEEN)
 
-    def _finish(self, result: Row | Phrase) -> None:
+    def _finish(self, result: Row | Message) -> None:
         self.end()
         self._on_result(result)
 

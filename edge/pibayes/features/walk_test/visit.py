@@ -6,9 +6,9 @@ from datetime import datetime
 from typing import Any, TypeAlias
 
 from pibayes.alerts.alert import iso_time
+from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request
-from pibayes.base.messages import Phrase
-from pibayes.base.refusal import PhrasedError
+from pibayes.base.messages import Message
 from pibayes.features.walk_test.entries import read_answers, read_code
 from pibayes.kinds.walks.extractor import FEATURES
 
@@ -16,10 +16,7 @@ Visit: TypeAlias = dict[str, Any]
 
 _WALK_MEASURES = frozenset(FEATURES) - {"tug_s", "age", "walking_aid"}
 
-OTHER_CODE = Phrase(
-    "that visit has another visitor's code. Start a new one.",
-    "这次记录属于另一个访客编号，请新建一条。",
-)
+OTHER_CODE = Message("that visit has another visitor's code. Start a new one.")
 
 
 def new_id() -> str:
@@ -47,7 +44,7 @@ def with_id(visit: Visit, list_name: str, added: str) -> Visit:
 def with_answers(visit: Visit, request: Request) -> Visit:
     code = read_code(request) or visit["code"]
     if visit["code"] not in ("", code):
-        raise PhrasedError(OTHER_CODE)
+        raise PibayesError(OTHER_CODE)
     return visit | {"code": code, "measures": visit["measures"] | read_answers(request)}
 
 

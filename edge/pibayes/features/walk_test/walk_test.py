@@ -10,10 +10,10 @@ from functools import partial
 from typing import Any
 
 from pibayes.alerts.alert import Alert, Closing
+from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
 from pibayes.base.kind import Row
-from pibayes.base.messages import Phrase
-from pibayes.base.refusal import PhrasedError
+from pibayes.base.messages import Message
 from pibayes.features.review.queue import ReviewQueue
 from pibayes.features.walk_test.entries import TESTS, VISIT_OVER, least_walk_s, read_yes_or_no
 from pibayes.features.walk_test.records import VisitRecords
@@ -31,26 +31,13 @@ RESUME_WITHIN_S = 300.0
 _NOTE = "visit"
 _NOBODY: dict[str, Any] = {"test": "walk", "screen": "", "by_button": False, "in_doubt": False}
 
-BUSY = Phrase(
-    "someone else's test is under way. Please wait for it to end.",
-    "其他人正在测试，请等测试结束。",
+BUSY = Message("someone else's test is under way. Please wait for it to end.")
+SEE_STAFF = Message(
+    "An alarm was raised during your visit. Please rest, and do not take the test again today."
 )
-SEE_STAFF = Phrase(
-    "An alarm was raised during your visit. Please rest, and do not take the test again today.",
-    "您测试期间发生了警报。请先休息，今天不要再测。",
-)
-NOT_COMPLETED = Phrase(
-    "Only the whole test, out to the far line and back, can be scored.",
-    "走到远端的线再回到起点，完成全程才能评分。",
-)
-LOST = Phrase(
-    "The device restarted, and that test was lost. Please do it again.",
-    "设备刚才重启，这项测试没有保存，请再做一次。",
-)
-NO_SCORE = Phrase(
-    "These measures cannot be scored. Please try again, or ask the staff.",
-    "无法根据这些测量结果评分。请再试一次，或找工作人员。",
-)
+NOT_COMPLETED = Message("Only the whole test, out to the far line and back, can be scored.")
+LOST = Message("The device restarted, and that test was lost. Please do it again.")
+NO_SCORE = Message("These measures cannot be scored. Please try again, or ask the staff.")
 
 
 class WalkTest:
@@ -98,7 +85,7 @@ class WalkTest:
     def find(self, visit_id: str) -> Visit:
         visit = self._visit if self._is_shown(visit_id) else self._records.find(visit_id)
         if visit is None:
-            raise PhrasedError(VISIT_OVER)
+            raise PibayesError(VISIT_OVER)
         return visit
 
     def begin(self, request: Request) -> dict[str, Any]:
@@ -112,11 +99,11 @@ class WalkTest:
         if is_in_use and (screen or owner):
             if screen == owner:
                 return self.state()  # The first answer was lost.
-            raise PhrasedError(BUSY)
+            raise PibayesError(BUSY)
         if (screen or owner) and not joined and phase == "result" and self._is_held:
-            raise PhrasedError(BUSY)  # They are getting ready for their second test.
+            raise PibayesError(BUSY)  # They are getting ready for their second test.
         if screen and joined and owner not in ("", screen):
-            raise PhrasedError(VISIT_OVER)
+            raise PibayesError(VISIT_OVER)
         visit = with_answers(self.find(joined) if joined else self._records.new(), request)
         in_doubt = request.get("in_doubt") is True or (joined and owner and self._try["in_doubt"])
         self._begin(visit, _NOBODY | {"test": test, "screen": screen, "in_doubt": bool(in_doubt)})
@@ -145,7 +132,7 @@ class WalkTest:
         if screen == self._try["screen"] and not is_asked:
             return self.state()  # The first answer was lost.
         if not is_asked or self._try["screen"] not in ("", screen):
-            raise PhrasedError(VISIT_OVER)
+            raise PibayesError(VISIT_OVER)
         is_whole = read_yes_or_no(request, "came_back")
         if self._try["in_doubt"] and not read_yes_or_no(request, "is_mine"):
             self._visit = with_answers(self._strangers_visit(), request)
@@ -153,7 +140,7 @@ class WalkTest:
         if is_whole:
             self._score(self._unconfirmed)
         else:
-            self._show("retry", why=NOT_COMPLETED._asdict())
+            self._show("retry", why=NOT_COMPLETED.in_every_language())
         return self.state()
 
     def hold(self, request: Request) -> dict[str, Any]:
@@ -193,7 +180,7 @@ class WalkTest:
         if abs(age_s) > RESUME_WITHIN_S and not self._has_open_alarm:
             self.clear({})
         elif shown["phase"] in ("testing", "confirm"):
-            self._show("retry", why=LOST._asdict())
+            self._show("retry", why=LOST.in_every_language())
         else:
             self._show(**shown)
 
@@ -206,7 +193,7 @@ class WalkTest:
             visit = with_id(visit, "alarms", alert.id)
             self._try |= {"by_button": False, "in_doubt": False}
             self._visit = self._records.save(visit) or visit
-            self._show("retry", why=SEE_STAFF._asdict(), see_staff=True)
+            self._show("retry", why=SEE_STAFF.in_every_language(), see_staff=True)
 
     def closed(self, alert: Alert, closing: Closing) -> None:
         if alert.severity == "urgent" and (visit := self._records.follow_up_alarm(alert.id)):
@@ -241,12 +228,12 @@ class WalkTest:
         self._station.begin(this_try["test"])
         self._show("testing")
 
-    def _measured(self, result: Row | Phrase) -> None:
+    def _measured(self, result: Row | Message) -> None:
         this_try = self._try
         this_try["in_doubt"] |= bool(this_try["screen"]) and self._station.began_late
         can_ask = self._is_held if this_try["by_button"] else bool(this_try["screen"])
-        if isinstance(result, Phrase):
-            self._show("retry", why=result._asdict())
+        if isinstance(result, Message):
+            self._show("retry", why=result.in_every_language())
         elif can_ask:
             self._show("confirm")
             self._unconfirmed = result.features
@@ -261,7 +248,7 @@ class WalkTest:
             self._visit = saved
             self._show_result()
         else:
-            self._show("retry", why=NO_SCORE._asdict())
+            self._show("retry", why=NO_SCORE.in_every_language())
 
     def _show_result(self) -> None:
         public = ("band", "reasons", "advice", "measures")

@@ -11,7 +11,7 @@ import numpy as np
 
 from pibayes.base import motion
 from pibayes.base.kind import Kind, Row
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.motion import COLUMNS, TIME_SLACK_S, Floats
 from pibayes.base.readings import Readings
 from pibayes.guard.splices import SpliceFilter
@@ -30,9 +30,8 @@ CLEAR_AFTER_S = 1.5 + TIME_SLACK_S
 MAX_HELD_SAMPLES = 16_384
 """Over 2 kHz for one impact's window; only a crawling clock reaches it."""
 
-POSSIBLY_DROPPED = Phrase(
-    "possibly dropped: the sensor fell freely for longer than a falling person does",
-    "可能是设备掉落：传感器自由下落的时间比人跌倒时更长",
+POSSIBLY_DROPPED = Message(
+    "possibly dropped: the sensor fell freely for longer than a falling person does"
 )
 
 # A gap waits this much longer than an impact at its end, so that the model speaks first.
@@ -235,6 +234,6 @@ KIND = Kind(
     columns=COLUMNS,
     features=FEATURES,
     severity="urgent",
-    headline=Phrase("Someone may have fallen", "可能有人跌倒"),
+    headline=Message("Someone may have fallen"),
     merge_window_s=10.0,
 )

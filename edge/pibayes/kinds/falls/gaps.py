@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.motion import TIME_SLACK_S, Floats, angle_deg, direction, dot, magnitude
 from pibayes.kinds.falls.features import FREE_FALL_G
 
@@ -39,31 +39,26 @@ _STEPS_G = 0.08
 _WALK_S = 4
 _SAME_POSTURE_DEG = 20.0
 
-GAP = Phrase(
+GAP = Message(
     "The signal was lost for {gap_s:.1f} s. In that time the body tipped by {turn_deg:.0f} "
-    "degrees, and then it kept still. The impact may have been missed.",
-    "信号中断了 {gap_s:.1f} 秒。其间身体倾倒了 {turn_deg:.0f} 度，之后不再活动。"
-    "撞击可能没有被测到。",
+    "degrees, and then it kept still. The impact may have been missed."
 )
-RESTARTED = Phrase(
+RESTARTED = Message(
     "The sensor restarted. In that time the body tipped by {turn_deg:.0f} degrees, and then it "
-    "kept still. The impact may have been missed.",
-    "传感器重启了。其间身体倾倒了 {turn_deg:.0f} 度，之后不再活动。撞击可能没有被测到。",
+    "kept still. The impact may have been missed."
 )
-ENDED = Phrase(
-    "The signal stopped just as the body tipped over, so what happened next is not known.",
-    "身体正在倾倒时信号中断，之后的情况不明。",
+ENDED = Message(
+    "The signal stopped just as the body tipped over, so what happened next is not known."
 )
-BEGAN = Phrase(
+BEGAN = Message(
     "The signal began with a drop and a hard blow, and then the body kept still. What came "
-    "before is not known.",
-    "信号一开始就是下坠和猛烈撞击，之后身体不再活动。此前的情况不明。",
+    "before is not known."
 )
 
 
 class PossibleFall(NamedTuple):
     t: float
-    why: Phrase
+    why: Message
 
 
 def across_gap(before: Floats, after: Floats, upright: Floats | None) -> PossibleFall | None:
@@ -104,8 +99,7 @@ def across_gap(before: Floats, after: Floats, upright: Floats | None) -> Possibl
         t = float(edges[0, force_g.argmax()])
     else:
         t = lost_t + min(gap_s / 2, SIDE_S / 2)
-    phrase = GAP if gap_s > 0 else RESTARTED
-    why = Phrase(*(words.format(gap_s=gap_s, turn_deg=turn_deg) for words in phrase))
+    why = (GAP if gap_s > 0 else RESTARTED).filled(gap_s=gap_s, turn_deg=turn_deg)
     return PossibleFall(round(t, 3), why)
 
 
@@ -184,7 +178,7 @@ def _has_sideways_blow(edge: Floats, posture: Floats) -> bool:
     return bool(force_g2.max() > BLOW_G**2 and sideways_g2.max() > SIDEWAYS_G**2)
 
 
-def _at_hardest(edge: Floats, why: Phrase) -> PossibleFall:
+def _at_hardest(edge: Floats, why: Message) -> PossibleFall:
     return PossibleFall(float(edge[0, magnitude(edge[1:]).argmax()]), why)
 
 

@@ -6,7 +6,7 @@ from datetime import date
 from typing import Any
 
 from pibayes.base.kind import Ending, Kind, Row
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.kinds.outages.history import Fault, History
 from pibayes.kinds.outages.safety import Danger, SafetyRule
@@ -25,11 +25,18 @@ FEATURES = (
     *("hour_long_ratio", "others_down"),
 )
 
-_ORDINALS = "second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
-_NO_TIME = Phrase(
-    "its time could not be read, so its history was not used",
-    "报修时间无法识别，因此没有参考历史记录",
+_ORDINALS = (
+    Message("second"),
+    Message("third"),
+    Message("fourth"),
+    Message("fifth"),
+    Message("sixth"),
+    Message("seventh"),
+    Message("eighth"),
+    Message("ninth"),
+    Message("tenth"),
 )
+_NO_TIME = Message("its time could not be read, so its history was not used")
 
 
 class OutageExtractor:
@@ -168,9 +175,10 @@ def fault_key(fault: Fault, number: int | None = None) -> str:
     return f"{fault.unit}/{fault.reported_s:.3f}" + (f"#{number}" if number else "")
 
 
-def _nth_fault(number: int) -> Phrase:
-    english = f"{_ORDINALS[number - 2]} fault" if number <= 10 else f"fault number {number}"
-    return Phrase(f"{english} in 30 days", f"30 天内第 {number} 次故障")
+def _nth_fault(number: int) -> Message:
+    if number > 10:
+        return Message("fault number {number} in 30 days", number=number)
+    return Message("{ordinal} fault in 30 days", ordinal=_ORDINALS[number - 2])
 
 
 def _texts(settings: Mapping[str, Any], key: str) -> list[str]:
@@ -185,6 +193,6 @@ KIND = Kind(
     columns=(),
     features=FEATURES,
     severity="high",
-    headline=Phrase("Lift fault", "电梯故障"),
+    headline=Message("Lift fault"),
     alerts_on_every_row=True,
 )

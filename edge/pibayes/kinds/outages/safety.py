@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.kinds.outages import safety_en, safety_zh
 from pibayes.model.values import fold
 
@@ -55,7 +55,7 @@ _PLAINLY_NO = re.compile(
     r"[\W0]*$|0[^1-9]*$|(?:x|n|f|n/?a|nan|nil|null|false|zero|ok|no[a-z]*)\b|[否无無未非没沒不零]|正常"
 )
 _FREE_TEXT = re.compile("descr|detail|note|comment|remark|描述|内容|现象|说明|备注")
-_INSIDE = Phrase("someone inside", "轿厢内有人")
+_INSIDE = Message("someone inside")
 _MAX_HEADING_CHARACTERS = 100
 
 
@@ -88,12 +88,12 @@ class SafetyRule:
         undenied = _blanked(_DENIAL, text.translate(safety_zh.SIMPLIFIED))
         return Danger.PRESENT if self._own.search(text) or _harm(undenied) else Danger.POSSIBLE
 
-    def reason(self, symptom: str | None) -> Phrase | None:
+    def reason(self, symptom: str | None) -> Message | None:
         """Why this symptom is urgent, if it is."""
         words = self.match(symptom)
         if words is None:
             return None
-        return Phrase(f"safety first: the report says “{words}”", f"安全优先：记录中有“{words}”")
+        return Message("safety first: the report says “{words}”", words=words)
 
     def whole_symptom(self, symptom: str | None, cells: Iterable[tuple[str, str]]) -> str | None:
         """The symptom, and any of the row's other headings and cells that tell of graver danger.
@@ -106,7 +106,7 @@ class SafetyRule:
                     break
                 said = f"{heading}: {cell}"
                 if not self.match(said):
-                    said += f" ({_INSIDE.en if heading.isascii() else _INSIDE.zh})"
+                    said += f" ({_INSIDE.say('en' if heading.isascii() else 'zh')})"
                 if self.danger(said) > before:
                     symptom = f"{symptom or ''}{ADDED}{said}"
         return symptom

@@ -10,7 +10,7 @@ import numpy as np
 
 from pibayes.base import motion
 from pibayes.base.kind import Row
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.motion import Floats
 from pibayes.base.readings import Readings
 from pibayes.kinds.walks.grid import BLOCK_S, Block, Grid
@@ -18,10 +18,7 @@ from pibayes.kinds.walks.grid import BLOCK_S, Block, Grid
 MAX_BOUT_S = 300.0
 MAX_RETRIES = 32
 
-SIGNAL_LOST = Phrase(
-    "The sensor's readings broke off during the test. Please try again.",
-    "测试过程中传感器数据中断，请再试一次。",
-)
+SIGNAL_LOST = Message("The sensor's readings broke off during the test. Please try again.")
 
 _STILL_G = 0.012
 _ALWAYS_MOVING_G = 0.05
@@ -34,7 +31,7 @@ class Retry(NamedTuple):
     """An attempt that gives no score, and what to tell the person."""
 
     t: float
-    why: Phrase
+    why: Message
 
 
 class Bout(NamedTuple):

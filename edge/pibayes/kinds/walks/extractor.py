@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from pibayes.base.kind import Kind, Row
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.motion import COLUMNS
 from pibayes.kinds.walks.bouts import SIGNAL_LOST, Bout, BoutExtractor, Retry
 from pibayes.kinds.walks.features import (
@@ -42,22 +42,18 @@ FEATURES = (
 )
 """The last three are not measured by a walk. A row also lists its `contacts_s`."""
 
-TOO_SHORT = Phrase(
-    "The walk was too short to measure. Please try again: walk to the mark, turn, and walk back.",
-    "步行距离太短，无法测量。请再试一次：走到标记处，转身，再走回来。",
+TOO_SHORT = Message(
+    "The walk was too short to measure. Please try again: walk to the mark, turn, and walk back."
 )
-INTERRUPTED = Phrase(
-    "The walk was interrupted. Please try again, at your usual pace and without stopping.",
-    "步行中途被打断。请按平时的速度再走一次，中途不要停下。",
+INTERRUPTED = Message(
+    "The walk was interrupted. Please try again, at your usual pace and without stopping."
 )
-NOT_BACK = Phrase(
+NOT_BACK = Message(
     "The walk did not seem to come back to the start line. Please try again: walk to the mark,"
-    " turn, and walk all the way back.",
-    "似乎没有走回起点线。请再试一次：走到标记处，转身，一直走回起点。",
+    " turn, and walk all the way back."
 )
-OFF_COURSE = Phrase(
-    "The walk did not match the course. Please try again: walk to the mark, turn, and walk back.",
-    "步行与测试路线不符。请再试一次：走到标记处，转身，再走回来。",
+OFF_COURSE = Message(
+    "The walk did not match the course. Please try again: walk to the mark, turn, and walk back."
 )
 
 _ATTEMPT_STEPS = 7
@@ -114,7 +110,7 @@ class WalkExtractor(BoutExtractor):
         features["contacts_s"] = (bout.t + walk.contacts_s).round(3).tolist()
         return Row(features, t)
 
-    def _misfit(self, steps: Steps, walk: Walk, turn: Turn) -> Phrase | None:
+    def _misfit(self, steps: Steps, walk: Walk, turn: Turn) -> Message | None:
         """A speed is only true of the whole course: half of it would pass for twice the speed."""
         if self.course_m is None:
             return None
@@ -146,7 +142,7 @@ def _is_cut_off(steps: Steps) -> bool:
     return bool(min(steps.times_s[0], after_s) < 1.2 * steps.step_s)
 
 
-def _mishap(bout: Bout, steps: Steps, walk: Walk, turn: Turn) -> Phrase | None:
+def _mishap(bout: Bout, steps: Steps, walk: Walk, turn: Turn) -> Message | None:
     since_s = 0.0 if walk.steps_left_out else walk.start_s - 1
     if any(since_s < hole_s < walk.end_s + 3 for hole_s in bout.holes_s):
         return SIGNAL_LOST
@@ -180,7 +176,5 @@ KIND = Kind(
     columns=COLUMNS,
     features=FEATURES,
     severity="routine",
-    headline=Phrase(
-        "A walk test suggests a follow-up on the risk of falling", "步行测试提示需跟进跌倒风险"
-    ),
+    headline=Message("A walk test suggests a follow-up on the risk of falling"),
 )

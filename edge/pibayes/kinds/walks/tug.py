@@ -7,17 +7,16 @@ import numpy as np
 
 from pibayes.base import motion
 from pibayes.base.kind import Row
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.motion import Floats
 from pibayes.kinds.walks.bouts import SIGNAL_LOST, Bout, BoutExtractor, Retry
 from pibayes.kinds.walks.features import Walk, find_turn, rough_distance_m
 from pibayes.kinds.walks.grid import RATE_HZ
 from pibayes.kinds.walks.steps import GRAVITY_M_S2, Steps, find_steps, smooth
 
-UNFINISHED = Phrase(
+UNFINISHED = Message(
     "The test was not completed. Please try again: start seated, stand up, walk to the mark,"
-    " turn, walk back and sit down.",
-    "测试未完成。请再试一次：先坐好，起身走到标记处，转身走回，再坐下。",
+    " turn, walk back and sit down."
 )
 
 _MIN_STEPS = 5

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple, get_args
 
 from pibayes.alerts.alert import SEVERITIES, Alert, Cause, Closing, iso_time
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.service.store.shapes import (
     DECODER,
     Shape,
@@ -27,10 +27,9 @@ from pibayes.service.store.shapes import (
     read_json,
 )
 
-UNREADABLE = Phrase("An alert is still open.", "有一条警报尚未处理。")
-PARTLY_READ = Phrase(
-    "{message} Its stored record was damaged, so details may be missing or wrong. Go and check.",
-    "{message}该警报的存储记录已损坏，细节可能缺失或有误，请前往查看。",
+UNREADABLE = Message("An alert is still open.")
+PARTLY_READ = Message(
+    "{message} Its stored record was damaged, so details may be missing or wrong. Go and check."
 )
 
 _ALERT: Shape = {field.name: optional(is_text) for field in fields(Alert)} | {
@@ -154,7 +153,7 @@ def _stand_ins(text: str, language: Language) -> dict[str, Any]:
         "clock_synchronised": False,
         "reasons": [],
         "features": {},
-        "message": UNREADABLE.text(language),
+        "message": UNREADABLE.say(language),
     }
 
 

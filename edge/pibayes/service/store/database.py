@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.service.health import Health
 from pibayes.service.store.examine import READ_ERRORS, Harm, examine, is_disk_fault
 from pibayes.service.store.folder import make_private
@@ -30,20 +30,17 @@ _LOCK_WAIT_S = 0.25
 Statement: TypeAlias = tuple[str, Sequence[object]]
 _Result = TypeVar("_Result")
 
-NOT_STORING = Phrase(
+NOT_STORING = Message(
     "Alerts cannot be stored in the database on disk ({cause}). They still sound and publish, but "
-    "a restart would forget them. Free some space, or replace the card.",
-    "警报无法写入磁盘上的数据库（{cause}）。警报仍会鸣响和发布，但重启后会丢失。请清理空间或更换存储卡。",
+    "a restart would forget them. Free some space, or replace the card."
 )
-DISK_FULL = Phrase(
+DISK_FULL = Message(
     "The disk is full, so new alerts cannot be stored. They will still sound and publish. "
-    "Free some space.",
-    "磁盘已满，新警报将无法保存，但仍会鸣响和发布。请清理空间。",
+    "Free some space."
 )
-SET_ASIDE = Phrase(
+SET_ASIDE = Message(
     "A database that could not be used is kept as {kept}, so some records may be missing. "
-    "The log says which. This notice ends after a day.",
-    "无法使用的数据库已另存为 {kept}，部分记录可能缺失，详见日志。此提示一天后自动消失。",
+    "The log says which. This notice ends after a day."
 )
 
 

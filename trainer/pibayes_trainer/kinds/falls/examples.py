@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from pibayes.base import motion
 from pibayes.base.kind import Row
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.motion import COLUMNS, Floats
 from pibayes.kinds.falls.extractor import FallExtractor
 from pibayes.kinds.falls.features import AFTER_S, BEFORE_S, FEATURES
@@ -18,22 +18,22 @@ from pibayes_trainer.kinds.falls import variants
 from pibayes_trainer.reading.recordings import Index, Recording
 
 FALL, NORMAL = CLASSES = ("fall", "normal")
-CLASS_TITLES = {FALL: Phrase("a fall", "跌倒"), NORMAL: Phrase("ordinary movement", "日常活动")}
+CLASS_TITLES = {FALL: Message("a fall"), NORMAL: Message("ordinary movement")}
 
-_G = Phrase("g", "g")
-_DEGREES = Phrase("degrees", "度")
+_G = Message("g")
+_DEGREES = Message("degrees")
 _TITLES_AND_UNITS = {
-    "impact_g": (Phrase("Force of the landing", "着地的力度"), _G),
-    "sideways_g": (Phrase("Blow to the front, back or side", "身体前后或侧面受到的撞击"), _G),
-    "shove_g": (Phrase("Push that stopped the body", "使身体停下的冲力"), _G),
-    "jerk_g_s": (Phrase("Suddenness of the blow", "撞击的突然程度"), Phrase("g/s", "g/秒")),
-    "fall_speed_m_s": (Phrase("Speed of the drop", "下落的速度"), Phrase("m/s", "米/秒")),
-    "rebound_g": (Phrase("Shaking just after landing", "着地后的晃动"), _G),
-    "unrest_g": (Phrase("Movement two seconds later", "两秒后的活动量"), _G),
-    "early_turn_deg": (Phrase("Lean a second before landing", "着地前一秒的倾斜"), _DEGREES),
-    "quick_turn_deg": (Phrase("Sudden tipping of the body", "身体突然倾倒的角度"), _DEGREES),
-    "landed_tilt_deg": (Phrase("Tilt of the body on landing", "着地时身体的倾斜"), _DEGREES),
-    "final_tilt_deg": (Phrase("Tilt of the body two seconds later", "两秒后身体的倾斜"), _DEGREES),
+    "impact_g": (Message("Force of the landing"), _G),
+    "sideways_g": (Message("Blow to the front, back or side"), _G),
+    "shove_g": (Message("Push that stopped the body"), _G),
+    "jerk_g_s": (Message("Suddenness of the blow"), Message("g/s")),
+    "fall_speed_m_s": (Message("Speed of the drop"), Message("m/s")),
+    "rebound_g": (Message("Shaking just after landing"), _G),
+    "unrest_g": (Message("Movement two seconds later"), _G),
+    "early_turn_deg": (Message("Lean a second before landing"), _DEGREES),
+    "quick_turn_deg": (Message("Sudden tipping of the body"), _DEGREES),
+    "landed_tilt_deg": (Message("Tilt of the body on landing"), _DEGREES),
+    "final_tilt_deg": (Message("Tilt of the body two seconds later"), _DEGREES),
 }
 
 VARIANTS_PER_EVENT = 3

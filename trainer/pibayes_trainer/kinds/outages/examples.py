@@ -8,7 +8,7 @@ import polars as pl
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.kind import Row
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.toml_table import suggest
 from pibayes.kinds.outages.extractor import OutageExtractor
 from pibayes.kinds.outages.safety import own_words
@@ -20,42 +20,42 @@ from pibayes_trainer.kinds.outages.log import Entry, Log
 from pibayes_trainer.kinds.outages.targets import Target
 from pibayes_trainer.reading.columns import encode_categories, infer_type
 
-_HOURS, _TIMES = Phrase("h", "小时"), Phrase("times the usual", "倍于平常")
-_PERCENT, _FAULTS = Phrase("%", "%"), Phrase("faults", "次")
-WORDING: dict[str, tuple[Phrase, Phrase | None]] = {
-    "symptom": (Phrase("symptom", "故障现象"), None),
-    "hour": (Phrase("time from midnight to the report", "报修时距零点"), _HOURS),
-    "weekday": (Phrase("day of the week", "星期"), None),
-    "working_day": (Phrase("working day", "工作日"), None),
-    "same_symptom": (Phrase("same symptom as last time", "与上次故障现象相同"), None),
-    "faults_7d": (Phrase("this lift's count in the past 7 days", "本梯此前 7 天故障"), _FAULTS),
-    "faults_30d": (Phrase("this lift's count in the past 30 days", "本梯此前 30 天故障"), _FAULTS),
-    "faults_90d": (Phrase("this lift's count in the past 90 days", "本梯此前 90 天故障"), _FAULTS),
-    "faults_a_month": (Phrase("this lift's monthly rate", "本梯每月故障"), _FAULTS),
-    "since_fault_h": (Phrase("time since its last fault", "距上次故障"), _HOURS),
-    "since_repair_h": (Phrase("time since its last repair", "距上次修复"), _HOURS),
-    "last_repair_h": (Phrase("length of its last repair", "上次维修用时"), _HOURS),
-    "unit_repair_ratio": (Phrase("length of this lift's repairs", "本梯维修用时"), _TIMES),
+_HOURS, _TIMES = Message("h"), Message("times the usual")
+_PERCENT, _FAULTS = Message("%"), Message("faults")
+WORDING: dict[str, tuple[Message, Message | None]] = {
+    "symptom": (Message("symptom"), None),
+    "hour": (Message("time from midnight to the report"), _HOURS),
+    "weekday": (Message("day of the week"), None),
+    "working_day": (Message("working day"), None),
+    "same_symptom": (Message("same symptom as last time"), None),
+    "faults_7d": (Message("this lift's count in the past 7 days"), _FAULTS),
+    "faults_30d": (Message("this lift's count in the past 30 days"), _FAULTS),
+    "faults_90d": (Message("this lift's count in the past 90 days"), _FAULTS),
+    "faults_a_month": (Message("this lift's monthly rate"), _FAULTS),
+    "since_fault_h": (Message("time since its last fault"), _HOURS),
+    "since_repair_h": (Message("time since its last repair"), _HOURS),
+    "last_repair_h": (Message("length of its last repair"), _HOURS),
+    "unit_repair_ratio": (Message("length of this lift's repairs"), _TIMES),
     "unit_long_percent": (
-        Phrase("this lift's share of long outages", "本梯长时间停梯的比例"),
+        Message("this lift's share of long outages"),
         _PERCENT,
     ),
-    "symptom_repair_h": (Phrase("usual repair time for this symptom", "此类故障通常用时"), _HOURS),
+    "symptom_repair_h": (Message("usual repair time for this symptom"), _HOURS),
     "symptom_long_percent": (
-        Phrase("this symptom's recent share of long outages", "此类故障近期长时间停梯的比例"),
+        Message("this symptom's recent share of long outages"),
         _PERCENT,
     ),
     "unit_symptom_long_ratio": (
-        Phrase("rate of long outages for this symptom on this lift", "本梯此类故障久修的几率"),
+        Message("rate of long outages for this symptom on this lift"),
         _TIMES,
     ),
     "hour_long_ratio": (
-        Phrase("rate of long outages at this time of day", "这个时段报修后久修的几率"),
+        Message("rate of long outages at this time of day"),
         _TIMES,
     ),
     "others_down": (
-        Phrase("backlog of open faults", "当时未修复的其他故障"),
-        Phrase("faults", "起"),
+        Message("backlog of open faults"),
+        Message("faults", context="of all lifts"),
     ),
 }
 _CATEGORIES = ("symptom", "weekday", "working_day", "same_symptom")
@@ -71,17 +71,16 @@ _FOR_REPEATS = (
 )
 _FOR_PRIORITY = ("symptom", "hour", "working_day", "same_symptom", "faults_30d", "since_fault_h")
 _LATEST_FAULTS = 50
-_REWORDED = Phrase(
-    "The symptoms' wording changed lately, so each is judged only by its recent repairs.",
-    "故障现象的写法最近变了，因此只按每种现象近期的维修情况来判断。",
+_REWORDED = Message(
+    "The symptoms' wording changed lately, so each is judged only by its recent repairs."
 )
-_READING = Phrase("Reading the history", "正在整理历史记录")
+_READING = Message("Reading the history")
 
 
 def extract_rows(faults: Sequence[Entry], recipe: Recipe) -> Iterator[Row]:
     """One for each of a log's faults."""
     extractor = OutageExtractor(recipe.extractor)
-    for fault in track(faults, _READING.text(recipe.language)):
+    for fault in track(faults, _READING.say(recipe.language)):
         items = extractor.take(*fault.event, number=fault.number)
         (row,) = (item for item in items if isinstance(item, Row))
         yield row
@@ -105,7 +104,7 @@ def choose_features(log: Log, recipe: Recipe) -> dict[str, str]:
     elif names is _FOR_LENGTH and "symptom" not in recipe.type and _is_reworded(log.faults):
         # Tested on the old words, the category would take weight that it cannot carry now.
         del types["symptom"]
-        log.notices.append(_REWORDED.text(recipe.language))
+        log.notices.append(_REWORDED.say(recipe.language))
     return {name: type for name, type in types.items() if name not in recipe.ignore}
 
 

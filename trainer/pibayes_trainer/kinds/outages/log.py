@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Language, Phrase
+from pibayes.base.messages import Language, Message
 from pibayes.kinds.outages.history import HOUR_S
 from pibayes.kinds.outages.safety import SafetyRule
 from pibayes.kinds.outages.same_fault import names_no_fault, wording_of
@@ -28,62 +28,31 @@ MAX_LOG_ROWS = 1_000_000
 _CLOCK_ERROR_S = HOUR_S
 _WIDEST_OFFSET_S = 14 * HOUR_S
 
-_COLUMNS = Phrase(
-    "Columns read: lift “{0}”, symptom “{1}”, reported “{2}”, restored “{3}”.",
-    "所用的列：电梯“{0}”，故障现象“{1}”，报修“{2}”，恢复“{3}”。",
+_COLUMNS = Message("Columns read: lift “{0}”, symptom “{1}”, reported “{2}”, restored “{3}”.")
+_FILTERED = Message("Rows left out by the filter ({filters}): {count:,}.")
+_ROWS = Message("{what}: {count:,} (lines: {lines}).")
+_STRAY = Message("Rows with no lift or no readable report time, left out of the history")
+_REPEATED = Message("Rows that repeat another row, counted once")
+_RESTORES = Message("Rows taken as the restore of an open row with the same lift and report time")
+_TWINS = Message("Rows that share a lift and report time but differ, kept as faults of their own")
+_UNSURE = Message(
+    "Check these rows: their restore time is unreadable or in the future, so they count as open"
 )
-_FILTERED = Phrase(
-    "Rows left out by the filter ({filters}): {count:,}.",
-    "按筛选条件（{filters}）略去 {count:,} 行。",
+_FUTURE = Message(
+    "Check these rows, reported in the future by this computer's clock, and never learnt from"
 )
-_ROWS = Phrase("{what}: {count:,} (lines: {lines}).", "{what}：{count:,} 行（行号：{lines}）。")
-_STRAY = Phrase(
-    "Rows with no lift or no readable report time, left out of the history",
-    "缺少电梯编号或报修时间无法识别，未计入历史记录",
+_IS_TWIN = Message("another row has the same lift and time")
+_TWIN_HAS = Message("this row has {cells}")
+_IS_UNSURE = Message(
+    "check this row: “{written}” is no past time of restoring, so it may still be open"
 )
-_REPEATED = Phrase("Rows that repeat another row, counted once", "与另一行完全相同，只计一次")
-_RESTORES = Phrase(
-    "Rows taken as the restore of an open row with the same lift and report time",
-    "与一条未修复记录的电梯和报修时间相同，按它的恢复记录计",
-)
-_TWINS = Phrase(
-    "Rows that share a lift and report time but differ, kept as faults of their own",
-    "电梯和报修时间相同而其他内容不同，各算一次故障",
-)
-_UNSURE = Phrase(
-    "Check these rows: their restore time is unreadable or in the future, so they count as open",
-    "请核对：恢复时间无法识别或晚于现在，暂按未修复计",
-)
-_FUTURE = Phrase(
-    "Check these rows, reported in the future by this computer's clock, and never learnt from",
-    "请核对：报修时间晚于本机当前时间，不用于训练",
-)
-_IS_TWIN = Phrase("another row has the same lift and time", "另有一行的电梯和报修时间与此相同")
-_TWIN_HAS = Phrase("this row has {cells}", "本行为 {cells}")
-_IS_UNSURE = Phrase(
-    "check this row: “{written}” is no past time of restoring, so it may still be open",
-    "请核对这一行：恢复时间“{written}”无法识别或晚于现在，可能尚未修复",
-)
-_IS_FUTURE = Phrase(
-    "check this row: it is reported in the future", "请核对这一行：报修时间晚于现在"
-)
-_IS_HIDDEN = Phrase(
-    "check this row: it is hidden in the sheet", "请核对这一行：它在工作表中被隐藏了"
-)
-_BACKWARDS = Phrase(
-    "Rows restored before they were reported, whose length is unknown",
-    "恢复时间早于报修时间，停梯时长不明",
-)
-_NO_CLOCK = Phrase(
-    "Rows with a date but no time of day, whose length is unknown", "只有日期没有钟点，停梯时长不明"
-)
-_NEXT_DAY = Phrase(
-    "Rows restored at an earlier hour with no date, taken as the next day",
-    "恢复时间没有日期且钟点较早，按次日计",
-)
-_OVERLAPPING = Phrase(
-    "Rows reported before the lift's last fault was restored, kept as faults of their own",
-    "报修时上一次故障尚未恢复，仍各算一次故障",
+_IS_FUTURE = Message("check this row: it is reported in the future")
+_IS_HIDDEN = Message("check this row: it is hidden in the sheet")
+_BACKWARDS = Message("Rows restored before they were reported, whose length is unknown")
+_NO_CLOCK = Message("Rows with a date but no time of day, whose length is unknown")
+_NEXT_DAY = Message("Rows restored at an earlier hour with no date, taken as the next day")
+_OVERLAPPING = Message(
+    "Rows reported before the lift's last fault was restored, kept as faults of their own"
 )
 
 
@@ -148,9 +117,9 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
     is_wanted = _wanted_rows(table, recipe)
     table = without_markers(table, recipe.missing)
     names = (name if isinstance(name, str) else " + ".join(name) for name in headings)
-    columns = _COLUMNS.text(language).format(*names)
+    columns = _COLUMNS.say(language).format(*names)
     latest_s = time.time() + _CLOCK_ERROR_S + _WIDEST_OFFSET_S * (recipe.timezone in (None, LOCAL))
-    odd: dict[Phrase, list[int]] = defaultdict(list)
+    odd: dict[Message, list[int]] = defaultdict(list)
     together: dict[tuple[str | None, float], list[tuple[Entry, LogRow]]] = defaultdict(list)
     strays, filtered = [], 0
     for row, written in enumerate(read_rows(table, headings, safety)):
@@ -163,7 +132,7 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
         for oddity in oddities:
             odd[oddity].append(row)
         if table.is_hidden[row]:
-            entry = replace(entry, doubts=(*entry.doubts, _IS_HIDDEN.text(language)))
+            entry = replace(entry, doubts=(*entry.doubts, _IS_HIDDEN.say(language)))
         if entry.is_stray:
             strays.append(entry)
         elif keep_urgent or not entry.is_future:
@@ -184,7 +153,7 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
         notices.append(_FILTERED.say(language, filters=", ".join(filters), count=filtered))
     notices += [
         _ROWS.say(
-            language, what=what.text(language), count=len(rows), lines=_lines(table, sorted(rows))
+            language, what=what.say(language), count=len(rows), lines=_lines(table, sorted(rows))
         )
         for what, rows in odd.items()
         if rows
@@ -194,7 +163,7 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
 
 def _read_entry(
     row: int, written: LogRow, zone: tzinfo, latest_s: float, language: Language
-) -> tuple[Entry, list[Phrase]]:
+) -> tuple[Entry, list[Message]]:
     """A fault is closed only by a time that can be read, and has come."""
     unit, symptom, reported, restored, _ = written
     oddities, doubts = [], []
@@ -207,7 +176,7 @@ def _read_entry(
     start_s, end_s = _seconds(start, zone), _seconds(end, zone)
     if is_future := start_s is not None and start_s > latest_s:
         oddities.append(_FUTURE)
-        doubts.append(_IS_FUTURE.text(language))
+        doubts.append(_IS_FUTURE.say(language))
     is_past = end_s is not None and (end_s <= latest_s or is_future)
     if is_unsure := restored.written is not None and not is_past:
         end = end_s = None
@@ -230,7 +199,7 @@ def _read_entry(
 
 def _told_apart(
     rows: list[tuple[Entry, LogRow]],
-    odd: dict[Phrase, list[int]],
+    odd: dict[Message, list[int]],
     safety: SafetyRule,
     language: Language,
 ) -> list[Entry]:
@@ -252,7 +221,7 @@ def _told_apart(
     faults = []
     for number, (entry, cells) in enumerate(distinct.values()):
         odd[_TWINS].append(entry.row)
-        doubts = [*entry.doubts, _IS_TWIN.text(language)]
+        doubts = [*entry.doubts, _IS_TWIN.say(language)]
         if own := [
             f"{name}: {cell[:40]}" for name, cell in cells.items() if (name, cell) not in shared
         ]:

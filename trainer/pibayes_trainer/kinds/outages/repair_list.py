@@ -6,7 +6,7 @@ import polars as pl
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.kind import Row
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.base.toml_table import suggest
 from pibayes.kinds.outages.extractor import OutageExtractor
 from pibayes.kinds.outages.repair_order import repair_order
@@ -20,27 +20,24 @@ from pibayes_trainer.kinds.outages.examples import extract_rows
 from pibayes_trainer.kinds.outages.log import Entry, Log
 
 _HEADINGS = (
-    Phrase("Order", "顺序"),
-    Phrase("Severity", "级别"),
-    Phrase("Lift", "电梯编号"),
-    Phrase("Symptom", "故障现象"),
-    Phrase("Reported", "报修时间"),
-    Phrase("Chance, %: {label}", "可能性（%）：{label}"),
-    Phrase("Why", "理由"),
-    Phrase("Row in the log", "记录中的行号"),
+    Message("Order"),
+    Message("Severity"),
+    Message("Lift"),
+    Message("Symptom"),
+    Message("Reported"),
+    Message("Chance, %: {label}"),
+    Message("Why"),
+    Message("Row in the log"),
 )
 _SEVERITIES = {
-    "urgent": Phrase("urgent", "紧急"),
-    "high": Phrase("high", "重要"),
-    "routine": Phrase("routine", "常规"),
+    "urgent": Message("urgent"),
+    "high": Message("high"),
+    "routine": Message("routine"),
 }
-_IMPORTANCE = Phrase("this lift's importance is {0:g}", "本梯重要程度为 {0:g}")
-_INCOMPLETE = Phrase(
-    "check this row: it lacks a lift or a readable time", "请核对这一行：缺少电梯编号或时间无法识别"
-)
-_RESTORED_SINCE = Phrase(
-    "a later fault of this lift was restored, so this row may only need closing",
-    "本梯之后的故障已经修复，这一行可能只是忘了填恢复时间",
+_IMPORTANCE = Message("this lift's importance is {0:g}")
+_INCOMPLETE = Message("check this row: it lacks a lift or a readable time")
+_RESTORED_SINCE = Message(
+    "a later fault of this lift was restored, so this row may only need closing"
 )
 
 
@@ -66,12 +63,12 @@ def rank_open_faults(model: Model, log: Log, recipe: Recipe) -> list[OpenFault]:
         if entry.restored:
             continue
         unit, finding = read_category(entry.unit), pipeline.judge(row)
-        notes = [_IMPORTANCE.text(language).format(importance[unit])] if unit in importance else []
+        notes = [_IMPORTANCE.say(language).format(importance[unit])] if unit in importance else []
         notes += entry.doubts
         if entry.is_stray:
-            notes.append(_INCOMPLETE.text(language))
+            notes.append(_INCOMPLETE.say(language))
         elif last_restored_s.get(unit, 0) > entry.reported_s:
-            notes.append(_RESTORED_SINCE.text(language))
+            notes.append(_RESTORED_SINCE.say(language))
         score = finding.prediction.probabilities[model.alert_label]
         ranked.append(OpenFault(entry, finding, score, importance.get(unit, 0), notes))
     safety = SafetyRule(recipe.urgent)
@@ -111,7 +108,7 @@ def _stray_row(stray: Entry, recipe: Recipe) -> Row:
 
 def as_table(model: Model, log: Log, faults: list[OpenFault], recipe: Recipe) -> pl.DataFrame:
     language, zone, table = recipe.language, read_zone(recipe.timezone), log.table
-    label = model.class_titles[model.alert_label].text(language)
+    label = model.class_titles[model.alert_label].say(language)
     has_sheets = table.sheets is not None and table.sheets.n_unique() > 1
     rows = []
     for place, (entry, finding, score, _, notes) in enumerate(faults, 1):
@@ -120,7 +117,7 @@ def as_table(model: Model, log: Log, faults: list[OpenFault], recipe: Recipe) ->
         rows.append(
             (
                 str(place),
-                _SEVERITIES[finding.severity].text(language),
+                _SEVERITIES[finding.severity].say(language),
                 entry.unit,
                 entry.symptom,
                 moment.strftime("%Y-%m-%d %H:%M:%S") if moment else entry.reported,

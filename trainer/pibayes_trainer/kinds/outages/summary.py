@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.kinds.outages.safety import SafetyRule
 from pibayes_trainer.base.dataset import Floats
 from pibayes_trainer.base.recipe import Recipe
@@ -24,44 +24,31 @@ _FEWEST_TO_SHOW = 3
 _MAX_SYMPTOMS = 30
 
 _VERDICTS = {
-    "too_little": Phrase(
+    "too_little": Message(
         "This log is too small to tell much: {rows:,} faults could be tested, {hits:,} of them "
         "“{alert}”. Do not rely on the scores; a fair test takes several hundred faults. "
-        "The safety rule works all the same.",
-        "记录太少，说明不了多少问题：只能测试 {rows:,} 次故障，其中“{alert}”有 {hits:,} 次。"
-        "请不要依赖评分，可靠的测试需要几百次故障。安全规则不受影响。",
+        "The safety rule works all the same."
     ),
-    "guessing": Phrase(
+    "guessing": Message(
         "This model ranks faults no better than guessing, as far as this log can show. "
-        "Do not rely on the scores. The safety rule works all the same.",
-        "就这份记录来看，这个模型的排序并不比瞎猜好，请不要依赖评分。安全规则不受影响。",
+        "Do not rely on the scores. The safety rule works all the same."
     ),
-    "useful": Phrase(
+    "useful": Message(
         "This model ranks faults better than guessing, on {rows:,} tested faults, "
-        "{hits:,} of them “{alert}”.",
-        "这个模型的排序比瞎猜好：测试了 {rows:,} 次故障，其中“{alert}”有 {hits:,} 次。",
+        "{hits:,} of them “{alert}”."
     ),
 }
-_MODEL = Phrase(
+_MODEL = Message(
     "This model: the top fifth of the list holds {top} of “{alert}”; "
-    "AUC {auc:.2f} (likely {low:.2f} to {high:.2f}; 0.5 is guessing, 1 is perfect).",
-    "本模型：清单前五分之一包含 {top} 的“{alert}”；"
-    "AUC {auc:.2f}（可能在 {low:.2f} 至 {high:.2f}；0.5 等于瞎猜，1 为完美）。",
+    "AUC {auc:.2f} (likely {low:.2f} to {high:.2f}; 0.5 is guessing, 1 is perfect)."
 )
-_FIRST_COME = Phrase(
-    "First come, first served: the top fifth holds {top}; AUC {auc:.2f}.",
-    "先报先修：前五分之一包含 {top}；AUC {auc:.2f}。",
-)
-_URGENT = Phrase(
-    "Always urgent, whatever the model says (add others with --urgent):",
-    "以下故障现象一律按紧急处理，不看模型评分（可用 --urgent 添加）：",
-)
-_NONE_URGENT = Phrase(
+_FIRST_COME = Message("First come, first served: the top fifth holds {top}; AUC {auc:.2f}.")
+_URGENT = Message("Always urgent, whatever the model says (add others with --urgent):")
+_NONE_URGENT = Message(
     "No symptom in this log matches the safety rule. If it has a code or words for a trapped "
-    "person, name them with --urgent.",
-    "这份记录中没有符合安全规则的故障现象。如果困人另有代码或说法，请用 --urgent 指定。",
+    "person, name them with --urgent."
 )
-_MORE = Phrase("other such symptoms", "其他此类故障现象")
+_MORE = Message("other such symptoms")
 
 
 def top_share(is_positive: NDArray[np.bool_], scores: Floats) -> float | None:
@@ -107,8 +94,8 @@ def safety_listing(log: Log, recipe: Recipe) -> Iterator[str]:
     rule, language = SafetyRule(recipe.urgent), recipe.language
     symptoms = Counter(" ".join((f.symptom or "").split()) for f in (*log.faults, *log.strays))
     urgent = [(symptom, count) for symptom, count in symptoms.most_common() if rule.match(symptom)]
-    yield (_URGENT if urgent else _NONE_URGENT).text(language)
+    yield (_URGENT if urgent else _NONE_URGENT).say(language)
     shown = urgent[:_MAX_SYMPTOMS]
     if others := sum(count for _, count in urgent[_MAX_SYMPTOMS:]):
-        shown.append((_MORE.text(language), others))
+        shown.append((_MORE.say(language), others))
     yield from (f"  {symptom[:80]}: {count:,}" for symptom, count in shown)

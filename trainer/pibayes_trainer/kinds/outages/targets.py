@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.kinds.outages.history import DAY_S, HOUR_S, LONG_H
 from pibayes.model.values import fold, read_category
 from pibayes_trainer.base.recipe import Recipe
@@ -17,12 +17,12 @@ REPEAT_DAYS = 7
 MAX_PRIORITIES = 20
 
 _LONG_TITLES = {
-    "long": Phrase("out for over 8 hours", "停梯超过 8 小时"),
-    "short": Phrase("back within 8 hours", "8 小时内恢复"),
+    "long": Message("out for over 8 hours"),
+    "short": Message("back within 8 hours"),
 }
 _REPEAT_TITLES = {
-    "repeat": Phrase("fails again within 7 days", "7 天内再次故障"),
-    "none": Phrase("no new fault within 7 days", "7 天内不再故障"),
+    "repeat": Message("fails again within 7 days"),
+    "none": Message("no new fault within 7 days"),
 }
 _HIGHEST_FIRST = (
     "emergency|特急|特紧急|非常紧急|最高",
@@ -43,7 +43,7 @@ class Answer(NamedTuple):
 class Target(NamedTuple):
     answers: list[Answer | None]
     """For each of the log's faults; None where the log does not tell."""
-    titles: Mapping[str, Phrase]
+    titles: Mapping[str, Message]
 
 
 def find_answers(log: Log, recipe: Recipe) -> Target:

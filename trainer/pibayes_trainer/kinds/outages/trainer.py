@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.kinds.outages.times import LOCAL
 from pibayes.model.scorer import Model
 from pibayes.model.values import read_category
@@ -23,24 +23,17 @@ from pibayes_trainer.kinds.outages.targets import Target, find_answers, highest_
 from pibayes_trainer.validation.assessment import study_model, train_and_assess
 from pibayes_trainer.writing.model_file import describe_data
 
-_COUNTS = Phrase(
+_COUNTS = Message(
     "Faults: {faults:,}. Lifts: {units:,}. Still open: {open:,}. "
-    "With no known answer, so used only as history: {unknown:,}.",
-    "故障 {faults:,} 次，电梯 {units:,} 台，尚未修复 {open:,} 次。"
-    "结果未知、只作为历史记录的有 {unknown:,} 次。",
+    "With no known answer, so used only as history: {unknown:,}."
 )
-_HIGHEST = Phrase(
-    "Took “{alert}” as the highest priority. If it is not, name that with --alert.",
-    "已把“{alert}”当作最高优先级。如果不对，请用 --alert 指定。",
+_HIGHEST = Message("Took “{alert}” as the highest priority. If it is not, name that with --alert.")
+_NO_ZONE = Message(
+    "The log's times are in UTC. Give --timezone, so that hours and working days are local."
 )
-_NO_ZONE = Phrase(
-    "The log's times are in UTC. Give --timezone, so that hours and working days are local.",
-    "记录中的时间是 UTC。请用 --timezone 指定时区，钟点和工作日才会按当地时间计算。",
-)
-_ONLY_LATER = Phrase(
+_ONLY_LATER = Message(
     "The model learnt from these lifts until {day}, so the {count:,} faults up to then "
-    "served only as history.",
-    "模型学习过这些电梯截至 {day} 的记录，因此此前的 {count:,} 次故障只作为历史记录，不计成绩。",
+    "served only as history."
 )
 
 
@@ -119,7 +112,7 @@ def _notices(log: Log, target: Target, recipe: Recipe) -> list[str]:
         unknown=target.answers.count(None),
     )
     lacks_zone = not recipe.timezone and _has_utc_times(log)
-    return [*log.notices, counts, *([_NO_ZONE.text(recipe.language)] if lacks_zone else [])]
+    return [*log.notices, counts, *([_NO_ZONE.say(recipe.language)] if lacks_zone else [])]
 
 
 def _has_utc_times(log: Log) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.dataset import Column
 from pibayes_trainer.base.progress import track
@@ -15,16 +15,16 @@ from pibayes_trainer.reading.columns import without_markers
 from pibayes_trainer.reading.for_model import model_columns
 
 HEADINGS = (
-    Phrase("prediction", "预测结果"),
-    Phrase("probability", "概率"),
-    Phrase("reasons", "理由"),
-    Phrase("left out", "未采用"),
+    Message("prediction"),
+    Message("probability"),
+    Message("reasons"),
+    Message("left out"),
 )
-_WORKING = Phrase("Predicting", "正在预测")
+_WORKING = Message("Predicting")
 _CAUSES = {
-    "missing": Phrase("{name} (no value)", "{name}（没有值）"),
-    "unknown": Phrase("{name} (never seen in training)", "{name}（训练时没见过）"),
-    "unreadable": Phrase("{name} (cannot be read)", "{name}（无法读取）"),
+    "missing": Message("{name} (no value)"),
+    "unknown": Message("{name} (never seen in training)"),
+    "unreadable": Message("{name} (cannot be read)"),
 }
 
 
@@ -36,14 +36,14 @@ def with_predictions(model: Model, table: Table, recipe: Recipe) -> pl.DataFrame
     values = [_as_cells(column, table, recipe.missing) for column in columns]
     rows = zip(*values, strict=True) if columns else [()] * len(table)
     answers = []
-    for row in track(rows, _WORKING.text(language), len(table)):
+    for row in track(rows, _WORKING.say(language), len(table)):
         prediction = model.predict_one(dict(zip(names, row, strict=True)))
         left_out = (_CAUSES[why].say(language, name=n) for n, why in prediction.left_out.items())
         label = prediction.label if prediction.has_evidence else None
         probability = None if label is None else round(prediction.probabilities[label], 4)
         reasons = "; ".join(prediction.explain(language))
         answers.append((label, probability, reasons, "; ".join(left_out) or None))
-    headings = [_unused(heading.text(language), table.names) for heading in HEADINGS]
+    headings = [_unused(heading.say(language), table.names) for heading in HEADINGS]
     schema = dict(zip(headings, (pl.String, pl.Float64, pl.String, pl.String), strict=True))
     return table.cells.hstack(pl.DataFrame(answers, schema, orient="row"))
 

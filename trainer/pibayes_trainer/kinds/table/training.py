@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.model.scorer import MAX_CLASSES
 from pibayes_trainer.base.dataset import Column, Dataset, Floats, phrase_of
 from pibayes_trainer.base.recipe import NUMBER_METHODS, Recipe
@@ -25,35 +25,25 @@ from pibayes_trainer.reading.columns import (
 from pibayes_trainer.reading.layout import list_lines
 
 _MAX_NAMES_SHOWN = 60
-_UNLABELLED = Phrase(
-    "Left out the lines with nothing under “{name}”: {lines}.",
-    "以下各行的“{name}”为空，已略去：{lines}。",
+_UNLABELLED = Message("Left out the lines with nothing under “{name}”: {lines}.")
+_TYPED = Message("Read as {type}: {names}.")
+_EMPTY = Message("Left out “{name}”, which is empty.")
+_IDENTIFIER = Message(
+    "Left out “{name}”, which looks like an identifier. To keep it, give it a --type."
 )
-_TYPED = Phrase("Read as {type}: {names}.", "按{type}读取：{names}。")
-_EMPTY = Phrase("Left out “{name}”, which is empty.", "“{name}”整列为空，已略去。")
-_IDENTIFIER = Phrase(
-    "Left out “{name}”, which looks like an identifier. To keep it, give it a --type.",
-    "“{name}”像是编号，已略去。如需保留，请用 --type 指定类型。",
-)
-_GIVE_AWAY = Phrase(
+_GIVE_AWAY = Message(
     "“{name}” nearly gives the answer away. It is kept; if it is only known afterwards, "
-    "leave it out with --ignore.",
-    "“{name}”几乎直接给出了答案。已保留；如果它事后才能知道，请用 --ignore 去掉。",
+    "leave it out with --ignore."
 )
-_GROUPED = Phrase(
+_GROUPED = Message(
     "“{name}” names people or units, so it is no evidence, and each is tested unseen. "
-    "--shuffle turns this off.",
-    "“{name}”是人员或设备，不作为依据；测试时只用模型没见过的对象。可用 --shuffle 关闭。",
+    "--shuffle turns this off."
 )
-_COPIES = Phrase(
+_COPIES = Message(
     "{count:,} rows repeat an earlier row exactly. A row and its copies are tested together, "
-    "as one unit. --shuffle turns this off.",
-    "有 {count:,} 行与前面的行完全相同。测试时，相同的行算作同一个对象。可用 --shuffle 关闭。",
+    "as one unit. --shuffle turns this off."
 )
-_FORWARD = Phrase(
-    "Testing runs forward in time along “{name}”. --shuffle turns this off.",
-    "测试按“{name}”的时间先后进行。可用 --shuffle 关闭。",
-)
+_FORWARD = Message("Testing runs forward in time along “{name}”. --shuffle turns this off.")
 
 
 def build_dataset(table: Table, recipe: Recipe) -> tuple[Dataset, Recipe]:
@@ -201,4 +191,4 @@ def _report_types(table: Table, columns: tuple[Column, ...], recipe: Recipe) -> 
             more = f", ... ({len(names):,})" if len(names) > _MAX_NAMES_SHOWN else ""
             shown = ", ".join(names[:_MAX_NAMES_SHOWN]) + more
             language = recipe.language
-            table.notices.append(_TYPED.say(language, type=word.text(language), names=shown))
+            table.notices.append(_TYPED.say(language, type=word.say(language), names=shown))

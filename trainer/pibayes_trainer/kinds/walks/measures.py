@@ -2,19 +2,19 @@
 
 from typing import NamedTuple
 
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 
 FALLER = "faller"
 CLASSES = ("control", FALLER)
 CLASS_TITLES = {
-    "control": Phrase("people who have not fallen", "没有跌倒过的人"),
-    FALLER: Phrase("people who have fallen", "跌倒过的人"),
+    "control": Message("people who have not fallen"),
+    FALLER: Message("people who have fallen"),
 }
 
 
 class Measure(NamedTuple):
-    title: Phrase
-    unit: Phrase | None
+    title: Message
+    unit: Message | None
     risk: str
     """Whether the risk is `rising` or `falling` as the number grows."""
     least: float
@@ -24,28 +24,22 @@ class Measure(NamedTuple):
 
 # `walk_s` and `steps` tell the course's length, and the kiosk has its own rule for a walking aid.
 MEASURES = {
-    "speed_m_s": Measure(
-        Phrase("Walking speed", "步行速度"), Phrase("m/s", "米/秒"), "falling", 0.005, 20
-    ),
-    "cadence_spm": Measure(
-        Phrase("Step rate", "步频"), Phrase("steps a minute", "步/分钟"), "falling", 10, 300
-    ),
+    "speed_m_s": Measure(Message("Walking speed"), Message("m/s"), "falling", 0.005, 20),
+    "cadence_spm": Measure(Message("Step rate"), Message("steps a minute"), "falling", 10, 300),
     "tug_s": Measure(
-        Phrase("Time to stand up, walk and sit down", "起立行走再坐下的用时"),
-        Phrase("seconds", "秒"),
+        Message("Time to stand up, walk and sit down"),
+        Message("seconds"),
         "rising",
         1,
         600,
     ),
-    "age": Measure(Phrase("Age", "年龄"), Phrase("years", "岁"), "rising", 1, 130),
+    "age": Measure(Message("Age"), Message("years"), "rising", 1, 130),
     "step_time_cv_percent": Measure(
-        Phrase("Unevenness of step timing", "步伐节奏的波动"), Phrase("%", "%"), "rising", 0, 500
+        Message("Unevenness of step timing"), Message("%"), "rising", 0, 500
     ),
-    "step_regularity": Measure(
-        Phrase("Likeness of left and right steps", "左右步的相似程度"), None, "falling", -2, 2
-    ),
+    "step_regularity": Measure(Message("Likeness of left and right steps"), None, "falling", -2, 2),
     "stride_regularity": Measure(
-        Phrase("Likeness of one stride to the next", "前后步伐的相似程度"), None, "falling", -2, 2
+        Message("Likeness of one stride to the next"), None, "falling", -2, 2
     ),
 }
 

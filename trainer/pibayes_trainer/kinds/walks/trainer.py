@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.kinds import find_kind
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.dataset import Column, Dataset
@@ -29,14 +29,10 @@ from pibayes_trainer.validation.assessment import assess_model, train_and_assess
 
 DEFAULT_RECALL = 0.85
 
-_SCREENING = Phrase(
-    "This is a screening aid, not a diagnosis. Its label is a past fall, not a future one.",
-    "这只是筛查工具，不是诊断。它学习的是过去是否跌倒，而不是将来是否会跌倒。",
+_SCREENING = Message(
+    "This is a screening aid, not a diagnosis. Its label is a past fall, not a future one."
 )
-_KNOWN = Phrase(
-    "People left out because the model trained on them: {count}.",
-    "有 {count} 人参与过训练，未计入测试。",
-)
+_KNOWN = Message("People left out because the model trained on them: {count}.")
 
 
 def train(recipe: Recipe) -> tuple[dict[str, Any], Outcome]:
@@ -50,7 +46,7 @@ def train(recipe: Recipe) -> tuple[dict[str, Any], Outcome]:
                 f"recordings in a `file` column, or columns such as speed_m_s and tug_s."
             )
     dataset = make_dataset(visits.rows, recipe.ignore)
-    notices = [*visits.notices, _SCREENING.text(recipe.language)]
+    notices = [*visits.notices, _SCREENING.say(recipe.language)]
     document, outcome = train_and_assess(dataset, recipe, notices)
     if not any(entry["name"] != "age" for entry in document["inputs"]):
         raise PibayesError(
@@ -78,7 +74,7 @@ def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
     marks = {m for entry in model.origin.get("data", []) for m in entry.get("marks", "").split()}
     known = {visit.person for visit in rows if visit.marks & marks}
     unseen = [visit for visit in rows if visit.person not in known]
-    notices = [*visits.notices, _SCREENING.text(recipe.language)]
+    notices = [*visits.notices, _SCREENING.say(recipe.language)]
     if not unseen:
         outcome = assess_model(model, make_dataset(rows), recipe, notices)
         return outcome.on_training_data(recipe.language)

@@ -10,7 +10,7 @@ import numpy as np
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.kind import Row
-from pibayes.base.messages import Phrase
+from pibayes.base.messages import Message
 from pibayes.kinds import find_kind
 from pibayes.model.values import fold
 from pibayes.wire.recording import read_recording
@@ -24,9 +24,8 @@ from pibayes_trainer.reading.recordings import Recording, read_index
 from pibayes_trainer.writing.model_file import describe_data
 
 _NO_VALUE = ("", "-", "—", "?", "na", "n/a", "nan", "无", "未测")
-_LEFT_OUT = Phrase(
-    "{file}: lines left out for having no label, or no walk or timed test: {lines}.",
-    "{file}：以下各行没有标签，或没有步行和计时结果，未被采用：{lines}。",
+_LEFT_OUT = Message(
+    "{file}: lines left out for having no label, or no walk or timed test: {lines}."
 )
 
 

@@ -1,0 +1,60 @@
+"""`make messages`: bring each language's catalogue in step with the source, and compile it.
+
+To add a language, put an empty `<code>.po` in edge/pibayes/base/locale, run this, and fill it in.
+"""
+
+import ast
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import polib
+
+ROOT = Path(__file__).resolve().parents[1]
+LOCALE_FOLDER = ROOT / "edge/pibayes/base/locale"
+MESSAGE_TAKERS = {"Message", "PibayesError", "ModelError", "UnreachableError", "NotRunningError"}
+
+
+class Use(NamedTuple):
+    context: str
+    english: str | None
+    """None where text is pasted into it, so that no catalogue could hold it."""
+    place: str
+
+
+def uses() -> Iterator[Use]:
+    for path in sorted([*ROOT.glob("edge/**/*.py"), *ROOT.glob("trainer/**/*.py")]):
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in MESSAGE_TAKERS:
+                place, first = f"{path.relative_to(ROOT)}:{node.lineno}", node.args[0]
+                context = [k.value for k in node.keywords if k.arg == "context"]
+                if isinstance(first, ast.Constant):
+                    yield Use(
+                        ast.literal_eval(context[0]) if context else "", str(first.value), place
+                    )
+                elif isinstance(first, ast.JoinedStr | ast.BinOp | ast.IfExp):
+                    yield Use("", None, place)
+
+
+def in_step(path: Path) -> polib.POFile:
+    """The catalogue with exactly the source's messages, in a fixed order."""
+    known = {(e.msgctxt or "", e.msgid): e.msgstr for e in polib.pofile(str(path))}
+    fresh = polib.POFile(wrapwidth=0)
+    fresh.metadata = {"Language": path.stem, "Content-Type": "text/plain; charset=UTF-8"}
+    for english, context in sorted({(use.english, use.context) for use in uses() if use.english}):
+        translation = known.get((context, english), "")
+        fresh.append(polib.POEntry(msgctxt=context or None, msgid=english, msgstr=translation))
+    return fresh
+
+
+def main() -> None:
+    for path in LOCALE_FOLDER.glob("*.po"):
+        fresh = in_step(path)
+        fresh.save(str(path), newline="\n")
+        fresh.save_as_mofile(str(path.with_suffix(".mo")))
+        for entry in fresh.untranslated_entries():
+            print(f"{path.name} lacks: {entry.msgid!r}")
+
+
+if __name__ == "__main__":
+    main()
