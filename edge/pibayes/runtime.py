@@ -1,51 +1,50 @@
-"""The service: joins sources, policy, store and outlets on one loop."""
+"""The service: builds every part and passes events between them. Nothing else joins parts."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from paho.mqtt.client import Client
 
-from pibayes.alerts.findings import consider
-from pibayes.alerts.policy import Policy
+from pibayes.alerts.alert import Change
+from pibayes.alerts.findings import describe
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request
 from pibayes.base.messages import Message
-from pibayes.features.drift_monitor.monitor import DriftWatch
+from pibayes.features.drift_monitor.monitor import DriftMonitor
 from pibayes.features.model_updates.installer import Installer
 from pibayes.features.review.queue import ReviewQueue
-from pibayes.features.walk_test import open_walk_test
 from pibayes.outlets.gpio import GpioOutlet
 from pibayes.outlets.home_assistant import HomeAssistantOutlet
 from pibayes.outlets.mqtt import MqttOutlet
-from pibayes.outlets.open_list import OpenList
+from pibayes.pipeline import Finding, Pipeline
 from pibayes.sensors.equipment import Equipment
-from pibayes.sensors.keepers import Parts, make_keepers
+from pibayes.sensors.keepers import Keeper
 from pibayes.sensors.plan import SensorPlan
 from pibayes.sensors.sensors import Sensors
 from pibayes.service import systemd
+from pibayes.service.alerts import Alerts
 from pibayes.service.broker import Broker
 from pibayes.service.clock import Clock
-from pibayes.service.config import Config
-from pibayes.service.control import Control
+from pibayes.service.config import Config, SensorConfig
+from pibayes.service.control import Command, Control
 from pibayes.service.downtime import Downtime
 from pibayes.service.health import Health
-from pibayes.service.loop import Loop
-from pibayes.service.requests import accept_requests
+from pibayes.service.loop import Action, Loop
+from pibayes.service.parts import Feature, Outlet, Part, Services
+from pibayes.service.requests import AlertRequests
 from pibayes.service.store.alerts import AlertStore
 from pibayes.service.store.database import RETRY_INTERVAL_S, Database
-from pibayes.service.store.notes import Notes
 from pibayes.sources.topic_rights import TopicRights
 
-if TYPE_CHECKING:
-    from pibayes.service.page_process import PageKeeper
+HEALTH_INTERVAL_S = 30.0
 
 INTERNAL_ERROR = Message(
     "The service met an error ({error}) and may have missed an alert. Read its log and restart it."
 )
 
-Feature = TypeVar("Feature")
+_Part = TypeVar("_Part", bound=Part)
 
 log = logging.getLogger(__name__)
 
@@ -54,83 +53,58 @@ class Runtime:
     def __init__(
         self, config: Config, plans: Sequence[SensorPlan], *, client: Client, clock: Clock
     ) -> None:
-        self._is_stopping = False
+        self.commands: dict[str, Command] = {"health": lambda _: self.report(), "save": self._save}
+        self._config = config
+        self._outlets: list[Outlet] = []
+        self._features: list[Feature] = []
+        self._is_built = self._is_stopping = False
         self._errors_seen: set[type[Exception]] = set()
+        self._started_s = clock.monotonic_s()
+        self._start_test: Action = lambda: None
+
         self.loop = loop = Loop(clock, self._report_error)
-        self.health = health = Health(config.language)
-        self.database = Database(config.state_dir, health, config.language)
-        self.store = store = AlertStore(self.database)
-        self.policy = policy = Policy(config, loop, store)
-        self.broker = broker = Broker(config, client, loop, health)
-        self.control = control = Control(config.state_dir, loop, health)
-        self.equipment = Equipment(config.language, loop, store, policy, health)
-        self.gpio = GpioOutlet(config, loop, policy, health)
-        # Outlets hear and stop in this order: the buzzer first, the broker's link last.
-        if config.gpio:
-            policy.outlets.append(self.gpio)
-        if config.home_assistant:
-            policy.outlets.append(HomeAssistantOutlet(config, broker, loop, policy))
-        notes = Notes(self.database)
-        open_list = OpenList(broker.run, policy, store, notes, health, clock)
-        mqtt = MqttOutlet(broker, loop, store, policy, health, open_list)
-        policy.outlets += [self.equipment, mqtt]
-        accept_requests(policy, mqtt, broker, control, config.language)
-        parts = Parts(config, loop, self.database, policy, broker, control)
+        self.health = health = Health(config.language, self._tell_health)
+        self.database = Database(config.state_dir, health, config.language, self._on_salvage)
+        self.alerts = Alerts(config, loop, AlertStore(self.database), self._on_change)
+        self.broker = Broker(config, client, loop, health, self._on_connect)
+        self._control = Control(config.state_dir, loop, health, self.commands)
+        self._services = services = Services(
+            config, loop, health, self.database, self.alerts, self.broker
+        )
+
+        mqtt = MqttOutlet(services)
+        self.equipment = Equipment(config.language, loop, self.alerts, health)
+        self._features += [
+            Downtime(services),
+            self.equipment,
+            AlertRequests(services, mqtt.open_list.lost_alerts, mqtt.acknowledge_lost),
+        ]
+        self._keepers: dict[str, Keeper] = {}
+        self._add(partial(self._repair_queue, plans))
         self.sensors = Sensors(
-            config,
+            services,
             plans,
-            loop=loop,
-            health=health,
             equipment=self.equipment,
-            broker=broker,
-            control=control,
-            notes=notes,
-            keepers=self._build(partial(make_keepers, plans, parts)) or {},
-            on_finding=partial(consider, policy, config.language),
+            keepers=self._keepers,
+            on_finding=self._on_finding,
         )
-        self._topic_rights = TopicRights(config, plans, broker, loop, health)
-        self._downtime = Downtime(config, loop, health)
-        self._build(partial(self._open_features, parts))
-        self.drift: list[DriftWatch] = []
-        self._build(partial(self._watch_drift, plans, config))
-        installer = Installer(config, plans, health)
-        control.commands.update(
-            install=installer.install, rollback=installer.roll_back, save=self._save
-        )
-        started_s = clock.monotonic_s()
-        health.counters.update(
-            uptime_s=lambda: round(clock.monotonic_s() - started_s),
-            clock_synchronised=clock.is_synchronised,
-            alerts_raised=lambda: policy.alerts_raised,
-        )
-        control.commands["health"] = lambda _: health.report()
-        self.page = self._build(partial(_make_page, plans, parts, health))
-
-    def _build(self, make: Callable[[], Feature]) -> Feature | None:
-        """Whatever a feature makes of its stored rows, the sensors must still run."""
-        try:
-            return make()
-        except PibayesError:  # A mistake in the configuration, which its author is there to see.
-            raise
-        except Exception as error:
-            self._report_error(error)
-            return None
-
-    def _open_features(self, parts: Parts) -> None:
-        sensors = self.sensors.all
-        self.reviews = ReviewQueue(sensors, self.loop, self.database, self.broker, self.control)
-        self.policy.outlets.append(self.reviews)
-        open_walk_test(sensors, parts, self.gpio, self.reviews)
-
-    def _watch_drift(self, plans: Sequence[SensorPlan], config: Config) -> None:
-        self.drift += (
-            DriftWatch(
-                plan.config, place, pipeline, language=config.language, loop=self.loop,
-                database=self.database, equipment=self.equipment, health=self.health,
-            )
-            for plan in plans
-            for place, pipeline in enumerate(plan.pipelines)
-        )  # fmt: skip
+        self._features += [
+            self.sensors,
+            TopicRights(services, plans),
+            Installer(config, plans, health),
+        ]
+        self._add(self._reviews_and_walk_test)
+        self._add(partial(self._drift_monitors, plans))
+        self._add(partial(self._page, plans))
+        # Outlets hear in this order, so the buzzer never waits for the network.
+        if config.gpio:
+            self._outlets.append(GpioOutlet(services, self._start_test))
+        if config.home_assistant:
+            self._outlets.append(HomeAssistantOutlet(services))
+        self._outlets.append(mqtt)
+        for part in self._parts:
+            self.commands.update(part.commands())
+        self._is_built = True
 
     def run(self) -> None:
         """Serve until `request_stop`, then score and send what is left."""
@@ -139,46 +113,84 @@ class Runtime:
         self.stop()
 
     def start(self) -> None:
-        self._downtime.start()
-        self.sensors.start()
-        self._topic_rights.start()
-        for outlet in self.policy.outlets:
-            self.loop.attempt(outlet.start)
-        for watch in self.drift:
-            self.loop.attempt(watch.start)
-        self.control.start()
-        self.broker.start()
-        if self.page:
-            self.loop.attempt(self.page.start)
+        self.alerts.start()
+        self._each(self._parts, lambda part: part.start())
+        self._tell_health()
+        self._control.start()
+        self.broker.start(
+            {name: handle for part in self._parts for name, handle in part.topics().items()},
+            {name: handle for part in self._parts for name, handle in part.own_topics().items()},
+        )
+        self.loop.call_every(HEALTH_INTERVAL_S, self._tell_health)
         self.loop.call_every(RETRY_INTERVAL_S, self.database.mend)
-        self.loop.call_every(RETRY_INTERVAL_S, self.store.read_back)
+        self.loop.call_every(RETRY_INTERVAL_S, self.alerts.store.read_back)
         systemd.report_ready(self.loop)
 
     def stop(self) -> None:
-        self.control.stop()
-        self.sensors.stop()
-        self._save_drift()
-        for outlet in self.policy.outlets:
-            self.loop.attempt(outlet.stop)
-        if self.page:
-            self.loop.attempt(self.page.stop)
+        self._control.stop()
+        # First the sensors, whose last readings may still raise an alert.
+        self.loop.attempt(self.sensors.stop)
+        self._each(self._features, lambda feature: feature.save())
+        self._each([f for f in self._features if f is not self.sensors], lambda f: f.stop())
+        self.loop.attempt(self.broker.stop)
+        self._each(self._outlets, lambda outlet: outlet.stop())
         self.database.close()
-        self._downtime.stop()
-
-    def _save(self, _: Request) -> dict[str, Any]:
-        """Write all that is only in memory, before an export."""
-        self._save_drift()
-        self.database.mend()
-        return {"on_disk": self.database.is_on_disk}
-
-    def _save_drift(self) -> None:
-        for watch in self.drift:
-            self.loop.attempt(watch.save)
 
     def request_stop(self) -> None:
         """Safe in a signal handler and on any thread."""
         self._is_stopping = True
         self.loop.post_at_once(lambda: None)
+
+    def report(self) -> dict[str, Any]:
+        clock = self.loop.clock
+        return {
+            **self.health.report(),
+            "run": self.broker.run,
+            "uptime_s": round(clock.monotonic_s() - self._started_s),
+            "clock_synchronised": clock.is_synchronised(),
+            "alerts_raised": self.alerts.raised_count,
+            "alerts_open": len(self.alerts.open),
+            "messages_dropped": self.broker.dropped,
+            **{name: value for part in self._parts for name, value in part.counters().items()},
+        }
+
+    # Each event's way to the parts.
+
+    def _on_finding(self, sensor: SensorConfig, pipeline: Pipeline, finding: Finding) -> None:
+        if finding.raises_alert:
+            self.alerts.raise_alert(describe(self._config.language, sensor, pipeline, finding))
+
+    def _on_change(self, change: Change) -> None:
+        self._each(self._outlets, lambda outlet: outlet.tell(change))
+        self._each(self._features, lambda feature: feature.on_change(change))
+
+    def _on_connect(self) -> None:
+        self._each(self._parts, lambda part: part.on_connect())
+        self._tell_health()
+
+    def _on_salvage(self) -> None:
+        if self._is_built:
+            self.alerts.store_again()
+            self._each(self._parts, lambda part: part.on_salvage())
+
+    def _tell_health(self) -> None:
+        if self._is_built:
+            report = self.report()
+            self._each(self._outlets, lambda outlet: outlet.tell_health(report))
+
+    def _save(self, _: Request) -> dict[str, Any]:
+        """Write all that is only in memory, before an export."""
+        self._each(self._features, lambda feature: feature.save())
+        self.database.mend()
+        return {"on_disk": self.database.is_on_disk}
+
+    @property
+    def _parts(self) -> list[Part]:
+        return [*self._outlets, *self._features]
+
+    def _each(self, parts: Iterable[_Part], call: Callable[[_Part], object]) -> None:
+        for part in parts:
+            self.loop.attempt(partial(call, part))
 
     def _report_error(self, error: Exception) -> None:
         # The same fault on every reading would otherwise fill the card with tracebacks.
@@ -191,13 +203,60 @@ class Runtime:
                 )
             )
 
+    # The features that a device may have. The code of those that it lacks is never loaded.
 
-def _make_page(plans: Sequence[SensorPlan], parts: Parts, health: Health) -> "PageKeeper | None":
-    """Without a `[kiosk]` table, none of the page's code is loaded."""
-    if parts.config.kiosk is None:
-        return None
-    from pibayes.features.page_views import PageViews
-    from pibayes.service.page_process import PageKeeper
+    def _add(self, build: Callable[[], Iterable[Feature]]) -> None:
+        """Whatever a feature makes of its stored rows, the sensors must still run."""
+        try:
+            self._features += build()
+        except PibayesError:  # A mistake in the configuration, which its author is there to see.
+            raise
+        except Exception as error:
+            self._report_error(error)
 
-    PageViews(plans, parts)
-    return PageKeeper(parts.config, parts.config.kiosk, parts.loop, health)
+    def _repair_queue(self, plans: Sequence[SensorPlan]) -> Iterable[Feature]:
+        if lifts := [plan for plan in plans if plan.pipelines[0].model.kind == "outages"]:
+            from pibayes.features.repair_queue.queue import RepairQueue
+
+            yield (queue := RepairQueue(lifts, self._services))
+            self._keepers.update(queue.keepers)
+
+    def _reviews_and_walk_test(self) -> Iterable[Feature]:
+        config, services, sensors = self._config, self._services, self.sensors.all
+        yield (reviews := ReviewQueue(sensors, services))
+        found = [(s, p) for s in sensors for p in s.pipelines if p.model.kind == "walks"]
+        if len(found) > 1:
+            raise PibayesError(
+                "{path}: a device has one walk test. Keep one walk model.", path=config.path
+            )
+        if found:
+            from pibayes.features.walk_test.records import VisitRecords
+            from pibayes.features.walk_test.staff import StaffCommands
+            from pibayes.features.walk_test.walk_test import WalkTest
+
+            sensor, pipeline = found[0]
+            records = VisitRecords(sensor.config, pipeline, services, reviews)
+            yield (test := WalkTest(sensor, pipeline, services, records, reviews))
+            yield StaffCommands(test, records)
+            self._start_test = test.press_button
+        elif "start_button" in config.gpio:
+            raise PibayesError(
+                '{path}: "start_button" starts a walk test. Add "fall-risk" to a sensor.',
+                path=config.path,
+            )
+
+    def _drift_monitors(self, plans: Sequence[SensorPlan]) -> Iterable[Feature]:
+        for plan in plans:
+            for place, pipeline in enumerate(plan.pipelines):
+                yield DriftMonitor(
+                    plan.config, place, pipeline, language=self._config.language, loop=self.loop,
+                    database=self.database, equipment=self.equipment, health=self.health,
+                )  # fmt: skip
+
+    def _page(self, plans: Sequence[SensorPlan]) -> Iterable[Feature]:
+        if self._config.kiosk is not None:
+            from pibayes.features.page_views import PageViews
+            from pibayes.service.page_process import PageProcess
+
+            yield PageViews(plans, self._services, self.commands)
+            yield PageProcess(self._config, self._config.kiosk, self.loop, self.health)

@@ -132,7 +132,7 @@ def test_service_opens_and_closes_one_alert(tmp_path):
     assert bench.open_causes == ["unit"]
     bench.sensor.received(to_csv(kept(readings, slice(2000, None)), header=False))
     bench.wait(32, lambda s: to_csv(simulate([standing(0.5)], start_s=s).readings, header=False))
-    assert (bench.open_causes, bench.policy.alerts_raised) == ([], 1)
+    assert (bench.open_causes, bench.alerts.raised_count) == ([], 1)
 
 
 def test_stated_rate_is_expected_from_the_start(tmp_path):

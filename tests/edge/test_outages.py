@@ -64,7 +64,9 @@ def test_history_is_counted_and_said():
     last = rows[-2]
     assert (last.features["faults_7d"], last.features["faults_30d"]) == (1, 3)
     assert (last.features["since_fault_h"], last.features["last_repair_h"]) == (120, 10)
-    assert last.notes == (("fourth fault in 30 days", "30 天内第 4 次故障"),)
+    assert [note.in_every_language() for note in last.notes] == [
+        {"en": "fourth fault in 30 days", "zh": "30 天内第 4 次故障"}
+    ]
 
 
 def test_the_same_fault_in_another_spelling_gives_no_second_row():

@@ -67,7 +67,7 @@ def test_sensor_heard_part_of_the_time_is_one_alert(tmp_path, wire, heard_s, sil
         bench.wait(silent_s)
     share = bench.sensor.counters()["heard_share"]
     assert share == pytest.approx(heard_s / (heard_s + silent_s), abs=0.05)
-    assert (bench.open_causes, bench.policy.alerts_raised) == (["no_readings"], 1)
+    assert (bench.open_causes, bench.alerts.raised_count) == (["no_readings"], 1)
     assert "only part of the time" in problems(bench)
     bench.wait(62, lambda now_s: encode(resting(now_s)))
     assert ended(bench) and bench.sensor.counters()["heard_share"] > 0.98
@@ -78,7 +78,7 @@ def test_readings_sent_in_bursts_are_all_heard(tmp_path):
     for start_s in range(0, 100, 5):
         bench.wait(5)
         bench.sensor.received(b"".join(noisy(start_s + n / 2) for n in range(10)))
-    assert bench.policy.alerts_raised == 0
+    assert bench.alerts.raised_count == 0
     assert bench.sensor.counters()["heard_share"] > 0.9
 
 
@@ -103,7 +103,7 @@ def test_lost_packets_are_an_alert_about_the_link(tmp_path, wire, lost_share):
         return b"".join(packet for packet in packets if chance.random() > lost_share)
 
     bench.wait(60, lossy)
-    assert (bench.open_causes, bench.policy.alerts_raised) == (["no_readings"], 1)
+    assert (bench.open_causes, bench.alerts.raised_count) == (["no_readings"], 1)
     assert "arrive damaged" in problems(bench)
     assert not any(finding.raises_alert for finding in bench.findings)
 
@@ -112,7 +112,7 @@ def test_link_near_the_limit_of_damage_stays_one_alert(tmp_path):
     bench = Bench(tmp_path)
     for damaged_lines in (4, 2, 4):
         bench.wait(60, lambda now_s, lines=damaged_lines: noisy(now_s) + b"1.5,0.0\n" * lines)
-    assert (bench.open_causes, bench.policy.alerts_raised) == (["no_readings"], 1)
+    assert (bench.open_causes, bench.alerts.raised_count) == (["no_readings"], 1)
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_status_text_and_one_burst_of_noise_are_no_damage(tmp_path, wire, status
     bench = Bench(tmp_path, **keys)
     bench.wait(1, random.Random(1).randbytes(9000) + b"\n")
     bench.wait(40, lambda now_s: encode(resting(now_s)) + status * 10)
-    assert ended(bench) and bench.policy.alerts_raised == 0
+    assert ended(bench) and bench.alerts.raised_count == 0
 
 
 @pytest.mark.parametrize("bits", [16, 32])
@@ -151,7 +151,7 @@ def test_clock_that_wraps_before_the_impact_changes_nothing(tmp_path, bits, is_s
 def test_wrong_time_unit_is_one_alert_that_names_the_setting(tmp_path, unit, per_s):
     bench = Bench(tmp_path, time_unit=unit)
     bench.wait(40, lambda now_s: as_csv((t * per_s, *axes) for t, *axes in resting(now_s)))
-    (alert,) = bench.policy.open_alerts()
+    (alert,) = bench.alerts.open
     assert "time_unit" in alert.message and "time_unit" in problems(bench)
 
 
@@ -162,7 +162,7 @@ def test_raw_counts_given_as_mg_are_not_blamed_on_another_unit(tmp_path, counts_
 
     bench = Bench(tmp_path, accel_unit="mg")
     bench.wait(15, counts)
-    (alert,) = bench.policy.open_alerts()
+    (alert,) = bench.alerts.open
     assert "raw counts" in alert.message
 
 
@@ -180,7 +180,7 @@ def test_repeated_reading_alerts_where_stillness_had_noise(tmp_path, restarts, p
     assert bench.open_causes == ["repeating"]
     bench = bench.restarted()
     bench.wait(60, repeated)
-    assert (bench.open_causes, bench.policy.alerts_raised) == (["repeating"], 0)
+    assert (bench.open_causes, bench.alerts.raised_count) == (["repeating"], 0)
     assert "ok" not in bench.states
     bench.wait(35, noisy)
     assert ended(bench)
@@ -209,7 +209,7 @@ def test_coarse_sensor_that_was_shaken_may_sleep_exactly(tmp_path, resolution_g,
     bench.wait(flicker_s, coarse(0.001, x_levels=0.5))
     bench.wait(5, coarse(0.025))
     bench.wait(30, coarse(0.001))
-    assert bench.policy.alerts_raised == 0
+    assert bench.alerts.raised_count == 0
 
 
 def frozen(now_s):
@@ -224,10 +224,10 @@ def doubled(now_s):
 def test_restart_is_no_recovery(tmp_path, fault):
     bench = Bench(tmp_path)
     bench.wait(15, fault)
-    (alert,) = bench.policy.open_alerts()
+    (alert,) = bench.alerts.open
     bench = bench.restarted()
     bench.wait(45, fault)
-    assert list(bench.policy.open_alerts()) == [alert] and "ok" not in bench.states
+    assert list(bench.alerts.open) == [alert] and "ok" not in bench.states
     bench.wait(45, noisy)
     assert ended(bench)
 
@@ -236,11 +236,11 @@ def test_restart_is_no_recovery(tmp_path, fault):
 def test_silence_is_no_recovery(tmp_path, fault):
     bench = Bench(tmp_path)
     bench.wait(15, fault)
-    (alert,) = bench.policy.open_alerts()
+    (alert,) = bench.alerts.open
     bench.wait(10, noisy)
     bench.wait(60)
     bench.wait(2, noisy)
-    assert alert in bench.policy.open_alerts()
+    assert alert in bench.alerts.open
 
 
 def test_unreadable_event_line_needs_a_valid_row_even_after_a_restart(tmp_path):
@@ -264,7 +264,7 @@ def test_flapping_cause_is_one_alert(tmp_path, fault, well_s):
     for _ in range(6):
         bench.wait(well_s, noisy)
         bench.wait(12, fault)
-    assert bench.policy.alerts_raised == 1 and "ok" not in bench.states
+    assert bench.alerts.raised_count == 1 and "ok" not in bench.states
 
 
 def test_slow_flapping_must_hold_for_longer_each_time(tmp_path):
@@ -272,7 +272,7 @@ def test_slow_flapping_must_hold_for_longer_each_time(tmp_path):
     for _ in range(5):
         bench.wait(15)
         bench.wait(60, noisy)
-    assert (bench.open_causes, bench.policy.alerts_raised) == (["no_readings"], 2)
+    assert (bench.open_causes, bench.alerts.raised_count) == (["no_readings"], 2)
     bench.wait(62, noisy)
     assert ended(bench)
 
@@ -327,5 +327,5 @@ def test_end_of_standby_is_no_recovery(tmp_path, alerts_first):
     bench.sensor.hold_standby(60)
     bench.states.clear()
     bench.wait(120)
-    assert (bench.open_causes, bench.policy.alerts_raised) == (["no_readings"], 1)
+    assert (bench.open_causes, bench.alerts.raised_count) == (["no_readings"], 1)
     assert "ok" not in bench.states

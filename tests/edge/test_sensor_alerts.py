@@ -37,7 +37,7 @@ def test_one_outage_is_one_alert_until_readings_return(tmp_path):
     assert bench.wait(29, still(100))["state"] == "degraded"
     assert bench.open_causes == ["no_readings"]
     assert bench.wait(3, still(100))["state"] == "ok"
-    assert (bench.open_causes, bench.policy.alerts_raised) == ([], 1)
+    assert (bench.open_causes, bench.alerts.raised_count) == ([], 1)
 
 
 @pytest.mark.parametrize("jump_h", [6, -6])
@@ -49,7 +49,7 @@ def test_dropouts_and_clock_jumps_raise_nothing(tmp_path, jump_h):
         bench.loop.clock.wall += timedelta(hours=jump_h)
         bench.wait(8)
         bench.sensor.opened(mid_stream=False)
-    assert bench.policy.alerts_raised == 0
+    assert bench.alerts.raised_count == 0
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_bad_signal_is_one_alert_until_mended(tmp_path, sending, cause):
     bench.wait(60, sending)
     assert bench.open_causes == [cause]
     assert bench.wait(35, still(100))["state"] == "ok"
-    assert (bench.open_causes, bench.policy.alerts_raised) == ([], 1)
+    assert (bench.open_causes, bench.alerts.raised_count) == ([], 1)
 
 
 def test_factory_witmotion_is_caught_and_scored_on_its_real_time(tmp_path):
@@ -79,13 +79,13 @@ def test_other_witmotion_format_is_named_within_five_seconds(tmp_path):
     bench.sensor.received(witmotion_20(0, 0, 1) * 288)
     assert "witmotion-11 at 9600" in bench.wait(4)["problems"][0]
     bench.wait(6)
-    assert "no valid reading" in next(iter(bench.policy.open_alerts())).message
+    assert "no valid reading" in next(iter(bench.alerts.open)).message
 
 
 def test_clipping_shows_in_health_only(tmp_path):
     bench = Bench(tmp_path, columns=("ax", "ay", "az"), rate_hz=100)
     assert "2 g" in bench.wait(3, b"0,0,2.0\n" * 5 + b"0,0,1\n" * 45)["problems"][0]
-    assert bench.policy.alerts_raised == 0
+    assert bench.alerts.raised_count == 0
 
 
 def test_event_line_may_be_quiet_but_not_unplugged(tmp_path):
@@ -120,7 +120,7 @@ def test_standby_still_scores_and_ends_by_itself(tmp_path):
     assert "standby until 03:05" in problem
     assert sum(finding.is_scored for finding in bench.findings) == 1
     bench.wait(10)
-    assert bench.policy.alerts_raised == 0
+    assert bench.alerts.raised_count == 0
     bench.wait(1)
     assert bench.open_causes == ["no_readings"]
 
@@ -159,10 +159,10 @@ def test_bad_schedule_is_refused(tmp_path, value):
 
 def test_an_acknowledged_alert_does_not_reopen_during_standby(tmp_path):
     bench = Bench(tmp_path)
-    bench.policy.outlets[0].start()
+    bench.equipment.start()
     bench.wait(11)
-    [alert] = bench.policy.open_alerts()
-    bench.policy.acknowledge(alert.id, "carer")
+    [alert] = bench.alerts.open
+    bench.alerts.acknowledge(alert.id, "carer")
     bench.loop.clock.advance(24 * 3600 - 30)
     bench.sensor.hold_standby(300)
     bench.wait(299)

@@ -12,7 +12,7 @@ FALL = Event("fall", "urgent", "A fall")
 @pytest.mark.parametrize("harm", ["overwritten", "deleted"])
 def test_open_alerts_outlive_the_file(tmp_path, harm):
     bench = Bench(tmp_path)
-    first = bench.policy.raise_alert(FALL)
+    first = bench.alerts.raise_alert(FALL)
     path = tmp_path / "state" / DATABASE_NAME
     if harm == "deleted":
         path.unlink()
@@ -20,6 +20,6 @@ def test_open_alerts_outlive_the_file(tmp_path, harm):
         bench.database.read("PRAGMA wal_checkpoint(TRUNCATE)")
         path.write_bytes(b"\xff" * path.stat().st_size)
         bench.database.read("PRAGMA shrink_memory")
-    second = bench.policy.raise_alert(FALL)
+    second = bench.alerts.raise_alert(FALL)
     bench.database.mend()
-    assert [alert.id for alert in Bench(tmp_path).policy.open_alerts()] == [second.id, first.id]
+    assert [alert.id for alert in Bench(tmp_path).alerts.open] == [second.id, first.id]

@@ -17,7 +17,7 @@ class SteppedService:
         self._client = make_client(self.config.mqtt, "stepped")
         plans = [plan_sensor(self.config, sensor) for sensor in self.config.sensors]
         self.runtime = Runtime(self.config, plans, client=self._client, clock=self.clock)
-        self.policy = self.runtime.policy
+        self.alerts = self.runtime.alerts
         self.runtime.start()
         self._is_running = True
 
@@ -30,7 +30,7 @@ class SteppedService:
         self.runtime.loop.run_ready()
 
     def open_alerts(self, label=None):
-        return [alert for alert in self.policy.open_alerts() if label in (None, alert.label)]
+        return [alert for alert in self.alerts.open if label in (None, alert.label)]
 
     def stop(self):
         if self._is_running:

@@ -5,10 +5,10 @@ from functools import partial
 
 import pytest
 
-from pibayes.alerts.policy import Policy
 from pibayes.sensors.equipment import Equipment
 from pibayes.sensors.plan import plan_sensor
 from pibayes.sensors.sensor import Sensor
+from pibayes.service.alerts import Alerts
 from pibayes.service.config import Config, SensorConfig
 from pibayes.service.health import Health
 from pibayes.service.loop import Loop
@@ -21,16 +21,17 @@ from support.clock import FakeClock
 class Bench:
     def __init__(self, folder, model="fall", columns=("t", "ax", "ay", "az"), clock=None, **keys):
         self._again = partial(Bench, folder, model, columns, **keys)
-        self.findings = []
-        self.health = Health("en")
+        self.findings, self.alerts = [], None
+        self.states = []
+        """Every state that health would have published."""
+        self.health = Health("en", lambda: self.states.append(self.health.report()["state"]))
         self.loop = Loop(clock or FakeClock(), on_error=lambda error: pytest.fail(repr(error)))
         sensor = SensorConfig("s", "/dev/example", (model,), columns=columns, **keys)
         config = Config(folder / "c.toml", "d", folder / "state", (sensor,), timezone=UTC)
-        self.database = Database(config.state_dir, self.health)
+        self.database = Database(config.state_dir, self.health, on_salvage=self._store_again)
         store = AlertStore(self.database)
-        self.policy = Policy(config, self.loop, store)
-        equipment = Equipment("en", self.loop, store, self.policy, self.health)
-        self.policy.outlets.append(equipment)
+        self.alerts = Alerts(config, self.loop, store, lambda change: equipment.on_change(change))
+        self.equipment = equipment = Equipment("en", self.loop, self.alerts, self.health)
         self.sensor = Sensor(
             *plan_sensor(config, sensor)[:3],
             loop=self.loop,
@@ -42,9 +43,11 @@ class Bench:
         )
         self.sensor.start()
         self.states = [self.health.report()["state"]]
-        """Every state that health would have published."""
-        self.health.listeners.append(lambda: self.states.append(self.health.report()["state"]))
         self.sensor.opened(mid_stream=False)
+
+    def _store_again(self):
+        if self.alerts:
+            self.alerts.store_again()
 
     def restarted(self):
         self.database.close()
@@ -52,7 +55,7 @@ class Bench:
 
     @property
     def open_causes(self):
-        return [alert.features["cause"] for alert in self.policy.open_alerts()]
+        return [alert.features["cause"] for alert in self.alerts.open]
 
     def wait(self, seconds, sending=b""):
         """`sending` arrives every half second. It may be a function of the time."""

@@ -25,7 +25,7 @@ class SteppedKiosk:
         self.start()
 
     def __call__(self, name, **fields):
-        return self.service.runtime.control.commands[name](fields)
+        return self.service.runtime.commands[name](fields)
 
     def start(self):
         self.service = SteppedService(self._config, self._clock)

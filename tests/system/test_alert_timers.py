@@ -27,9 +27,9 @@ def start(configure, subscriber, cleanup):
 
 def labels_heard(service, subscriber):
     """All that was sent so far: a last alert shows when the subscriber has caught up."""
-    last = service.policy.raise_alert(Event("last", "routine", "Last"))
+    last = service.alerts.raise_alert(Event("last", "routine", "Last"))
     service.until(lambda: last.id in [a["id"] for a in subscriber.payloads("alert")])
-    count = service.policy.open_count
+    count = len(service.alerts.open)
     service.until(
         lambda: [listing["count"] for listing in subscriber.payloads("open")[-1:]] == [count]
     )
@@ -41,8 +41,8 @@ def test_an_urgent_alert_repeats_each_minute_whatever_the_wall_clock_does(
     start, subscriber, jump_hours
 ):
     service = start()
-    fall = service.policy.raise_alert(FALL)
-    service.policy.raise_alert(Event("door", "high", "Door"))
+    fall = service.alerts.raise_alert(FALL)
+    service.alerts.raise_alert(Event("door", "high", "Door"))
     service.pass_time(5)
     service.clock.wall += timedelta(hours=jump_hours)
     service.pass_time(54)
@@ -50,25 +50,25 @@ def test_an_urgent_alert_repeats_each_minute_whatever_the_wall_clock_does(
     service.pass_time(1)
     assert labels_heard(service, subscriber) == ["fall", "door", "fall"]
     assert len({m.payload for m in subscriber.on("alert") if b"Fall" in m.payload}) == 1
-    service.policy.acknowledge(fall.id, "nurse")
+    service.alerts.acknowledge(fall.id, "nurse")
     service.pass_time(120)
     assert labels_heard(service, subscriber).count("fall") == 2
 
 
 def test_an_alert_says_when_its_clock_is_unsure(start):
     service = start()
-    assert "not synchronised" not in service.policy.raise_alert(FALL).message
+    assert "not synchronised" not in service.alerts.raise_alert(FALL).message
     service.clock.synchronised = False
-    alert = service.policy.raise_alert(FALL)
+    alert = service.alerts.raise_alert(FALL)
     assert not alert.clock_synchronised
     assert "not synchronised" in alert.message
 
 
 def test_the_open_list_is_cut_but_keeps_the_most_severe(start, subscriber):
     service = start()
-    service.policy.raise_alert(FALL)
+    service.alerts.raise_alert(FALL)
     for _ in range(70):
-        service.policy.raise_alert(Event("door", "high", "Door"))
+        service.alerts.raise_alert(Event("door", "high", "Door"))
     service.until(lambda: [m for m in subscriber.payloads("open") if m["count"] == 71])
     alerts = subscriber.payloads("open")[-1]["alerts"]
     assert [alert["label"] for alert in alerts] == ["fall"] + ["door"] * (MAX_LISTED - 1)
@@ -77,16 +77,16 @@ def test_the_open_list_is_cut_but_keeps_the_most_severe(start, subscriber):
 def test_an_urgent_alert_passes_a_long_backlog(start, subscriber):
     service = start()
     for _ in range(200):
-        service.policy.raise_alert(Event("door", "high", "Door"))
-    service.policy.raise_alert(FALL)
+        service.alerts.raise_alert(Event("door", "high", "Door"))
+    service.alerts.raise_alert(FALL)
     labels = labels_heard(service, subscriber)
     assert (len(labels), labels.index("fall")) == (201, MAX_IN_FLIGHT)
 
 
 def test_an_urgent_alert_outlives_its_cause(start):
     service = start()
-    service.policy.raise_alert(FALL, "trapped")
-    service.policy.end("trapped", "restored")
+    service.alerts.raise_alert(FALL, "trapped")
+    service.alerts.end("trapped", "restored")
     assert service.open_alerts("fall")
 
 
@@ -111,7 +111,7 @@ def test_an_equipment_alert_is_one_until_it_recovers_even_across_a_restart(start
 @pytest.mark.parametrize("restart", [False, True])
 def test_an_acknowledged_fault_reopens_after_a_day(start, restart):
     service = start()
-    service.policy.acknowledge(report_fault(service)[0].id, "nurse")
+    service.alerts.acknowledge(report_fault(service)[0].id, "nurse")
     service.pass_time(23 * HOUR_S)
     if restart:
         service.stop()

@@ -39,7 +39,7 @@ class Site(SteppedService):
         return [a for a in self.open_alerts("equipment") if a.features["cause"] == "drift"]
 
     def export(self):
-        self.runtime.control.commands["save"]({})
+        self.runtime.commands["save"]({})
         return gather_export(self.config)
 
     def rows(self):
@@ -94,7 +94,7 @@ def test_a_model_without_sound_limits_still_scores(start, drift):
     site = start(drift)
     site.send([1, 500])
     assert site.open_alerts("fault")
-    assert ("drift.watch[0].edges" in json.dumps(site.runtime.health.report())) == bool(drift)
+    assert ("drift.watch[0].edges" in json.dumps(site.runtime.report())) == bool(drift)
 
 
 def test_the_laptop_reads_an_export(start, tmp_path, capsys):

@@ -149,14 +149,14 @@ def test_a_crash_is_told_with_its_length(configure, broker, cleanup, tmp_path):
     left = (tmp_path / "state/running").stat()
     service.stop()
     service = SteppedService(configure(), service.clock)
-    assert service.runtime.health.report()["news"] == []
+    assert service.runtime.report()["news"] == []
     service.stop()
     (tmp_path / "state/running").touch()
     os.utime(tmp_path / "state/running", (left.st_atime, left.st_mtime))
     service.clock.advance(1200)
     service = SteppedService(configure(), service.clock)
     cleanup.callback(service.stop)
-    (news,) = service.runtime.health.report()["news"]
+    (news,) = service.runtime.report()["news"]
     assert "Nothing was watching for up to 20 minutes" in news
 
 

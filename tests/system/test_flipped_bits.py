@@ -61,7 +61,7 @@ def test_open_alerts_stay_and_a_new_one_is_raised(
     sensor.write(faults([1]))
     service.until(lambda: any(alert.sensor == "door" for alert in service.open_alerts()))
     for command in ("reviews", "queue", "visits"):
-        service.runtime.control.commands[command]({})
-    assert service.runtime.control.commands["save"]({}) == {"on_disk": True}
+        service.runtime.commands[command]({})
+    assert service.runtime.commands["save"]({}) == {"on_disk": True}
     assert export_bytes(gather_export(service.config))
     assert "met an error" not in str(report()["problems"])

@@ -67,7 +67,7 @@ def start(board, wired, cleanup):
 
 
 def raise_alert(service, severity):
-    return service.policy.raise_alert(Event("fall", severity, "Fall"))
+    return service.alerts.raise_alert(Event("fall", severity, "Fall"))
 
 
 def levels(service, pin, steps):
@@ -75,7 +75,7 @@ def levels(service, pin, steps):
 
 
 def pin_problems(service):
-    return [text for text in service.runtime.health.report()["problems"] if "GPIO" in text]
+    return [text for text in service.runtime.report()["problems"] if "GPIO" in text]
 
 
 def test_bouncing_press_counts_once_and_release_adds_none(board):
@@ -153,7 +153,7 @@ def test_a_press_for_what_a_colleague_then_closes_leaves_the_next(board, start):
     service = start()
     first, second = (raise_alert(service, "urgent") for _ in range(2))
     board.press(ACK)
-    service.policy.acknowledge(first.id, "Li")
+    service.alerts.acknowledge(first.id, "Li")
     service.pass_time(0)
     assert service.open_alerts() == [second]
 

@@ -32,7 +32,7 @@ class Home:
         return json.loads(self.entities()["acknowledge"]["payload_press"])["id"]
 
     def show(self, severity):
-        alert = self.service.policy.raise_alert(Event("fall", severity, "Fall", place="{{ 7*7 }}"))
+        alert = self.service.alerts.raise_alert(Event("fall", severity, "Fall", place="{{ 7*7 }}"))
         self.service.until(lambda: alert.id in str(self.subscriber.payloads("shown")[-1]))
         return alert
 

@@ -49,7 +49,7 @@ class Lifts(SteppedService):
         self.sensor.received("".join(f"{line}\n" for line in lines).encode())
 
     def queue(self):
-        return [fault["unit"] for fault in self.runtime.control.commands["queue"]({})["faults"]]
+        return [fault["unit"] for fault in self.runtime.commands["queue"]({})["faults"]]
 
 
 @pytest.fixture
@@ -93,7 +93,7 @@ def test_a_repeat_raises_nothing_unless_it_brings_danger(configure, start):
     config = configure()
     service = start(config)
     service.send("A,2026-03-01T08:00,door")
-    service.policy.acknowledge(service.open_alerts()[0].id, "Li")
+    service.alerts.acknowledge(service.open_alerts()[0].id, "Li")
     for symptom, count in (("door", 1), ("trapped", 2), ("trapped", 2)):
         service.stop()
         service = start(config)
@@ -106,7 +106,7 @@ def test_a_repeat_raises_nothing_unless_it_brings_danger(configure, start):
 def test_a_yes_on_the_form_is_urgent_across_a_restart(configure, start, question):
     config = configure()
     service = start(config)
-    report = service.runtime.control.commands["report"]
+    report = service.runtime.commands["report"]
     report({"unit": "A", "symptom": "motor", question: False})
     report({"unit": "B", "symptom": "door", question: True})
     with pytest.raises(ValueError, match="true or false"):
@@ -117,7 +117,7 @@ def test_a_yes_on_the_form_is_urgent_across_a_restart(configure, start, question
 
 
 def symptoms(service):
-    return [f["symptom"] for f in service.runtime.control.commands["queue"]({})["faults"]]
+    return [f["symptom"] for f in service.runtime.commands["queue"]({})["faults"]]
 
 
 @pytest.mark.parametrize("at", ["2026-03-01", "2026-03-01T08:00"])
@@ -194,7 +194,7 @@ def test_staff_close_only_the_fault_that_they_were_shown(configure, start):
     config = configure()
     service = start(config)
     service.send("A,2026-03-01,lamp", "A,2026-03-01,困人")
-    commands = service.runtime.control.commands
+    commands = service.runtime.commands
     lamp = commands["queue"]({})["faults"][1]
     assert commands["restore"](lamp) == {"restored": 1}
     with pytest.raises(PibayesError, match="no such open fault"):
@@ -215,7 +215,7 @@ def test_a_seeded_log_keeps_each_row_and_reads_all_of_it(configure, start, tmp_p
 def test_a_crash_between_the_two_writes_loses_no_alert(configure, start):
     config = configure()
     service = start(config)
-    service.policy.raise_alert = lambda *_: None
+    service.alerts.raise_alert = lambda *_: None
     service.send("A,2026-03-01T08:00,trapped")
     assert not stored_alerts(config)
     for _ in range(2):
@@ -242,7 +242,7 @@ def test_an_unfinished_cry_for_help_alerts_again_once_answered(configure, start)
         service.pass_time(4)
         (alert,) = service.open_alerts()
         assert alert.severity == "urgent" and service.queue() == ["A"]
-        service.policy.acknowledge(alert.id, "Li")
+        service.alerts.acknowledge(alert.id, "Li")
     assert service.queue() == [] and service.sensor.counters()["skipped"] == 2
 
 

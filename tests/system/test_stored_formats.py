@@ -45,7 +45,7 @@ def test_a_database_opens_whole(tmp_path, stopped_broker, cleanup):
     service = SteppedService(config, clock)
     cleanup.callback(service.stop)
     service.pass_time(0)
-    commands = service.runtime.control.commands
+    commands = service.runtime.commands
     fall, fault = service.open_alerts()
     assert (fall.label, fault.unit) == ("fall", "A1")
     assert commands["reviews"]({})["cases"][0]["id"] == fall.id

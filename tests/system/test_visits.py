@@ -167,7 +167,7 @@ def test_the_button_starts_a_test_that_ends_and_clears_by_itself(
     falls = service.runtime.sensors.all[0].pipelines[0]
 
     def phase():
-        return service.runtime.control.commands["visit_state"]({})["phase"]
+        return service.runtime.commands["visit_state"]({})["phase"]
 
     service.pass_time(1)
     Device.pin_factory.pin(24).drive_low()

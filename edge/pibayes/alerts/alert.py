@@ -75,6 +75,15 @@ class Closing(NamedTuple):
         return json.dumps(self._asdict(), ensure_ascii=False)
 
 
+class Change(NamedTuple):
+    """One step in an alert's life."""
+
+    what: Literal["opened", "repeated", "closed"]
+    alert: Alert
+    key: str | None = None
+    closing: Closing | None = None
+
+
 def iso_time(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 

@@ -1,17 +1,9 @@
 """Which of a model's findings become alerts, and in what words."""
 
 from pibayes.alerts.alert import Event
-from pibayes.alerts.policy import Policy
 from pibayes.base.messages import Language
 from pibayes.pipeline import Finding, Pipeline
 from pibayes.service.config import SensorConfig
-
-
-def consider(
-    policy: Policy, language: Language, sensor: SensorConfig, pipeline: Pipeline, finding: Finding
-) -> None:
-    if finding.raises_alert:
-        policy.raise_alert(describe(language, sensor, pipeline, finding))
 
 
 def describe(

@@ -61,12 +61,9 @@ def run(arguments: argparse.Namespace) -> int:
         stops: list[int] = []
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda number, _: stops.append(number))
-        control = Control(memory.folder, loop, Health(config.language))
-        control.commands.update(
-            open=watcher.list_open, ack=watcher.acknowledge, retire=watcher.retire
-        )
+        commands = {"open": watcher.list_open, "ack": watcher.acknowledge, "retire": watcher.retire}
         if os.name == "posix" and not memory.is_taken:
-            control.start()
+            Control(memory.folder, loop, Health(config.language), commands).start()
         Link(config, watcher, loop).start()
         loop.call_every(1.0, watcher.tick)
         report_ready(loop)

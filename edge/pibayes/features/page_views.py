@@ -1,6 +1,6 @@
 """What the page asks of the service. Each answer is bounded, since it is made on the loop."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import islice, takewhile
 from typing import Any
 
@@ -9,27 +9,38 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
 from pibayes.features.drift_monitor.summary import DriftSummary
 from pibayes.features.walk_test.entries import VISIT_OVER
-from pibayes.sensors.keepers import Parts
 from pibayes.sensors.plan import SensorPlan
+from pibayes.service.control import Command
+from pibayes.service.parts import Feature, Services
 
 MAX_ALERTS = 50
 _EMERGENCY_FIELDS = ("id", "label", "message", "place")
 
 
-class PageViews:
-    def __init__(self, plans: Sequence[SensorPlan], parts: Parts) -> None:
-        self._config, self._policy, self._clock = parts.config, parts.policy, parts.loop.clock
-        self._commands = parts.control.commands
-        self._drift = DriftSummary(plans, parts)
+class PageViews(Feature):
+    def __init__(
+        self, plans: Sequence[SensorPlan], services: Services, commands: Mapping[str, Command]
+    ) -> None:
+        self._config, self._alerts, self._clock = (
+            services.config,
+            services.alerts,
+            services.loop.clock,
+        )
+        self._commands = commands
+        self._drift = DriftSummary(plans, services)
         walkers = [p.config for p in plans for each in p.pipelines if each.model.kind == "walks"]
         places = (sensor.place for sensor in (*walkers, *self._config.sensors))
         self._place = next(filter(None, places), None)
-        self._commands.update(
-            page_state=self._state, page_overview=self._overview, page_visit_start=self._start_visit
-        )
+
+    def commands(self) -> Mapping[str, Command]:
+        return {
+            "page_state": self._state,
+            "page_overview": self._overview,
+            "page_visit_start": self._start_visit,
+        }
 
     def _state(self, _: Request) -> dict[str, Any]:
-        urgent = list(takewhile(lambda each: each.severity == "urgent", self._policy.open_alerts()))
+        urgent = list(takewhile(lambda each: each.severity == "urgent", self._alerts.open))
         emergency = None
         if urgent:
             emergency = {key: getattr(urgent[0], key) for key in _EMERGENCY_FIELDS}
@@ -47,8 +58,8 @@ class PageViews:
     def _overview(self, _: Request) -> dict[str, Any]:
         return {
             "time": iso_time(self._clock.now()),
-            "alerts": [vars(alert) for alert in islice(self._policy.open_alerts(), MAX_ALERTS)],
-            "alert_count": self._policy.open_count,
+            "alerts": [vars(alert) for alert in islice(self._alerts.open, MAX_ALERTS)],
+            "alert_count": len(self._alerts.open),
             "health": self._commands["health"]({}),
             "reviews": self._commands["reviews"]({}),
             "queue": self._if_present("queue"),

@@ -1,19 +1,17 @@
 """The GPIO outlet: a buzzer, a status LED, and buttons."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from pibayes.alerts.alert import Alert, Closing, Event
-from pibayes.alerts.policy import Policy
+from pibayes.alerts.alert import Alert, Change, Event
 from pibayes.base.messages import Message
 from pibayes.outlets.gpio_pins import BOUNCE_S, PIN_FAILED, STUCK, Button, open_output
-from pibayes.service.config import Config
 from pibayes.service.config.gpio import OUTPUT_KEYS
-from pibayes.service.health import Health
-from pibayes.service.loop import Action, Loop
+from pibayes.service.loop import Action
+from pibayes.service.parts import Outlet, Services
 
 STEP_S = 0.25
 REOPEN_INTERVAL_S = 15.0
@@ -32,11 +30,13 @@ HELP_REASON = Message("The help button was pressed")
 BY_BUTTON = Message("button")
 
 
-class GpioOutlet:
+class GpioOutlet(Outlet):
     """Each pin fails, and is tried again, on its own."""
 
-    def __init__(self, config: Config, loop: Loop, policy: Policy, health: Health) -> None:
-        self.buttons: dict[str, Callable[[], Action]] = {
+    def __init__(self, services: Services, start_test: Action) -> None:
+        config, loop, health, _, alerts, _ = services
+        self._buttons: dict[str, Callable[[], Action]] = {
+            "start_button": lambda: start_test,
             "ack_button": lambda: partial(self._acknowledge, self._sounding),
             "help_button": lambda: self._call_for_help,
         }
@@ -44,7 +44,7 @@ class GpioOutlet:
         what the loop is then to do."""
         self._config = config
         self._loop = loop
-        self._policy = policy
+        self._alerts = alerts
         self._health = health
         self._devices: dict[str, Any] = {}
         self._down_since: dict[str, tuple[int, float]] = {}
@@ -56,18 +56,17 @@ class GpioOutlet:
         self._is_stopped = False
 
     def start(self) -> None:
-        self._health.listeners.append(self._follow_health)
         self._loop.call_every(STEP_S, self._step)
         self._loop.call_every(REOPEN_INTERVAL_S, self._open_missing)
         self._open_missing()
         self._follow_alerts()
-        self._follow_health()
 
-    def raised(self, alert: Alert) -> None:
-        self._follow_alerts(alert)
+    def tell(self, change: Change) -> None:
+        if change.what != "repeated":
+            self._follow_alerts(change.alert)
 
-    def closed(self, alert: Alert, closing: Closing) -> None:
-        self._follow_alerts(alert)
+    def tell_health(self, report: Mapping[str, Any]) -> None:
+        self._led_pattern = LED_PATTERNS[report["state"]]
 
     def stop(self) -> None:
         self._is_stopped = True
@@ -77,13 +76,13 @@ class GpioOutlet:
             self._close(key)
 
     def _follow_alerts(self, changed: Alert | None = None) -> None:
-        first = next(self._policy.open_alerts(), None)
+        first = next(iter(self._alerts.open), None)
         severity = first.severity if first and first.severity in BUZZER_PATTERNS else None
         before = self._sounding
         if severity is None:
             self._sounding = None
-        elif not (before and before.severity == severity and self._policy.find_open(before.id)):
-            alike = takewhile(lambda alert: alert.severity == severity, self._policy.open_alerts())
+        elif not (before and before.severity == severity and self._alerts.open.find(before.id)):
+            alike = takewhile(lambda alert: alert.severity == severity, self._alerts.open)
             self._sounding = min(alike, key=lambda alert: alert.sequence)
         if self._sounding is not before or (changed and changed.severity == severity):
             self._buzzer_pattern = BUZZER_PATTERNS[severity]
@@ -93,15 +92,12 @@ class GpioOutlet:
         self._buzzer_step = -pause_steps
         self._drive("buzzer", self._buzzer_pattern, self._buzzer_step)
 
-    def _follow_health(self) -> None:
-        self._led_pattern = LED_PATTERNS[self._health.report()["state"]]
-
     def _step(self) -> None:
         self._drive("buzzer", self._buzzer_pattern, self._buzzer_step)
         self._drive("led", self._led_pattern, self._led_step)
         self._buzzer_step += 1
         self._led_step += 1
-        for key in self.buttons.keys() & self._devices.keys():
+        for key in self._buttons.keys() & self._devices.keys():
             with self._guarding(key):
                 self._check_button(key, self._devices[key])
 
@@ -133,19 +129,19 @@ class GpioOutlet:
         return Button(pin, partial(self._pressed, key), open_s)
 
     def _pressed(self, key: str) -> None:
-        self._loop.post_at_once(self.buttons[key]())
+        self._loop.post_at_once(self._buttons[key]())
 
     def _acknowledge(self, sounding: Alert | None) -> None:
         """The one that was sounding at the press, whatever has opened or closed since."""
         if sounding is None:
             return
-        self._policy.acknowledge(sounding.id, BY_BUTTON.say(self._config.language))
+        self._alerts.acknowledge(sounding.id, BY_BUTTON.say(self._config.language))
         self._restart_buzzer(PAUSE_STEPS)
 
     def _call_for_help(self) -> None:
         language = self._config.language
         event = Event("help", "urgent", HELP.say(language), reasons=[HELP_REASON.say(language)])
-        self._policy.raise_alert(event, key="help")
+        self._alerts.raise_alert(event, key="help")
 
     @contextmanager
     def _guarding(self, key: str) -> Iterator[None]:

@@ -8,15 +8,14 @@ A device writes `homeassistant/<component>/<node_id(device)>/<object>/config` an
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from pibayes.alerts.alert import Alert, Closing
-from pibayes.alerts.policy import Policy
+from pibayes.alerts.alert import Alert, Change
 from pibayes.base.messages import Message
-from pibayes.service.broker import ONLINE_EXPIRES_S, Broker
-from pibayes.service.config import Config
-from pibayes.service.loop import Loop
+from pibayes.service.broker import ONLINE_EXPIRES_S, Handler
+from pibayes.service.parts import Outlet, Services
 
 BIRTH_TOPIC = "homeassistant/status"
 TIME_TO_READ_S = 3.0
@@ -55,18 +54,15 @@ def discovery_topic(device: str, name: str) -> str:
     return f"homeassistant/{COMPONENTS[name]}/{node_id(device)}/{name}/config"
 
 
-class HomeAssistantOutlet:
+class HomeAssistantOutlet(Outlet):
     """Shows one alert, and writes its id into the button's own discovery entry.
 
     So a press is an ordinary `ack`, and a late one can close nothing else. The button is
     given an id only once that alert has been on show long enough to be seen.
     """
 
-    def __init__(self, config: Config, broker: Broker, loop: Loop, policy: Policy) -> None:
-        self._config = config
-        self._broker = broker
-        self._loop = loop
-        self._policy = policy
+    def __init__(self, services: Services) -> None:
+        self._config, self._loop, _, _, self._alerts, self._broker = services
         self._shown_id = NO_ALERT_ID
         self._button_id: str | None = None
         self._turn = 0
@@ -75,25 +71,19 @@ class HomeAssistantOutlet:
         self._is_in_flight = False
         self._heard_birth = False
 
-    def start(self) -> None:
-        self._broker.on_connect.append(self._announce)
-        self._broker.subscribe(BIRTH_TOPIC, self._on_birth)
+    def topics(self) -> Mapping[str, Handler]:
+        return {BIRTH_TOPIC: self._on_birth}
 
-    def raised(self, alert: Alert) -> None:
-        self._show()
-
-    def closed(self, alert: Alert, closing: Closing) -> None:
-        self._show()
-
-    def stop(self) -> None:
-        pass
+    def tell(self, change: Change) -> None:
+        if change.what != "repeated":
+            self._show()
 
     def _on_birth(self, payload: bytes) -> None:
         if payload == b"online" and not self._heard_birth:
             self._heard_birth = True
-            self._loop.call_later(1.0, self._announce)
+            self._loop.call_later(1.0, self.on_connect)
 
-    def _announce(self) -> None:
+    def on_connect(self) -> None:
         """No template holds anything that a user wrote."""
         shown, health = self._broker.topic("shown"), self._broker.topic("health")
         self._describe(
@@ -135,7 +125,7 @@ class HomeAssistantOutlet:
         if self._is_in_flight or not self._broker.is_connected:
             return
         self._is_stale, self._is_in_flight = False, True
-        alert = next(self._policy.open_alerts(), None)
+        alert = next(iter(self._alerts.open), None)
         alert_id = alert.id if alert else NO_ALERT_ID
         if alert_id != self._shown_id:
             self._shown_id = alert_id
@@ -169,7 +159,7 @@ class HomeAssistantOutlet:
         return {
             "alarm": "ON" if alert and alert.severity != "routine" else "OFF",
             "text": text[:MAX_STATE_CHARACTERS],
-            "count": self._policy.open_count,
+            "count": len(self._alerts.open),
             **{
                 name: getattr(alert, name, None)
                 for name in ("id", "label", "severity", "place", "time", "message", "reasons")

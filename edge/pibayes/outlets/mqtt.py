@@ -2,22 +2,19 @@
 
 import json
 from collections import OrderedDict
+from collections.abc import Mapping
 from functools import partial
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
-from pibayes.alerts.alert import Alert, Closing
-from pibayes.alerts.policy import Policy
+from pibayes.alerts.alert import Change
 from pibayes.outlets.open_list import OpenList
-from pibayes.service.broker import Broker
-from pibayes.service.health import Health
-from pibayes.service.loop import Loop
-from pibayes.service.store.alerts import AlertStore
+from pibayes.service.broker import OwnTopicHandler
+from pibayes.service.parts import Outlet, Services
 
 MAX_IN_FLIGHT = 16
 LONG_BACKLOG = 100
-REPEAT_URGENT_S = 60.0
 RETRY_INTERVAL_S = 10.0
-HEALTH_INTERVAL_S = 30.0
+REMIND_TWIN_S = 30.0
 LOOK_FOR_AUDIENCE_S = 2.0
 RECORD_AFTER_S = 0.2
 
@@ -25,64 +22,51 @@ _Message: TypeAlias = tuple[Literal["alert", "closed"], str]
 """A topic's name and an alert's id."""
 
 
-class MqttOutlet:
+class MqttOutlet(Outlet):
     """Sends in order, a few at a time, since paho's own queue is unbounded and not on disk.
 
     The broker's acceptance is not delivery: whatever is open goes out again on every connect.
     """
 
-    def __init__(
-        self,
-        broker: Broker,
-        loop: Loop,
-        store: AlertStore,
-        policy: Policy,
-        health: Health,
-        open_list: OpenList,
-    ) -> None:
-        self.open_list = open_list
-        self._broker = broker
-        self._loop = loop
-        self._store = store
-        self._policy = policy
-        self._health = health
+    def __init__(self, services: Services) -> None:
+        self._broker, self._loop = services.broker, services.loop
+        self._alerts, self._store = services.alerts, services.alerts.store
+        self.open_list = OpenList(services)
+        self._report = ""
         self._waiting: OrderedDict[_Message, None] = OrderedDict()
         self._in_flight: set[_Message] = set()
         self._refused: list[_Message] = []
         self._accepted: list[_Message] = []
         self._list_is_stale = False
         self._list_in_flight = False
-        health.counters["alerts_open"] = lambda: policy.open_count
+
+    def own_topics(self) -> Mapping[str, OwnTopicHandler]:
+        return {self._broker.topic("open"): self._hear_list}
 
     def start(self) -> None:
-        self._broker.on_connect += [self._send_everything, self._send_health]
-        self._health.listeners.append(self._send_health)
-        self._broker.overhear(self._broker.topic("open"), self._hear_list)
         self._loop.attempt(self.open_list.load)
-        self._loop.call_every(HEALTH_INTERVAL_S, self._send_health)
-        self._loop.call_every(HEALTH_INTERVAL_S, self._remind_twin)
+        self._loop.call_every(REMIND_TWIN_S, self._remind_twin)
         self._loop.call_every(LOOK_FOR_AUDIENCE_S, self._look_for_audience)
         self._loop.call_every(RETRY_INTERVAL_S, self._retry_refused)
-        for alert in reversed(list(self._policy.open_alerts())):
-            self._repeat_later(alert)
 
-    def raised(self, alert: Alert) -> None:
-        self._list_is_stale = True
+    def tell(self, change: Change) -> None:
+        alert = change.alert
+        self._list_is_stale |= change.what != "repeated"
         is_held_up = self._broker.is_connected and len(self._waiting) > LONG_BACKLOG
-        if alert.severity == "urgent" and is_held_up:
+        if change.closing:
+            self.open_list.add_closing(alert, change.closing)
+            self._record_accepted()  # Or a crash now would have a closed alert raised again.
+            self._send(("closed", alert.id))
+        elif change.what == "opened" and alert.severity == "urgent" and is_held_up:
             self._publish(("alert", alert.id))  # Order gives way to someone on the floor.
         else:
             self._send(("alert", alert.id))
-        self._repeat_later(alert)
 
-    def closed(self, alert: Alert, closing: Closing) -> None:
-        self._list_is_stale = True
-        self.open_list.add_closing(alert, closing)
-        self._record_accepted()  # Or a crash now would have a closed alert raised again.
-        self._send(("closed", alert.id))
+    def tell_health(self, report: Mapping[str, Any]) -> None:
+        self._report = json.dumps(report, ensure_ascii=False)
+        self._send_health(retain=True)
 
     def stop(self) -> None:
-        self._broker.stop()
         self._record_accepted()
 
     def acknowledge_lost(self, alert_id: str, by: str) -> bool:
@@ -104,16 +88,7 @@ class MqttOutlet:
         self._list_is_stale = True
         self._send()
 
-    def _repeat_later(self, alert: Alert) -> None:
-        if alert.severity == "urgent":
-            self._loop.call_later(REPEAT_URGENT_S, partial(self._repeat, alert.id))
-
-    def _repeat(self, alert_id: str) -> None:
-        if alert := self._policy.find_open(alert_id):
-            self._repeat_later(alert)
-            self._send(("alert", alert_id))
-
-    def _send_everything(self) -> None:
+    def on_connect(self) -> None:
         self._record_accepted()
         self._waiting.clear()
         self._refused.clear()
@@ -121,7 +96,7 @@ class MqttOutlet:
             self._waiting["alert", alert_id] = None
             if is_closed:
                 self._waiting["closed", alert_id] = None
-        for alert in self._policy.open_alerts():  # In case the store failed one.
+        for alert in self._alerts.open:  # In case the store failed one.
             self._waiting["alert", alert.id] = None
         self._list_is_stale = True
         self._send_list()  # First, since a long backlog can overflow a subscriber's queue.
@@ -147,7 +122,7 @@ class MqttOutlet:
 
     def _payload(self, message: _Message) -> str | None:
         name, alert_id = message
-        if name == "alert" and (alert := self._policy.find_open(alert_id)):
+        if name == "alert" and (alert := self._alerts.open.find(alert_id)):
             return alert.to_json()
         stored = self._store.find(alert_id)
         if stored is None or name == "closed":
@@ -192,7 +167,6 @@ class MqttOutlet:
         if self._broker.audience.is_empty:
             self._send_health(retain=False)  # A retained one would have the broker write its disk.
 
-    def _send_health(self, retain: bool = True) -> None:
+    def _send_health(self, *, retain: bool) -> None:
         if self._broker.is_connected:
-            report = json.dumps(self._health.report(), ensure_ascii=False)
-            self._broker.publish(self._broker.topic("health"), report, retain=retain)
+            self._broker.publish(self._broker.topic("health"), self._report, retain=retain)

@@ -10,12 +10,9 @@ from itertools import islice
 from typing import Any
 
 from pibayes.alerts.alert import Alert, Closing, iso_time
-from pibayes.alerts.policy import Policy
 from pibayes.base.incoming import MAX_FIELD_CHARACTERS, read_request, text_field
 from pibayes.base.messages import Message
-from pibayes.service.clock import Clock
-from pibayes.service.health import Health
-from pibayes.service.store.alerts import AlertStore
+from pibayes.service.parts import Services
 from pibayes.service.store.notes import Notes
 
 MAX_LISTED = 50
@@ -32,21 +29,10 @@ LOST = Message(
 
 
 class OpenList:
-    def __init__(
-        self,
-        run: str,
-        policy: Policy,
-        store: AlertStore,
-        notes: Notes,
-        health: Health,
-        clock: Clock,
-    ) -> None:
-        self._run = run
-        self._policy = policy
-        self._store = store
-        self._notes = notes
-        self._health = health
-        self._clock = clock
+    def __init__(self, services: Services) -> None:
+        self._run, self._clock = services.broker.run, services.loop.clock
+        self._alerts, self._store = services.alerts, services.alerts.store
+        self._notes, self._health = Notes(services.database), services.health
         self._closings: dict[bool, deque[dict[str, Any]]] = {
             is_urgent: deque(maxlen=MAX_CLOSINGS) for is_urgent in (True, False)
         }
@@ -64,10 +50,10 @@ class OpenList:
     def payload(self) -> str:
         answered = [lost["closing"] for lost in self._lost.values() if "closing" in lost]
         listing = {
-            "count": self._policy.open_count,
-            "alerts": [vars(alert) for alert in islice(self._policy.open_alerts(), MAX_LISTED)],
+            "count": len(self._alerts.open),
+            "alerts": [vars(alert) for alert in islice(self._alerts.open, MAX_LISTED)],
             "closed": [*self._closings[True], *answered, *self._closings[False]],
-            "sequence": self._policy.sequence,
+            "sequence": self._alerts.sequence,
             "run": self._run,
         }
         return json.dumps(listing, ensure_ascii=False)
@@ -120,15 +106,15 @@ class OpenList:
         for closing in listing.get("closed", []):
             if closing["cause"] == "acknowledged":
                 alert_id, by = text_field(closing, "id"), text_field(closing, "by", "")
-                if not self._policy.acknowledge(alert_id, by):
+                if not self._alerts.acknowledge(alert_id, by):
                     self.close_lost(alert_id, by)
         alerts = listing["alerts"][:MAX_LISTED]
         for sequence in (listing.get("sequence"), *(alert.get("sequence") for alert in alerts)):
             if type(sequence) is int and sequence < MAX_SEQUENCE:
-                self._policy.skip_sequences_to(sequence)
+                self._alerts.skip_sequences_to(sequence)
         for alert in alerts:
             alert_id = text_field(alert, "id")
-            is_known = self._policy.find_open(alert_id) or self._store.find(alert_id)
+            is_known = self._alerts.open.find(alert_id) or self._store.find(alert_id)
             if alert["severity"] == "urgent" and not is_known and alert_id not in self._lost:
                 alert["message"] = alert["message"][:MAX_FIELD_CHARACTERS]
                 self._keep_lost(alert_id, {"message": text_field(alert, "message")})

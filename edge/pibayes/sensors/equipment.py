@@ -5,13 +5,13 @@ import math
 from collections.abc import Iterable
 from datetime import datetime
 
-from pibayes.alerts.alert import Alert, Closing, Event
-from pibayes.alerts.policy import Policy
+from pibayes.alerts.alert import Change, Event
 from pibayes.base.messages import Language, Message
+from pibayes.service.alerts import Alerts
 from pibayes.service.config import SensorConfig
 from pibayes.service.health import Health, State
 from pibayes.service.loop import Loop
-from pibayes.service.store.alerts import AlertStore
+from pibayes.service.parts import Feature
 
 REOPEN_AFTER_S = 24 * 3600.0
 HOLD_S = 30.0
@@ -33,16 +33,14 @@ UNPROVEN = Message(
 HEADLINE = Message("Equipment problem")
 
 
-class Equipment:
+class Equipment(Feature):
     """Each method may be called again and again; only a change costs anything."""
 
-    def __init__(
-        self, language: Language, loop: Loop, store: AlertStore, policy: Policy, health: Health
-    ) -> None:
+    def __init__(self, language: Language, loop: Loop, alerts: Alerts, health: Health) -> None:
         self._language = language
         self._loop = loop
-        self._store = store
-        self._policy = policy
+        self._store = store = alerts.store
+        self._alerts = alerts
         self._health = health
         self._faults: dict[str, Event] = {}
         self._ids: dict[str, str] = {}
@@ -117,7 +115,7 @@ class Equipment:
         self._quiet_until_s.pop(key, None)
         self._well_since_s.pop(key, None)
         self._mended_s[key] = self._loop.clock.monotonic_s()
-        self._policy.end(key, "recovered")
+        self._alerts.end(key, "recovered")
         self._store.forget_key(key)
         self._health.clear(_part(sensor, cause), MENDED, name=sensor.name, cause=cause)
 
@@ -128,16 +126,9 @@ class Equipment:
     def start(self) -> None:
         self._loop.call_every(_CHECK_INTERVAL_S, self._reopen_those_due)
 
-    def raised(self, alert: Alert) -> None:
-        pass
-
-    def closed(self, alert: Alert, closing: Closing) -> None:
-        for key, alert_id in self._ids.items():
-            if alert_id == alert.id:
-                self._quiet_until_s[key] = self._loop.clock.monotonic_s() + REOPEN_AFTER_S
-
-    def stop(self) -> None:
-        pass
+    def on_change(self, change: Change) -> None:
+        if change.closing and change.key and self._ids.get(change.key) == change.alert.id:
+            self._quiet_until_s[change.key] = self._loop.clock.monotonic_s() + REOPEN_AFTER_S
 
     def _reopen_those_due(self) -> None:
         for key in list(self._faults):
@@ -146,7 +137,7 @@ class Equipment:
     def _raise_if_due(self, key: str) -> None:
         now_s = self._loop.clock.monotonic_s()
         if self._quiet_until_s.get(key, now_s) <= now_s:
-            self._ids[key] = self._policy.raise_alert(self._faults[key], key).id
+            self._ids[key] = self._alerts.raise_alert(self._faults[key], key).id
 
     def _recall(self, key: str, alert_id: str, closing: str | None) -> None:
         self._ids[key] = alert_id

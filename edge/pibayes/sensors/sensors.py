@@ -9,11 +9,10 @@ from pibayes.sensors.equipment import Equipment
 from pibayes.sensors.keepers import Keeper
 from pibayes.sensors.plan import SensorPlan
 from pibayes.sensors.sensor import Sensor
-from pibayes.service.broker import Broker
-from pibayes.service.config import Config, SensorConfig
-from pibayes.service.control import Control
-from pibayes.service.health import Health
-from pibayes.service.loop import Loop
+from pibayes.service.broker import Handler
+from pibayes.service.config import SensorConfig
+from pibayes.service.control import Command
+from pibayes.service.parts import Feature, Services
 from pibayes.service.store.notes import Notes
 from pibayes.sources.serial_port import SerialPort
 from pibayes.sources.topic import TopicSource
@@ -21,21 +20,19 @@ from pibayes.sources.topic import TopicSource
 PORTS_STOP_TIMEOUT_S = 3.0
 
 
-class Sensors:
+class Sensors(Feature):
     def __init__(
         self,
-        config: Config,
+        services: Services,
         plans: Sequence[SensorPlan],
         *,
-        loop: Loop,
-        health: Health,
         equipment: Equipment,
-        broker: Broker,
-        control: Control,
-        notes: Notes,
         keepers: Mapping[str, Keeper],
         on_finding: Callable[[SensorConfig, Pipeline, Finding], None],
     ) -> None:
+        config, loop, health, database, _, broker = services
+        notes = Notes(database)
+        self._standby_topic = broker.topic("standby")
         self._loop = loop
         self.all = [
             Sensor(
@@ -58,11 +55,15 @@ class Sensors:
             else SerialPort(s.config.port, s.config.baud, loop, s, s.patience_s)
             for s in self.all
         ]
-        health.counters["sensors"] = lambda: {s.config.name: s.counters() for s in self.all}
-        control.commands["standby"] = self._set_standby
-        broker.subscribe(
-            broker.topic("standby"), lambda data: self._set_standby(read_request(data))
-        )
+
+    def commands(self) -> Mapping[str, Command]:
+        return {"standby": self._set_standby}
+
+    def topics(self) -> Mapping[str, Handler]:
+        return {self._standby_topic: lambda data: self._set_standby(read_request(data))}
+
+    def counters(self) -> Mapping[str, object]:
+        return {"sensors": {sensor.config.name: sensor.counters() for sensor in self.all}}
 
     def start(self) -> None:
         for sensor, port in zip(self.all, self._ports, strict=True):

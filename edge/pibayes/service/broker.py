@@ -2,9 +2,9 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.packettypes import PacketTypes
@@ -37,59 +37,39 @@ SUBSCRIBE_REFUSED = Message(
 )
 
 
-class _Subscription(NamedTuple):
-    handle: Callable[[bytes], object]
-    max_bytes: int
+Handler: TypeAlias = Callable[[bytes], object]
+"""Raises ValueError for a malformed message, which is then counted as dropped."""
+OwnTopicHandler: TypeAlias = Callable[[bytes, bool], object]
+"""Also learns whether the message was retained."""
 
 
 class Broker:
     """Everything here but paho's own callbacks runs on the loop's thread."""
 
-    def __init__(self, config: Config, client: Client, loop: Loop, health: Health) -> None:
+    def __init__(
+        self, config: Config, client: Client, loop: Loop, health: Health, on_connect: Action
+    ) -> None:
         self.is_connected = False
         """From when what the broker retained has been read."""
         self._is_linked = self.hears_itself = False
         self.run = os.urandom(4).hex()
         """Tells this process's messages from an earlier one's, or a twin's."""
         self.audience = Audience(health, has_buzzer="buzzer" in config.gpio)
-        self.on_connect: list[Action] = []
-        """Run after every connect, since the broker may have forgotten all that was retained."""
+        self.dropped = 0
+        self._on_connect = on_connect
         self._config = config
         self._client = client
         self._loop = loop
         self._health = health
         self._was_refused = self._is_stopping = False
-        self._subscriptions: dict[str, _Subscription] = {}
+        self._subscriptions: Mapping[str, Handler] = {}
         self._subscription_number: int | None = None
-        self._overheard: dict[str, Callable[[bytes, bool], object]] = {
-            self.topic("status"): self._hear_status
-        }
+        self._overheard: Mapping[str, OwnTopicHandler] = {}
         self._unanswered: dict[int, tuple[str, Callable[[bool], object] | None]] = {}
         self._refused: dict[str, ReasonCode] = {}
-        self._dropped = 0
-        health.counters.update(messages_dropped=lambda: self._dropped, run=lambda: self.run)
 
     def topic(self, name: str) -> str:
         return topic(self._config.device, name)
-
-    def subscribe(
-        self,
-        full_topic: str,
-        handle: Callable[[bytes], object],
-        max_bytes: int = MAX_INCOMING_BYTES,
-    ) -> None:
-        """Call before `start`. `handle` raises ValueError for a malformed message.
-
-        Malformed, oversized and retained messages are dropped and counted.
-        """
-        self._subscriptions[full_topic] = _Subscription(handle, max_bytes)
-
-    def overhear(self, full_topic: str, handle: Callable[[bytes, bool], object]) -> None:
-        """Like `subscribe`, for a topic that the device writes itself and may be unable to read.
-
-        `handle` also learns whether it was retained. Those come before `on_connect` is run.
-        """
-        self._overheard[full_topic] = handle
 
     def probe(self, full_topic: str, payload: str) -> None:
         """Publish, and take a refusal for no problem."""
@@ -114,7 +94,12 @@ class Broker:
         number = self._client.publish(full_topic, payload, 1, retain, properties).mid
         self._unanswered[number] = (full_topic, on_answer)
 
-    def start(self) -> None:
+    def start(
+        self, topics: Mapping[str, Handler], own_topics: Mapping[str, OwnTopicHandler]
+    ) -> None:
+        """The device may be unable to read `own_topics`, and that is no problem."""
+        self._subscriptions = topics
+        self._overheard = {**own_topics, self.topic("status"): self._hear_status}
         client, post = self._client, self._loop.post_at_once
         client.will_set(self.topic("status"), "offline", qos=1, retain=True)
         client.on_connect = lambda _c, _u, _f, reason, _p: post(partial(self._connected, reason))
@@ -165,8 +150,7 @@ class Broker:
 
     def _run_connect_actions(self, _was_accepted: bool) -> None:
         self.is_connected = self._is_linked
-        for action in self.on_connect:
-            self._loop.attempt(action)
+        self._on_connect()
 
     def _say_online(self, on_answer: Callable[[bool], object] | None = None) -> None:
         if not self._is_stopping:
@@ -226,10 +210,10 @@ class Broker:
         wanted, payload = self._subscriptions.get(message.topic), bytes(message.payload)
         if overheard := self._overheard.get(message.topic):
             self._loop.post(partial(self._handle, partial(overheard, payload, message.retain)))
-        elif wanted is None or message.retain or len(payload) > wanted.max_bytes:
+        elif wanted is None or message.retain or len(payload) > MAX_INCOMING_BYTES:
             self._loop.post(self._count_dropped)
         else:
-            self._loop.post(partial(self._handle, partial(wanted.handle, payload)))
+            self._loop.post(partial(self._handle, partial(wanted, payload)))
 
     def _handle(self, handle: Action) -> None:
         try:
@@ -238,4 +222,4 @@ class Broker:
             self._count_dropped()
 
     def _count_dropped(self) -> None:
-        self._dropped += 1
+        self.dropped += 1

@@ -6,6 +6,8 @@ import sys
 import time
 from datetime import UTC, datetime
 
+from pibayes.alerts.policy import Moment
+
 _TIMESYNCD_FLAG = "/run/systemd/timesync/synchronized"
 _TIME_ERROR = 5
 _TIMEX_BYTES = 512
@@ -22,6 +24,9 @@ class Clock:
     def now(self) -> datetime:
         """Only for telling people when."""
         return datetime.now(UTC)
+
+    def moment(self) -> Moment:
+        return Moment(self.now(), self.monotonic_s(), self.is_synchronised())
 
     def is_synchronised(self) -> bool:
         """timesyncd leaves a flag; of chrony and ntpd the kernel knows. Zeros only ask it."""

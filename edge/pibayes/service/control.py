@@ -9,10 +9,10 @@ import os
 import queue
 import socket
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, read_request
@@ -26,6 +26,9 @@ REQUEST_TIMEOUT_S = 2.0
 ANSWER_TIMEOUT_S = 30.0
 RETRY_INTERVAL_S = 15.0
 _MAX_ADDRESS_BYTES = 100
+
+Command: TypeAlias = Callable[[Request], dict[str, Any]]
+"""Runs on the loop's thread, and raises ValueError to refuse."""
 
 NO_SOCKET = Message(
     "Commands such as pibayes ack cannot reach the service ({cause}). Check the disk."
@@ -41,9 +44,10 @@ class NotRunningError(UnreachableError):
 
 
 class Control:
-    def __init__(self, state_dir: Path, loop: Loop, health: Health) -> None:
-        self.commands: dict[str, Callable[[Request], dict[str, Any]]] = {}
-        """Each runs on the loop's thread, and raises PibayesError or ValueError to refuse."""
+    def __init__(
+        self, state_dir: Path, loop: Loop, health: Health, commands: Mapping[str, Command]
+    ) -> None:
+        self._commands = commands
         self._state_dir = state_dir
         self._loop = loop
         self._health = health
@@ -89,7 +93,7 @@ class Control:
     def _answer(self, request: Request, reply: Callable[[dict[str, Any]], None]) -> None:
         answer = {"error": "the service could not do that. Read its log, or restart it."}
         try:
-            if command := self.commands.get(str(request.get("command"))):
+            if command := self._commands.get(str(request.get("command"))):
                 answer = command(request)
         except ValueError as error:
             answer = refusal_fields(error)

@@ -6,9 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from pibayes.base.messages import Message
-from pibayes.service.config import Config
-from pibayes.service.health import Health
-from pibayes.service.loop import Loop
+from pibayes.service.parts import Feature, Services
 
 FILE_NAME = "running"
 MARK_EVERY_S = 30.0
@@ -25,14 +23,12 @@ UNWATCHED_UNSURE = Message(
 )
 
 
-class Downtime:
+class Downtime(Feature):
     """The file's time is the last sign of life. It holds nothing, so a full disk can keep it."""
 
-    def __init__(self, config: Config, loop: Loop, health: Health) -> None:
-        self._config = config
-        self._loop = loop
-        self._health = health
-        self._path = config.state_dir / FILE_NAME
+    def __init__(self, services: Services) -> None:
+        self._config, self._loop, self._health, *_ = services
+        self._path = services.config.state_dir / FILE_NAME
 
     def start(self) -> None:
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""What is wrong at present, and the counters that go out with it."""
+"""What is wrong at present, and the latest news."""
 
 import logging
 from collections.abc import Callable
@@ -23,10 +23,8 @@ class Problem(NamedTuple):
 class Health:
     """Each part, such as "broker" or "sensor waist", has at most one problem at a time."""
 
-    def __init__(self, language: Language) -> None:
-        self.listeners: list[Callable[[], None]] = []
-        self.counters: dict[str, Callable[[], object]] = {}
-        """Each gives the value of one more key of the report."""
+    def __init__(self, language: Language, on_change: Callable[[], None] = lambda: None) -> None:
+        self._on_change = on_change
         self._language = language
         self._problems: dict[str, Problem] = {}
         self._news: list[str] = []
@@ -57,7 +55,6 @@ class Health:
             "state": "failed" if "failed" in states else "degraded" if states else "ok",
             "problems": [problem.text for problem in self._problems.values()],
             "news": self._news,
-            **{name: count() for name, count in self.counters.items()},
         }
 
     def _announce(self, change: str) -> None:
@@ -66,5 +63,4 @@ class Health:
 
     def announce(self) -> None:
         """Have the report sent now."""
-        for listener in self.listeners:
-            listener()
+        self._on_change()

@@ -13,6 +13,7 @@ from pibayes.service.config import Config
 from pibayes.service.config.kiosk import KioskConfig
 from pibayes.service.health import Health
 from pibayes.service.loop import Loop
+from pibayes.service.parts import Feature
 
 FIRST_RETRY_S = 1.0
 LAST_RETRY_S = 30.0
@@ -34,7 +35,7 @@ PROBLEMS = {
 log = logging.getLogger(__name__)
 
 
-class PageKeeper:
+class PageProcess(Feature):
     """The page ends when its standard input closes, so it cannot outlive even a killed service."""
 
     def __init__(self, config: Config, kiosk: KioskConfig, loop: Loop, health: Health) -> None:

@@ -1,42 +1,53 @@
 """What people ask of the policy, through MQTT or the command line."""
 
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from pibayes.alerts.alert import Event
-from pibayes.alerts.policy import Policy
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, read_request, text_field
 from pibayes.base.messages import Language, Message
-from pibayes.outlets.mqtt import MqttOutlet
-from pibayes.service.broker import Broker
-from pibayes.service.control import Control
+from pibayes.service.broker import Handler
+from pibayes.service.control import Command
+from pibayes.service.parts import Feature, Services
 
 TEST = Message("TEST ONLY, nothing has happened")
 TEST_REASON = Message("Someone ran pibayes check")
 
 
-def accept_requests(
-    policy: Policy, outlet: MqttOutlet, broker: Broker, control: Control, language: Language
-) -> None:
-    def acknowledge(request: Request, default_by: str | None = None) -> bool:
-        alert_id, by = text_field(request, "id"), text_field(request, "by", default_by)
-        return policy.acknowledge(alert_id, by) or outlet.acknowledge_lost(alert_id, by)
+class AlertRequests(Feature):
+    def __init__(
+        self,
+        services: Services,
+        lost_alerts: Callable[[], list[dict[str, Any]]],
+        acknowledge_lost: Callable[[str, str], bool],
+    ) -> None:
+        """A lost alert was open before the database lost its record."""
+        self._lost_alerts = lost_alerts
+        self._language, self._alerts = services.config.language, services.alerts
+        self._ack_topic = services.broker.topic("ack")
+        self._acknowledge_lost = acknowledge_lost
 
-    def acknowledge_locally(request: Request) -> dict[str, Any]:
-        if not acknowledge(request):
+    def commands(self) -> Mapping[str, Command]:
+        return {
+            "ack": self._acknowledge_locally,
+            "open": lambda _: {"alerts": [*self._lost_alerts(), *map(vars, self._alerts.open)]},
+            "test": lambda _: {"id": self._alerts.raise_alert(trial_event(self._language)).id},
+        }
+
+    def topics(self) -> Mapping[str, Handler]:
+        return {self._ack_topic: lambda data: self._acknowledge(read_request(data), "MQTT")}
+
+    def _acknowledge(self, request: Request, default_by: str | None = None) -> bool:
+        alert_id, by = text_field(request, "id"), text_field(request, "by", default_by)
+        return self._alerts.acknowledge(alert_id, by) or self._acknowledge_lost(alert_id, by)
+
+    def _acknowledge_locally(self, request: Request) -> dict[str, Any]:
+        if not self._acknowledge(request):
             raise PibayesError(
-                f"no alert with the id {request['id']!r} is open. Give no id to list them."
+                "no alert with the id {id!r} is open. Give no id to list them.", id=request["id"]
             )
         return {}
-
-    broker.subscribe(broker.topic("ack"), lambda data: acknowledge(read_request(data), "MQTT"))
-    control.commands.update(
-        ack=acknowledge_locally,
-        open=lambda _: {
-            "alerts": [*outlet.open_list.lost_alerts(), *map(vars, policy.open_alerts())]
-        },
-        test=lambda _: {"id": policy.raise_alert(trial_event(language)).id},
-    )
 
 
 def trial_event(language: Language) -> Event:

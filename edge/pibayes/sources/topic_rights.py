@@ -6,17 +6,16 @@ shows that it has no rules, or when it lies under the device's own name and thos
 """
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from pibayes.base.messages import Message
 from pibayes.sensors.plan import SensorPlan
-from pibayes.service.broker import Broker
+from pibayes.service.broker import OwnTopicHandler
 from pibayes.service.config import Config
-from pibayes.service.health import Health
-from pibayes.service.loop import Loop
 from pibayes.service.mqtt_client import topic
+from pibayes.service.parts import Feature, Services
 
 CHECK_EVERY_S = 1.0
 ANSWER_WITHIN_S = 1.5
@@ -38,19 +37,10 @@ def proof_file(config: Config, sensor_topic: str) -> Path:
     return config.state_dir / f"heard-{hashlib.sha256(account).hexdigest()[:12]}"
 
 
-class TopicRights:
-    def __init__(
-        self,
-        config: Config,
-        plans: Sequence[SensorPlan],
-        broker: Broker,
-        loop: Loop,
-        health: Health,
-    ) -> None:
+class TopicRights(Feature):
+    def __init__(self, services: Services, plans: Sequence[SensorPlan]) -> None:
+        config, self._loop, self._health, _, _, self._broker = services
         self._config = config
-        self._broker = broker
-        self._loop = loop
-        self._health = health
         self._unproven = {
             plan.config.name: (sensor_topic, plan.parser)
             for plan in plans
@@ -59,15 +49,16 @@ class TopicRights:
         self._probed_s: float | None = None
         self._has_no_rules = False
 
+    def own_topics(self) -> Mapping[str, OwnTopicHandler]:
+        return {probe_topic(self._config): self._hear_probe} if self._unproven else {}
+
     def start(self) -> None:
         if self._unproven:
-            self._broker.overhear(probe_topic(self._config), self._hear_probe)
             self._loop.call_every(CHECK_EVERY_S, self._check)
-            self._broker.on_connect.append(self._probe)
 
-    def _probe(self) -> None:
+    def on_connect(self) -> None:
         # Only once, since some brokers hang up on a forbidden message.
-        if self._probed_s is None:
+        if self._unproven and self._probed_s is None:
             self._probed_s = self._loop.clock.monotonic_s()
             self._broker.probe(probe_topic(self._config), "probe")
 

@@ -3,10 +3,8 @@
 import os
 import queue
 import sys
-import tempfile
 import threading
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from paho.mqtt.client import Client
@@ -21,12 +19,8 @@ from pibayes.outlets.home_assistant import COMPONENTS, discovery_topic
 from pibayes.service.audience import NO_SUBSCRIBERS
 from pibayes.service.clock import Clock
 from pibayes.service.config import Config
-from pibayes.service.health import Health
-from pibayes.service.loop import Loop
 from pibayes.service.mqtt_client import REFUSED, explain_failure, make_client, topic
 from pibayes.service.requests import trial_event
-from pibayes.service.store.alerts import AlertStore
-from pibayes.service.store.database import Database
 from pibayes.sources.topic_rights import ANSWER_WITHIN_S, UNPROVEN, probe_topic, proof_file
 
 ANSWER_TIMEOUT_S = 8.0
@@ -159,11 +153,8 @@ def _refused_topics(client: Any, topics: list[str]) -> list[str] | None:
 
 def _send_test_alert(client: Client, config: Config) -> Verdict:
     """With no service to hear an acknowledgement, it is not kept open in the real store."""
-    with tempfile.TemporaryDirectory() as folder:
-        database = Database(Path(folder), Health(config.language))
-        policy = Policy(config, Loop(Clock(), lambda _: None), AlertStore(database))
-        alert = policy.raise_alert(trial_event(config.language))
-        database.close()
+    policy = Policy(config.device, config.language, config.timezone)
+    alert = policy.open(trial_event(config.language), None, Clock().moment())[0].alert
     answers: queue.SimpleQueue[ReasonCode] = queue.SimpleQueue()
     client.on_publish = lambda _c, _u, _n, reason, _p: answers.put(reason)
     client.publish(topic(config.device, "alert"), alert.to_json(), qos=1)

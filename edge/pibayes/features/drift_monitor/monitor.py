@@ -15,6 +15,7 @@ from pibayes.sensors.equipment import Equipment
 from pibayes.service.config import SensorConfig
 from pibayes.service.health import Health
 from pibayes.service.loop import Loop
+from pibayes.service.parts import Feature
 from pibayes.service.store.database import Database
 
 DAY_S = 86_400.0
@@ -32,7 +33,7 @@ UNWATCHED = Message(
 )
 
 
-class DriftWatch:
+class DriftMonitor(Feature):
     """For one of a sensor's models."""
 
     def __init__(
@@ -60,7 +61,6 @@ class DriftWatch:
         loop.attempt(self._recall)
         pipeline.observers.append(lambda finding: loop.attempt(partial(self._observe, finding)))
         pipeline.on_new_model.append(lambda: loop.attempt(self._start_afresh))
-        database.on_salvage.append(self._note_news)
 
     def start(self) -> None:
         self._loop.call_every(SAVE_INTERVAL_S, self._tick)
@@ -82,7 +82,7 @@ class DriftWatch:
             )
             self._has_news = False
 
-    def _note_news(self) -> None:
+    def on_salvage(self) -> None:
         self._has_news = True
 
     def _observe(self, finding: Finding) -> None:

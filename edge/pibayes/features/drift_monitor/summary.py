@@ -9,8 +9,8 @@ from pibayes.drift.tally import Tally
 from pibayes.drift.words import describe
 from pibayes.features.drift_monitor.store import DriftStore
 from pibayes.pipeline import Pipeline
-from pibayes.sensors.keepers import Parts
 from pibayes.sensors.plan import SensorPlan
+from pibayes.service.parts import Services
 
 REFRESH_S = 60.0
 _MAX_NAMED = 4
@@ -21,9 +21,9 @@ STEADY = Message("No drift has been found.")
 
 
 class DriftSummary:
-    def __init__(self, plans: Sequence[SensorPlan], parts: Parts) -> None:
-        self._plans, self._database = plans, parts.database
-        self._language, self._clock = parts.config.language, parts.loop.clock
+    def __init__(self, plans: Sequence[SensorPlan], services: Services) -> None:
+        self._plans, self._database = plans, services.database
+        self._language, self._clock = services.config.language, services.loop.clock
         self._listing: list[dict[str, str]] = []
         self._made_s = float("-inf")
 

@@ -1,6 +1,6 @@
 """Installs a model over a configured one, or takes it back, between two readings."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pibayes.base.errors import PibayesError
@@ -11,7 +11,9 @@ from pibayes.kinds.load import load_model
 from pibayes.model.scorer import Model
 from pibayes.sensors.plan import SensorPlan, plan_models
 from pibayes.service.config import Config
+from pibayes.service.control import Command
 from pibayes.service.health import Health
+from pibayes.service.parts import Feature
 from pibayes.wire.base import Adaptable
 
 DAMAGED = Message(
@@ -35,7 +37,7 @@ class _Slot(NamedTuple):
         return f"{self.plan.config.name} ({self.model.name}, a {self.model.kind} model)"
 
 
-class Installer:
+class Installer(Feature):
     """The same steps whether the plans are a running service's or a stopped one's."""
 
     def __init__(self, config: Config, plans: Sequence[SensorPlan], health: Health) -> None:
@@ -43,8 +45,13 @@ class Installer:
         self._health = health
         self._files = InstalledModels(config.state_dir)
         self._slots = [_Slot(plan, place) for plan in plans for place in range(len(plan.slots))]
-        health.counters["models"] = self._in_use
         self._report_damage()
+
+    def commands(self) -> Mapping[str, Command]:
+        return {"install": self.install, "rollback": self.roll_back}
+
+    def counters(self) -> Mapping[str, object]:
+        return {"models": [self._describe(slot) for slot in self._slots]}
 
     def install(self, request: Request) -> dict[str, Any]:
         """`version` names a staged file; `sensor` and `model` narrow down what it replaces."""
@@ -128,9 +135,6 @@ class Installer:
 
     def _kept(self, slot: _Slot) -> list[str]:
         return self._files.versions.get(slot.name, [])
-
-    def _in_use(self) -> list[dict[str, Any]]:
-        return [self._describe(slot) for slot in self._slots]
 
     def _describe(self, slot: _Slot) -> dict[str, Any]:
         model = slot.model

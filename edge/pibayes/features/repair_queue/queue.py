@@ -2,11 +2,11 @@
 
 import heapq
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from pibayes.alerts.alert import Alert, Closing
+from pibayes.alerts.alert import Change
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
 from pibayes.base.messages import Message
@@ -17,9 +17,11 @@ from pibayes.kinds.outages.events import FaultEvent, make_event
 from pibayes.kinds.outages.extractor import COLUMNS
 from pibayes.kinds.outages.safety import ADDED
 from pibayes.kinds.outages.times import read_time
-from pibayes.sensors.keepers import Keeper, Parts
+from pibayes.sensors.keepers import Keeper
 from pibayes.sensors.plan import SensorPlan
 from pibayes.service.config import SensorConfig
+from pibayes.service.control import Command
+from pibayes.service.parts import Feature, Services
 
 MAX_QUEUED = 100
 MARK_INTERVAL_S = 60.0
@@ -31,12 +33,10 @@ _QUESTIONS = {
 }
 
 
-class Desk:
-    """An outlet too, since a fault with no readable time leaves the queue with its alert."""
-
-    def __init__(self, plans: Sequence[SensorPlan], parts: Parts) -> None:
-        config, self._loop, database, policy, self._broker, control = parts
-        self._lines = [LiftLine(config, plan, self._loop, database, policy) for plan in plans]
+class RepairQueue(Feature):
+    def __init__(self, plans: Sequence[SensorPlan], services: Services) -> None:
+        config, self._loop, _, database, alerts, self._broker = services
+        self._lines = [LiftLine(config, plan, self._loop, database, alerts) for plan in plans]
         self._language = config.language
         self._seeds: dict[str, list[FaultEvent]] = {}
         self._is_stale = False
@@ -44,31 +44,28 @@ class Desk:
         self.keepers: dict[str, Keeper] = {
             line.sensor.name: partial(self._feed, line) for line in self._lines
         }
-        policy.outlets.append(self)
-        control.commands.update(
-            queue=lambda _: self.listing(),
-            report=self._report,
-            restore=self._restore,
-            seed=self._seed,
-        )
-        # Ahead of any event, but after the outlets have started.
-        for line in self._lines:
-            self._loop.post_at_once(line.rebuild)
+
+    def commands(self) -> Mapping[str, Command]:
+        return {
+            "queue": lambda _: self.listing(),
+            "report": self._report,
+            "restore": self._restore,
+            "seed": self._seed,
+        }
 
     def start(self) -> None:
-        self._broker.on_connect.append(self._connected)
         for line in self._lines:
+            self._loop.attempt(line.rebuild)
             self._loop.call_every(MARK_INTERVAL_S, line.ledger.mark_alerted)
 
-    def raised(self, alert: Alert) -> None:
-        pass
+    def on_salvage(self) -> None:
+        for line in self._lines:
+            line.ledger.write_again()
 
-    def closed(self, alert: Alert, closing: Closing) -> None:
-        if any(alert.sensor == line.sensor.name for line in self._lines):
+    def on_change(self, change: Change) -> None:
+        """A fault with no readable time leaves the queue with its alert."""
+        if change.closing and any(change.alert.sensor == line.sensor.name for line in self._lines):
             self._changed()
-
-    def stop(self) -> None:
-        pass
 
     def listing(self) -> dict[str, Any]:
         waiting = [fault for line in self._lines for fault in line.waiting()]
@@ -144,7 +141,7 @@ class Desk:
             raise ValueError(f"{key} must be a time such as 2026-03-01T08:30, not {text!r}")
         return text
 
-    def _connected(self) -> None:
+    def on_connect(self) -> None:
         self._is_sending = False
         self._changed()
 
@@ -181,7 +178,3 @@ def choose_sensor(sensors: Sequence[SensorConfig], name: str) -> int:
     if name or len(names) != 1:
         raise PibayesError("name the lift sensor, one of: {names}.", names=", ".join(names))
     return 0
-
-
-def make_keepers(plans: Sequence[SensorPlan], parts: Parts) -> dict[str, Keeper]:
-    return Desk(plans, parts).keepers

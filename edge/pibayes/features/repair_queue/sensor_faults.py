@@ -7,7 +7,6 @@ from typing import Any, NamedTuple, cast
 
 from pibayes.alerts.alert import Alert, Event
 from pibayes.alerts.findings import describe
-from pibayes.alerts.policy import Policy
 from pibayes.base.kind import Ending, Row
 from pibayes.base.messages import Message
 from pibayes.features.repair_queue.fault_log import MAX_FAULTS, Ledger
@@ -20,6 +19,7 @@ from pibayes.kinds.outages.safety import Danger
 from pibayes.kinds.outages.times import read_time
 from pibayes.model.values import read_category
 from pibayes.sensors.plan import SensorPlan
+from pibayes.service.alerts import Alerts
 from pibayes.service.config import Config
 from pibayes.service.loop import Loop
 from pibayes.service.store.alerts import AlertStore
@@ -43,7 +43,7 @@ class Waiting(NamedTuple):
 
 class LiftLine:
     def __init__(
-        self, config: Config, plan: SensorPlan, loop: Loop, database: Database, policy: Policy
+        self, config: Config, plan: SensorPlan, loop: Loop, database: Database, alerts: Alerts
     ) -> None:
         self.sensor = plan.config
         (self._pipeline,) = plan.pipelines
@@ -51,12 +51,11 @@ class LiftLine:
         self.ledger = Ledger(FaultStore(database, self.sensor.name), self.extractor)
         self._language = config.language
         self._loop = loop
-        self._alerts = AlertStore(database)
-        self._policy = policy
+        self._stored = AlertStore(database)
+        self._alerts = alerts
         self._prefix = f"lift/{self.sensor.name}/"
         self._open: dict[str, Event] = {}
         self._pipeline.on_new_model.append(lambda: loop.call_later(0, self.rebuild))
-        database.on_salvage.append(self.ledger.write_again)
 
     def take(self, event: FaultEvent) -> int:
         """Store first and alert second, and let neither's failure stop the other. Counts rows."""
@@ -119,10 +118,10 @@ class LiftLine:
             if restored_at:
                 self._extract(event._replace(restored=stored.restored), stored.number)
                 self._open.pop(key, None)
-        for alert in self._alerts.with_key_prefix(self._prefix):
+        for alert in self._stored.with_key_prefix(self._prefix):
             ended = self.ledger.faults.get(str(alert.key).removeprefix(self._prefix))
             if ended and (ended.restored or ended.escalated):
-                self._policy.end(str(alert.key), "restored" if ended.restored else "escalated")
+                self._alerts.end(str(alert.key), "restored" if ended.restored else "escalated")
         self.ledger.mark_alerted()
 
     def waiting(self) -> Iterator[Waiting]:
@@ -200,27 +199,27 @@ class LiftLine:
     def _raise_once(self, key: str, event: Event) -> None:
         key = self._prefix + (_URGENT if event.severity == "urgent" else "") + key
         raised: list[bool] = []
-        self._loop.attempt(lambda: raised.append(self._alerts.has_key(key)))
+        self._loop.attempt(lambda: raised.append(self._stored.has_key(key)))
         if not any(raised):
-            self._policy.raise_alert(event, key)
+            self._alerts.raise_alert(event, key)
 
     def _raise_undated(self, row: Row) -> None:
         """Nothing shows that this is an old event, so an answered alert does not silence it."""
         key, event = f"{self._prefix}{_UNDATED}{row.key}", self._describe(row)
-        if row.urgency or not event.reported or not self._alerts.has_key(key):
-            self._policy.raise_alert(event, key)
+        if row.urgency or not event.reported or not self._stored.has_key(key):
+            self._alerts.raise_alert(event, key)
 
     def _end(self, ending: Ending, restored: str | None) -> None:
         if ending.cause == "restored":
             self._open.pop(ending.key, None)
             self._loop.attempt(partial(self.ledger.restore, ending.key, restored))
-        self._policy.end(self._prefix + ending.key, ending.cause)
+        self._alerts.end(self._prefix + ending.key, ending.cause)
 
     def _end_undated(self, event: FaultEvent) -> None:
         for key, alert in self._undated_alerts():
             is_same_unit = read_category(alert.unit) == read_category(event.unit)
             if is_same_unit and event.reported in (None, alert.reported):
-                self._policy.end(key, "restored")
+                self._alerts.end(key, "restored")
 
     def _undated_alerts(self) -> list[tuple[str, Alert]]:
-        return self._policy.open_with_prefix(self._prefix + _UNDATED)
+        return self._alerts.open.with_prefix(self._prefix + _UNDATED)

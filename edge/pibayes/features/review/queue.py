@@ -5,18 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from pibayes.alerts.alert import Alert, Closing, iso_time
+from pibayes.alerts.alert import Change, iso_time
 from pibayes.base.incoming import Request, read_request, text_field
 from pibayes.features.review.snippets import RecentSignal, unpack
 from pibayes.features.review.store import MAX_REVIEWS, ReviewStore
 from pibayes.features.review.unalerted import MAX_MINUTES_AGO, Unalerted
 from pibayes.pipeline import Finding
 from pibayes.sensors.sensor import Sensor
-from pibayes.service.broker import Broker
-from pibayes.service.control import Control
-from pibayes.service.loop import Loop
+from pibayes.service.broker import Handler
+from pibayes.service.control import Command
+from pibayes.service.parts import Feature, Services
 from pibayes.service.store.alerts import AlertStore
-from pibayes.service.store.database import Database
 
 VERDICTS = ("wrong", "right", "missed")
 MAX_LISTED = 100
@@ -25,17 +24,12 @@ _STORE_SIGNAL_AFTER_S = 0.1
 _ALERT_FIELDS = ("id", "time", "sensor", "model", "model_version", "label", "probability", "t")
 
 
-class ReviewQueue:
-    """An outlet, to keep the signal around each alert. A verdict never closes an alert."""
+class ReviewQueue(Feature):
+    """Also keeps the signal around each alert. A verdict never closes an alert."""
 
-    def __init__(
-        self,
-        sensors: Sequence[Sensor],
-        loop: Loop,
-        database: Database,
-        broker: Broker,
-        control: Control,
-    ) -> None:
+    def __init__(self, sensors: Sequence[Sensor], services: Services) -> None:
+        loop, database = services.loop, services.database
+        self._feedback_topic = services.broker.topic("feedback")
         self.store = ReviewStore(database)
         self.signals: dict[str, RecentSignal] = {}
         """By sensor name."""
@@ -52,26 +46,31 @@ class ReviewQueue:
                 unalerted = Unalerted(pipeline, signal, loop.clock)
                 pipeline.observers.append(partial(self._observe, unalerted))
                 self._unalerted.append((sensor.config.name, unalerted))
-        broker.subscribe(broker.topic("feedback"), lambda data: self._mark(read_request(data)))
-        control.commands.update(
-            mark=self._mark,
-            reviews=lambda _: {"count": self.store.count(), "cases": self.store.newest(MAX_LISTED)},
-            signal=lambda request: {"signal": unpack(self._snippet(text_field(request, "id")))},
-        )
+
+    def commands(self) -> Mapping[str, Command]:
+        return {
+            "mark": self._mark,
+            "reviews": lambda _: {
+                "count": self.store.count(),
+                "cases": self.store.newest(MAX_LISTED),
+            },
+            "signal": lambda request: {"signal": unpack(self._snippet(text_field(request, "id")))},
+        }
+
+    def topics(self) -> Mapping[str, Handler]:
+        return {self._feedback_topic: lambda data: self._mark(read_request(data))}
 
     def start(self) -> None:
         self._prune()
         self._loop.call_every(PRUNE_INTERVAL_S, self._prune)
 
-    def raised(self, alert: Alert) -> None:
+    def on_change(self, change: Change) -> None:
+        alert = change.alert
         signal = self.signals.get(alert.sensor or "")
-        if signal and alert.t is not None:
+        if change.what == "opened" and signal and alert.t is not None:
             self._unstored[alert.id] = partial(signal.copy().around, alert.t)
             # Not now: packing and committing it would hold up the alert's own delivery.
             self._loop.call_later(_STORE_SIGNAL_AFTER_S, partial(self._store_signal, alert.id))
-
-    def closed(self, alert: Alert, closing: Closing) -> None:
-        pass
 
     def stop(self) -> None:
         for alert_id in list(self._unstored):

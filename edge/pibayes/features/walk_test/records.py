@@ -9,8 +9,8 @@ from pibayes.features.walk_test.advice import ADVICE, assess
 from pibayes.features.walk_test.store import VisitStore
 from pibayes.features.walk_test.visit import Visit, new_id, new_visit, with_id
 from pibayes.pipeline import Pipeline
-from pibayes.sensors.keepers import Parts
 from pibayes.service.config import SensorConfig
+from pibayes.service.parts import Services
 from pibayes.service.store.database import DATABASE_NAME
 
 ALARM_COUNTS_FOR = timedelta(hours=12)
@@ -21,16 +21,16 @@ FOLLOW_UP = Message("A visitor needs follow-up for fall risk")
 
 class VisitRecords:
     def __init__(
-        self, sensor: SensorConfig, pipeline: Pipeline, parts: Parts, reviews: ReviewQueue
+        self, sensor: SensorConfig, pipeline: Pipeline, services: Services, reviews: ReviewQueue
     ) -> None:
-        self.store = VisitStore(parts.database)
+        self.store = VisitStore(services.database)
         self.revision = new_id()
         """Changes with the records, so that an open page knows to read them again."""
         self._pipeline, self._reviews = pipeline, reviews
-        self._policy, self._clock = parts.policy, parts.loop.clock
-        self._state_dir = parts.config.state_dir
+        self._alerts, self._clock = services.alerts, services.loop.clock
+        self._state_dir = services.config.state_dir
         # It says nothing of the visitor, since it is published. Staff find the visit by its id.
-        headline = FOLLOW_UP.say(parts.config.language)
+        headline = FOLLOW_UP.say(services.config.language)
         self._follow_up = Event("follow_up", "routine", headline, sensor.name, sensor.place)
 
     def new(self) -> Visit:
@@ -53,14 +53,14 @@ class VisitRecords:
             "advice": ADVICE[band].in_every_language(),
         }
         if band == "high" and not was_told and not self.has_open_alarm(visit):
-            visit["alert"] = self._policy.raise_alert(self._follow_up, _alert_key(visit)).id
+            visit["alert"] = self._alerts.raise_alert(self._follow_up, _alert_key(visit)).id
         elif band != "high" and visit["alert"]:
             visit = with_id(visit, "withdrawn", visit["alert"]) | {"alert": None}
         self.store.put(visit)
         self.revision = new_id()
         # Only now, so that a power cut cannot leave a high result with no alert.
         if band != "high":
-            self._policy.end(_alert_key(visit), "withdrawn")
+            self._alerts.end(_alert_key(visit), "withdrawn")
         return visit
 
     def follow_up_alarm(self, alert_id: str) -> Visit | None:
@@ -71,7 +71,7 @@ class VisitRecords:
         return None
 
     def has_open_alarm(self, visit: Visit) -> bool:
-        return any(map(self._policy.find_open, visit.get("alarms", [])))
+        return any(map(self._alerts.open.find, visit.get("alarms", [])))
 
     def erase(self, visits: list[Visit], by: str) -> list[str]:
         """The names of the files that may still hold them."""
@@ -82,7 +82,7 @@ class VisitRecords:
             if alert_id
         ]
         for visit in visits:
-            self._policy.acknowledge(visit["alert"] or "", by)
+            self._alerts.acknowledge(visit["alert"] or "", by)
         self._reviews.forget(
             {mark for visit in visits for mark in (visit["id"], *visit.get("tries", []))},
             alert_ids,

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Mapping
 from typing import Any
 
 from pibayes.base.errors import PibayesError
@@ -13,6 +14,8 @@ from pibayes.features.walk_test.store import MAX_VISITS
 from pibayes.features.walk_test.visit import Visit, new_id, with_answers, with_test
 from pibayes.features.walk_test.walk_test import NO_SCORE, WalkTest
 from pibayes.kinds.walks.extractor import stopwatch_features
+from pibayes.service.control import Command
+from pibayes.service.parts import Feature
 
 MAX_LISTED = 100
 
@@ -21,9 +24,12 @@ ALARM_OPEN = Message(
 )
 
 
-class StaffCommands:
+class StaffCommands(Feature):
     def __init__(self, test: WalkTest, records: VisitRecords) -> None:
         self._test, self._records = test, records
+
+    def commands(self) -> Mapping[str, Command]:
+        return {"visit_enter": self.enter, "visits": self.listing, "visit_delete": self.delete}
 
     def enter(self, request: Request) -> Visit:
         """It leaves the visitors' screen, and any test on it, alone."""

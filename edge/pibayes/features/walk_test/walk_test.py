@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from pibayes.alerts.alert import Alert, Closing
+from pibayes.alerts.alert import Alert, Change
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
 from pibayes.base.kind import Row
@@ -20,8 +20,9 @@ from pibayes.features.walk_test.records import VisitRecords
 from pibayes.features.walk_test.station import TRACE_HZ, Station
 from pibayes.features.walk_test.visit import Visit, new_id, with_answers, with_id, with_test
 from pibayes.pipeline import Pipeline
-from pibayes.sensors.keepers import Parts
 from pibayes.sensors.sensor import Sensor
+from pibayes.service.control import Command
+from pibayes.service.parts import Feature, Services
 from pibayes.service.store.notes import Notes
 
 CLEAR_AFTER_S = 60.0
@@ -40,22 +41,26 @@ LOST = Message("The device restarted, and that test was lost. Please do it again
 NO_SCORE = Message("These measures cannot be scored. Please try again, or ask the staff.")
 
 
-class WalkTest:
+class WalkTest(Feature):
     """An outlet too, since an alarm ends the visit in which it is raised."""
 
     def __init__(
         self,
         sensor: Sensor,
         pipeline: Pipeline,
-        parts: Parts,
+        services: Services,
         records: VisitRecords,
         reviews: ReviewQueue,
     ) -> None:
-        self._loop, self._policy, self._notes = parts.loop, parts.policy, Notes(parts.database)
+        self._loop, self._alerts, self._notes = (
+            services.loop,
+            services.alerts,
+            Notes(services.database),
+        )
         self._records = records
         self._sensor_name = sensor.config.name
         self._signal = reviews.signals[self._sensor_name]
-        self._station = Station(sensor, pipeline, parts.loop, self._measured)
+        self._station = Station(sensor, pipeline, services.loop, self._measured)
         self._visit: Visit = {}
         self._try = dict(_NOBODY)
         """The latest test, and who began it. `in_doubt`: another person may have done it."""
@@ -67,6 +72,15 @@ class WalkTest:
     @property
     def course_m(self) -> float:
         return self._station.course_m
+
+    def commands(self) -> dict[str, Command]:
+        return {
+            "visit_start": self.begin,
+            "visit_confirm": self.confirm,
+            "visit_hold": self.hold,
+            "visit_clear": self.clear,
+            "visit_state": lambda _: self.state(),
+        }
 
     def state(self) -> dict[str, Any]:
         station = self._station
@@ -184,7 +198,13 @@ class WalkTest:
         else:
             self._show(**shown)
 
-    def raised(self, alert: Alert) -> None:
+    def on_change(self, change: Change) -> None:
+        if change.what == "opened":
+            self._raised(change.alert)
+        elif change.closing:
+            self._closed(change.alert)
+
+    def _raised(self, alert: Alert) -> None:
         # The help button belongs to no sensor, so it is the visitor's only during a test.
         sources = (self._sensor_name, *([None] if self._shown["phase"] == "testing" else []))
         if alert.severity == "urgent" and alert.sensor in sources and self._visit:
@@ -195,14 +215,11 @@ class WalkTest:
             self._visit = self._records.save(visit) or visit
             self._show("retry", why=SEE_STAFF.in_every_language(), see_staff=True)
 
-    def closed(self, alert: Alert, closing: Closing) -> None:
+    def _closed(self, alert: Alert) -> None:
         if alert.severity == "urgent" and (visit := self._records.follow_up_alarm(alert.id)):
             self.follow_correction(visit)
         if self._shown.get("see_staff") and alert.id in self._visit["alarms"]:
             self._count_down()
-
-    def stop(self) -> None:
-        pass
 
     @property
     def _is_held(self) -> bool:

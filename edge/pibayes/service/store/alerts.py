@@ -27,7 +27,6 @@ class AlertStore:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._notes = Notes(database)
-        self.on_salvage = database.on_salvage
 
     def add(self, alert_id: str, sequence: int, payload: str, key: str | None) -> None:
         """Adding an open alert again replaces whatever a salvage made of it."""

@@ -47,9 +47,15 @@ SET_ASIDE = Message(
 class Database:
     """No content of the file and no fault of the disk reaches a store: it reads only sound rows."""
 
-    def __init__(self, state_dir: Path, health: Health, language: Language = "en") -> None:
-        self.on_salvage: list[Callable[[], None]] = []
-        """Run when rows may have been lost, to write again what is still known."""
+    def __init__(
+        self,
+        state_dir: Path,
+        health: Health,
+        language: Language = "en",
+        on_salvage: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`on_salvage` is run when rows may have been lost, to write again what is still known."""
+        self._on_salvage = on_salvage
         self._path = state_dir / DATABASE_NAME
         self._health = health
         self._language = language
@@ -162,8 +168,7 @@ class Database:
             self._save_what_can_be(cause if isinstance(cause, Harm) else None, failed)
         if failed is not None:
             failed.close()
-        for write_again in self.on_salvage:
-            write_again()
+        self._on_salvage()
 
     def _save_what_can_be(self, harm: Harm | None, failed: sqlite3.Connection | None) -> None:
         try:

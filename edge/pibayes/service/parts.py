@@ -1,0 +1,75 @@
+"""What the runtime joins. A part says what it offers and waits to be called; it registers nothing.
+
+Every method runs on the loop's thread, so none but `stop` may wait. Each does nothing by default.
+"""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from pibayes.alerts.alert import Change
+from pibayes.service.alerts import Alerts
+from pibayes.service.broker import Broker, Handler, OwnTopicHandler
+from pibayes.service.config import Config
+from pibayes.service.control import Command
+from pibayes.service.health import Health
+from pibayes.service.loop import Loop
+from pibayes.service.store.database import Database
+
+
+class Services(NamedTuple):
+    """What any part may use."""
+
+    config: Config
+    loop: Loop
+    health: Health
+    database: Database
+    alerts: Alerts
+    broker: Broker
+
+
+class Part:
+    def commands(self) -> Mapping[str, Command]:
+        """The local commands that it answers."""
+        return {}
+
+    def topics(self) -> Mapping[str, Handler]:
+        """The topics that it hears. Retained and oversized messages are dropped."""
+        return {}
+
+    def own_topics(self) -> Mapping[str, OwnTopicHandler]:
+        """Topics that the device itself writes. What they retain comes before `on_connect`."""
+        return {}
+
+    def counters(self) -> Mapping[str, object]:
+        """More keys for the health report."""
+        return {}
+
+    def start(self) -> None:
+        """Alerts that the last run left are open already."""
+
+    def on_connect(self) -> None:
+        """The broker may have forgotten all that was retained."""
+
+    def on_salvage(self) -> None:
+        """Stored rows may have been lost: write again what is still known."""
+
+    def stop(self) -> None:
+        pass
+
+
+class Outlet(Part):
+    """Tells people. A change is on disk before an outlet hears of it."""
+
+    def tell(self, change: Change) -> None:
+        raise NotImplementedError
+
+    def tell_health(self, report: Mapping[str, Any]) -> None:
+        pass
+
+
+class Feature(Part):
+    def on_change(self, change: Change) -> None:
+        """After the outlets have told of it."""
+
+    def save(self) -> None:
+        """Write what is only in memory."""
