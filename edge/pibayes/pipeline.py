@@ -37,7 +37,7 @@ class Finding:
 
     @property
     def label(self) -> str:
-        return self.prediction.basis[0].alert_label if self.row.suspicion else self.prediction.label
+        return self.prediction.model.alert_label if self.row.suspicion else self.prediction.label
 
     @property
     def probability(self) -> float | None:

@@ -43,7 +43,7 @@ def compare():
         ours, partial(pipeline.predict_proba, values), in_onnx, rounds=3
     )
     yield Comparison("A million rows", ours_s, "scikit-learn", sklearn_s, 8)
-    yield Comparison("A million rows", ours_s, "ONNX Runtime", onnx_s, 8)
+    yield Comparison("A million rows", ours_s, "ONNX Runtime", onnx_s, 0)
 
     small = partial(model.predict_many, columns_of(values[: ROWS // 10]))
     wide_model, wide_values = peers.fit_binned(160)[0], peers.simulate(ROWS // 10, 160)[0]

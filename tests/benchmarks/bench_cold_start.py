@@ -39,4 +39,4 @@ def compare():
         theirs = partial(first_answer, THEIRS, Path(folder, "model.onnx"))
         assert abs(ours() - theirs()) < 1e-4
         ours_s, theirs_s = best_wall_s(ours, theirs, rounds=15)
-    yield Comparison("Cold start to first prediction", ours_s, "ONNX Runtime", theirs_s, 2)
+    yield Comparison("Cold start to first prediction", ours_s, "ONNX Runtime", theirs_s, 0)

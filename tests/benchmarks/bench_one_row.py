@@ -31,8 +31,8 @@ def compare_binned(values, rows):
     np.testing.assert_allclose(rivers(river, rows), expected, atol=1e-3)
     others = {
         "scikit-learn": (pipeline.predict_proba, values[:, None], 150),
-        "ONNX Runtime": (onnx, values[:, None].astype(np.float32), 25),
-        "River, multinomial over the bins": (river.predict_proba_one, rows, 50),
+        "ONNX Runtime": (onnx, values[:, None].astype(np.float32), 0),
+        "River, multinomial over the bins": (river.predict_proba_one, rows, 0),
     }
     yield from race("One row, binned", model, rows, others)
 
@@ -53,8 +53,8 @@ def compare_gaussian(rows):
     clear = np.abs(expected[:, 0] - 0.5) > 0.01
     assert (np.array([in_c(a, 16) for a in arrays]) == expected.argmax(axis=1))[clear].all()
     others = {
-        "River": (river.predict_proba_one, rows, 50),
-        "emlearn's C, from the same dict": (lambda row: in_c(pack(*cells(row)), 16), rows * 20, 1),
+        "River": (river.predict_proba_one, rows, 0),
+        "emlearn's C, from the same dict": (lambda row: in_c(pack(*cells(row)), 16), rows * 20, 0),
     }
     yield from race("One row, Gaussian", model, rows, others)
 

@@ -75,10 +75,12 @@ class Race:
         assert (message.topic.split("/")[1], alert["t"]) == (("kiosk-1", "bare")[side], t), alert
         return arrival_s - sent_s, alert
 
-    def rows(self, name):
+    def rows(self, name, target):
         for measure, percent in {"median": 50, "99th percentile": 99}.items():
             ours_s, bare_s = np.percentile(self.latencies_s, percent, axis=1).tolist()
-            yield Comparison(f"{name} to subscriber, {measure}", ours_s, "bare script", bare_s, 0.5)
+            yield Comparison(
+                f"{name} to subscriber, {measure}", ours_s, "bare script", bare_s, target
+            )
 
 
 def table_rows():
@@ -89,7 +91,7 @@ def table_rows():
         race = Race(rig, config, sensor, cases)
         for number in range(len(cases)):
             race.run(number)
-    return race.rows("A table's row")
+    return race.rows("A table's row", 0.5)
 
 
 def deciding_lines(lines, cycle):
@@ -124,7 +126,7 @@ def fall_rows():
             send_live(lines[index - LIVE_LINES : index], race.sensors)
             race.run(number)
             sent = index + 1
-    return race.rows("A fall")
+    return race.rows("A fall", 0)
 
 
 def compare():

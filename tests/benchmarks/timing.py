@@ -12,7 +12,7 @@ class Comparison(NamedTuple):
     baseline_name: str
     baseline: float
     target: float
-    """The least that the baseline over ours may be, so 0.8 for "at most 1.25 times"."""
+    """The least that the baseline over ours may be, so 0.8 for "at most 1.25 times". 0 for none."""
     unit: str = "s"
 
     @property

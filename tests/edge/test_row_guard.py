@@ -137,7 +137,8 @@ def test_breaker_stops_the_model_until_a_new_one_comes(tmp_path, monkeypatch, sh
 
 def test_urgent_lift_fault_passes_the_breaker(monkeypatch):
     pipeline = Pipeline(load_model("lift-priority"))
-    monkeypatch.setattr(pipeline.model, "_log_odds", lambda _: math.nan)
+    not_numbers = dict.fromkeys(pipeline.model.classes, math.nan)
+    monkeypatch.setattr(pipeline.model.members[0], "probabilities", lambda _: not_numbers)
     finding = pipeline.judge(Row({"symptom": "trapped"}, urgency=Message("trapped")))
     assert (finding.raises_alert, finding.severity, finding.is_scored) == (True, "urgent", False)
 

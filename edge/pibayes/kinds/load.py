@@ -1,4 +1,4 @@
-"""Finds and opens a model file."""
+"""Finds and opens a model file, and checks that its kind can feed it."""
 
 import os
 from pathlib import Path
@@ -6,6 +6,8 @@ from pathlib import Path
 import pibayes_models
 from pibayes.base.errors import ModelError
 from pibayes.base.strict_json import parse_json
+from pibayes.kinds import KIND_NAMES, find_kind
+from pibayes.model.document import Node
 from pibayes.model.scorer import Model
 
 MAX_MODEL_BYTES = 64 * 2**20
@@ -38,10 +40,25 @@ def read_model(content: bytes, path: Path) -> Model:
     if len(content) > MAX_MODEL_BYTES:
         raise ModelError(f"{path}: a model file may be {MAX_MODEL_BYTES // 2**20} MB at most")
     try:
-        return Model(parse_json(content))
+        return _with_kind_checked(Model(parse_json(content)))
     except ModelError as error:
         raise ModelError(f"{path}: cannot use this model: {error}") from error
     except ValueError as error:
         raise ModelError(
             f"{path}: this is damaged, or is not a model file: {error}. Copy or train it again."
         ) from error
+
+
+def _with_kind_checked(model: Model) -> Model:
+    if model.kind == "table" and not model.extractor_settings:
+        return model  # There is nothing to check, and loading numpy would slow a cold start.
+    root = Node(model.document)
+    kind = find_kind(root["kind"].choice(KIND_NAMES))
+    try:
+        kind.make_extractor(model.extractor_settings)
+    except ValueError as error:
+        root.get("extractor", {}).fail(f"is wrong: {error}")
+    for name in model.inputs:
+        if kind.features is not None and name not in kind.features:
+            root["inputs"].fail(f"has {name!r}, which the {model.kind} extractor does not give")
+    return model

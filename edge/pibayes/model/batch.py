@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 from pibayes.base.errors import PibayesError
 from pibayes.model.document import MAX_MAGNITUDE
 from pibayes.model.member import Member
-from pibayes.model.number_terms import MAX_SQUARED_DISTANCE, CountTerm, GaussianTerm
-from pibayes.model.terms import BinnedTerm, Term
+from pibayes.model.terms import MAX_SQUARED_DISTANCE, BinnedTerm, CountTerm, GaussianTerm, Term
 from pibayes.model.values import read_category
 
 if TYPE_CHECKING:

@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pibayes.base.messages import Language, Message
 from pibayes.model.member import Member
-from pibayes.model.terms import CategoricalTerm, Term
-from pibayes.model.word_terms import WordsTerm
+from pibayes.model.terms import CategoricalTerm, Term, WordsTerm
 from pibayes.model.words import mask_digits
 
 if TYPE_CHECKING:

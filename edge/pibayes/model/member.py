@@ -1,26 +1,59 @@
-"""One naive Bayes model: priors and terms, with its lookups prepared for scoring one row."""
+"""One naive Bayes model: priors and terms, and the sum that scores one row."""
 
-import math
-from collections.abc import Mapping
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from math import exp, isclose
 from typing import Any
 
 from pibayes.model.document import Node
-from pibayes.model.features import read_terms
 from pibayes.model.inputs import Input
-from pibayes.model.lookups import RowSum, has_lookup, prepare_sum
 from pibayes.model.tables import safe_log
-from pibayes.model.terms import MAX_WEIGHT, Term
+from pibayes.model.terms import MAX_WEIGHT, BinnedTerm, CategoricalTerm, Term, read_terms
 
 _MAX_OFFSET = 1e6
-MAX_EXPONENT = 700.0
+_MAX_EXPONENT = 700.0
+
+
+class _LogOdds:
+    """The log odds of one class against the first, with each table laid out for one look-up.
+
+    A cell that is absent, unknown or spelt another way goes round by its term's own rules.
+    """
+
+    def __init__(self, terms: Sequence[Term], rival: int, start: float) -> None:
+        self._rival, self._start = rival, start
+        self._bins: list[tuple[str, list[float], list[float], Term]] = []
+        self._categories: list[tuple[str, dict[str, float], Term]] = []
+        for term in terms:
+            if isinstance(term, BinnedTerm):
+                edges, odds = term.lookup()
+                self._bins.append((term.input.name, edges, [row[rival] for row in odds], term))
+            elif isinstance(term, CategoricalTerm):
+                known = {text: term.evidence(text)[rival] for text in term.spellings.values()}
+                self._categories.append((term.input.name, known, term))
+
+    def of(self, row: Mapping[str, Any]) -> float:
+        total = self._start
+        for name, edges, odds, term in self._bins:
+            try:
+                total += odds[bisect_right(edges, row[name])]
+            except (KeyError, TypeError):
+                total += term.evidence(row.get(name))[self._rival]
+        for name, known, term in self._categories:
+            try:
+                total += known[row[name]]
+            except (KeyError, TypeError):
+                total += term.evidence(row.get(name))[self._rival]
+        return total
 
 
 class Member:
-    def __init__(self, node: Node, inputs: Mapping[str, Input], class_count: int) -> None:
+    def __init__(self, node: Node, inputs: Mapping[str, Input], classes: Sequence[str]) -> None:
+        self._classes, class_count = classes, len(classes)
         node.allow("counts", "priors", "calibration", "features")
         node["counts"].numbers(class_count, low=0)
         self.priors = node["priors"].numbers(class_count, low=0)
-        if not math.isclose(sum(self.priors), 1, rel_tol=1e-6):
+        if not isclose(sum(self.priors), 1, rel_tol=1e-6):
             node["priors"].fail(f"must add up to 1, not {sum(self.priors):.6g}")
         calibration = node.get("calibration", {})
         calibration.allow("scale", "offsets")
@@ -36,27 +69,27 @@ class Member:
             for feature in node["features"].items()
             for term in read_terms(feature, inputs, scale, class_count)
         ]
-        self._sums: list[RowSum] = []
-        self._other_terms: list[Term] = []
-        self.log_odds: RowSum | None = None
-        """With two classes: from a row to the log odds of the second."""
-        if class_count == 2:
-            self.log_odds = prepare_sum(self.terms, 0, self.start_log_odds[0])
-        else:
-            # A text is cut into words once, and not again for each class.
-            looked_up = [term for term in self.terms if has_lookup(term)]
-            self._other_terms = [term for term in self.terms if not has_lookup(term)]
-            self._sums = [prepare_sum(looked_up, *pair) for pair in enumerate(self.start_log_odds)]
+        tabled = [term for term in self.terms if _has_table(term)]
+        self._computed = [term for term in self.terms if not _has_table(term)]
+        self._log_odds = [_LogOdds(tabled, *pair) for pair in enumerate(self.start_log_odds)]
 
-    def probabilities(self, row: Mapping[str, Any]) -> tuple[float, ...]:
-        if self.log_odds is not None:
-            odds = math.exp(min(self.log_odds(row), MAX_EXPONENT))
-            return 1.0 / (1.0 + odds), odds / (1.0 + odds)
-        totals = [sum_row(row) for sum_row in self._sums]
-        for term in self._other_terms:
+    def probabilities(self, row: Mapping[str, Any]) -> dict[str, float]:
+        if len(self._classes) == 2 and not self._computed:  # The usual case needs no lists.
+            first, second = self._classes
+            total = self._log_odds[0].of(row)
+            # This way round, NaN passes the cap and reaches the breaker.
+            odds = exp(_MAX_EXPONENT if total > _MAX_EXPONENT else total)
+            whole = 1.0 + odds
+            return {first: 1.0 / whole, second: odds / whole}
+        totals = [log_odds.of(row) for log_odds in self._log_odds]
+        for term in self._computed:
             evidence = term.evidence(row.get(term.input.name))
             totals = [total + more for total, more in zip(totals, evidence, strict=True)]
         highest = max(0.0, *totals)
-        shares = [math.exp(total - highest) for total in (0.0, *totals)]
+        shares = [exp(total - highest) for total in (0.0, *totals)]
         whole = sum(shares)
-        return tuple(share / whole for share in shares)
+        return {label: share / whole for label, share in zip(self._classes, shares, strict=True)}
+
+
+def _has_table(term: Term) -> bool:
+    return isinstance(term, BinnedTerm | CategoricalTerm) and term.part is None

@@ -12,26 +12,35 @@ if TYPE_CHECKING:
 
 
 class Prediction:
-    """A label and probabilities. Everything else is worked out only when asked for.
+    """One member's probabilities for a row. All else is worked out only when asked for."""
 
-    `Model.predict_one` fills it in, which is quicker than an `__init__`.
-    """
+    __slots__ = ("_member", "_row", "model", "probabilities")
 
-    __slots__ = ("basis", "label", "probabilities")
-    label: str
-    probabilities: dict[str, float]
-    basis: tuple["Model", "Member", Mapping[str, Any]]
-    """The model, the member of it that spoke, and the row."""
+    def __init__(
+        self,
+        model: "Model",
+        member: "Member",
+        row: Mapping[str, Any],
+        probabilities: dict[str, float],
+    ) -> None:
+        self.model = model
+        self._member = member
+        self._row = row
+        self.probabilities = probabilities
+
+    @property
+    def label(self) -> str:
+        return self.model.label_for(self.probabilities)
 
     @property
     def left_out(self) -> dict[str, str]:
         """Inputs that gave no evidence, each `missing`, `unknown` or `unreadable`."""
-        return explain.weigh(*self.basis[1:]).left_out
+        return explain.weigh(self._member, self._row).left_out
 
     @property
     def has_evidence(self) -> bool:
         """False if the probabilities come from the prior alone."""
-        return explain.has_evidence(*self.basis[1:])
+        return explain.has_evidence(self._member, self._row)
 
     @property
     def reasons(self) -> list[str]:
@@ -39,7 +48,14 @@ class Prediction:
 
     def explain(self, language: Language) -> list[str]:
         """What weighed most for the label, strongest first."""
-        return explain.reasons(*self.basis, self.label, [*self.probabilities.values()], language)
+        return explain.reasons(
+            self.model,
+            self._member,
+            self._row,
+            self.label,
+            [*self.probabilities.values()],
+            language,
+        )
 
     def to_json(self, language: Language = "en") -> dict[str, Any]:
         return {

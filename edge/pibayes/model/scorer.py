@@ -3,12 +3,11 @@
 import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from math import exp
 from typing import TYPE_CHECKING, Any
 
 from pibayes.model.document import FORMAT, Node
 from pibayes.model.inputs import Input
-from pibayes.model.member import MAX_EXPONENT, Member
+from pibayes.model.member import Member
 from pibayes.model.prediction import Prediction
 
 if TYPE_CHECKING:
@@ -51,13 +50,9 @@ class Model:
         self.inputs = {source.name: source for source in inputs}
         if len(self.inputs) != len(inputs):
             root["inputs"].fail("names an input twice")
-        self._check_kind(root)
-        self.members = [
-            Member(node, self.inputs, len(self.classes)) for node in root["members"].items()
-        ]
+        self.members = [Member(node, self.inputs, self.classes) for node in root["members"].items()]
         if not self.members:
             root["members"].fail("must hold a model")
-        self._log_odds = self.members[0].log_odds if len(self.members) == 1 else None
 
     @cached_property
     def version(self) -> str:
@@ -67,61 +62,29 @@ class Model:
         content = json.dumps(self.document, sort_keys=True).encode()
         return hashlib.sha256(content).hexdigest()[:12]
 
-    def _check_kind(self, root: Node) -> None:
-        if self.kind == "table" and not self.extractor_settings:
-            return  # There is nothing to check, and loading the extractors would slow a cold start.
-        from pibayes.kinds import KIND_NAMES, find_kind
-
-        kind = find_kind(root["kind"].choice(KIND_NAMES))
-        try:
-            kind.make_extractor(self.extractor_settings)
-        except ValueError as error:
-            root.get("extractor", {}).fail(f"is wrong: {error}")
-        for name in self.inputs:
-            if kind.features is not None and name not in kind.features:
-                root["inputs"].fail(f"has {name!r}, which the {self.kind} extractor does not give")
-
     def predict_one(self, row: Mapping[str, Any]) -> Prediction:
         """Score one row. Absent, empty and unknown values add no evidence."""
         row = {**row}  # Reasons are worked out later, when the caller may have reused theirs.
-        log_odds = self._log_odds
-        if log_odds is None:
-            member, label, shares = self._vote(row)
-            probabilities = dict(zip(self.classes, shares, strict=True))
-        else:
-            # The usual case, written out: each call saved is a twentieth of the whole.
-            member, (first, second) = self.members[0], self.classes
-            total = log_odds(row)
-            # This way round, NaN passes the cap and reaches the breaker.
-            odds = exp(MAX_EXPONENT if total > MAX_EXPONENT else total)
-            of_first, of_second = 1.0 / (1.0 + odds), odds / (1.0 + odds)
-            probabilities = {first: of_first, second: of_second}
-            if self.threshold is None:
-                label = second if of_second > of_first else first
-            else:
-                label = self.classes[self.decide((of_first, of_second))]
-        prediction = Prediction()
-        prediction.label, prediction.probabilities = label, probabilities
-        prediction.basis = self, member, row
-        return prediction
-
-    def _vote(self, row: Mapping[str, Any]) -> tuple[Member, str, tuple[float, ...]]:
-        """The member that completes the majority speaks, so label, odds and reasons agree."""
+        if len(self.members) == 1:
+            (member,) = self.members
+            return Prediction(self, member, row, member.probabilities(row))
+        # The member that completes the majority speaks, so label, odds and reasons agree.
         shares = [member.probabilities(row) for member in self.members]
-        votes = [self.decide(own) for own in shares]
-        speaker = 0
-        if len(votes) > 1:
-            winner = max(votes, key=votes.count)
-            voters = [place for place, vote in enumerate(votes) if vote == winner]
-            voters.sort(key=lambda place: -shares[place][winner])
-            speaker = voters[: len(votes) // 2 + 1][-1]
-        return self.members[speaker], self.classes[votes[speaker]], shares[speaker]
+        votes = [self.label_for(own) for own in shares]
+        winner = max(votes, key=votes.count)
+        voters = [place for place, vote in enumerate(votes) if vote == winner]
+        voters.sort(key=lambda place: -shares[place][winner])
+        speaker = voters[: len(votes) // 2 + 1][-1]
+        return Prediction(self, self.members[speaker], row, shares[speaker])
 
     def predict_many(self, columns: "Columns") -> "NDArray[np.float64]":
         """Score whole columns. The result has a row for each row and a column for each class."""
         from pibayes.model.batch import predict_columns
 
         return predict_columns(self, columns)
+
+    def label_for(self, probabilities: Mapping[str, float]) -> str:
+        return self.classes[self.decide([*probabilities.values()])]
 
     def decide(self, shares: Sequence[float]) -> int:
         """The index of the label: the alert label from its threshold up, else the most probable."""

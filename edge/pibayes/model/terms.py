@@ -1,7 +1,7 @@
 """The terms of the naive Bayes sum. Each turns one input into a log likelihood for each class."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -9,12 +9,16 @@ from pibayes.base.messages import Language, Message
 from pibayes.model.dates import PARTS, VALUE_TITLES
 from pibayes.model.document import MAX_MAGNITUDE, Node
 from pibayes.model.inputs import Input
-from pibayes.model.tables import TABLE_KEYS, read_log_table
+from pibayes.model.tables import TABLE_KEYS, checked_logs, presence, read_log_table, safe_log
 from pibayes.model.values import bin_of, read_category
 
 MAX_WEIGHT = 1000.0
+MIN_VARIANCE = 1e-100
+MAX_SQUARED_DISTANCE = 1e200
+"""Keeps the sum finite however wild a reading is."""
 _PART_OF = Message("{title}, {part}")
-COMMON_KEYS = ("type", "input", "part", "weight")
+_COMMON_KEYS = ("type", "input", "part", "weight")
+_WORD_KEYS = (*_COMMON_KEYS, *TABLE_KEYS, "method", "words")
 
 
 class Term:
@@ -53,7 +57,7 @@ class Term:
 class CategoricalTerm(Term):
     def __init__(self, feature: Node, source: Input, scale: float, class_count: int) -> None:
         super().__init__(feature, source, scale, class_count)
-        feature.allow(*COMMON_KEYS, *TABLE_KEYS, "categories")
+        feature.allow(*_COMMON_KEYS, *TABLE_KEYS, "categories")
         categories = feature["categories"].texts()
         self.spellings = {read_category(category): category for category in categories}
         if len(self.spellings) != len(categories) or None in self.spellings:
@@ -84,7 +88,7 @@ class BinnedTerm(Term):
         self.logs = read_log_table(feature, len(self.edges) + 1, class_count)
 
     def _read_edges(self, feature: Node) -> list[float]:
-        feature.allow(*COMMON_KEYS, *TABLE_KEYS, "edges")
+        feature.allow(*_COMMON_KEYS, *TABLE_KEYS, "edges")
         edges = feature["edges"].numbers()
         if any(low >= high for low, high in pairwise(edges)):
             feature["edges"].fail("must strictly increase")
@@ -109,5 +113,130 @@ class BernoulliTerm(BinnedTerm):
     """Two bins: up to and including a number, and above it."""
 
     def _read_edges(self, feature: Node) -> list[float]:
-        feature.allow(*COMMON_KEYS, *TABLE_KEYS, "above")
+        feature.allow(*_COMMON_KEYS, *TABLE_KEYS, "above")
         return [math.nextafter(feature["above"].number(), math.inf)]
+
+
+class GaussianTerm(Term):
+    def __init__(self, feature: Node, source: Input, scale: float, class_count: int) -> None:
+        super().__init__(feature, source, scale, class_count)
+        feature.allow(*_COMMON_KEYS, "counts", "means", "variances")
+        feature["counts"].numbers(class_count, low=0)
+        self.means = feature["means"].numbers(class_count)
+        self.variances = feature["variances"].numbers(class_count, low=MIN_VARIANCE)
+        self.log_peaks = [-math.log(math.tau * variance) / 2 for variance in self.variances]
+
+    def log_likelihoods(self, value: float) -> Sequence[float]:
+        return [
+            peak - min((value - mean) ** 2 / variance, MAX_SQUARED_DISTANCE) / 2
+            for peak, mean, variance in zip(self.log_peaks, self.means, self.variances, strict=True)
+        ]
+
+
+class CountTerm(Term):
+    """One column of a multinomial feature."""
+
+    def __init__(self, feature: Node, source: Input, scale: float, logs: list[float]) -> None:
+        super().__init__(feature, source, scale, len(logs))
+        self.logs = logs
+
+    def read(self, raw: Any) -> float | None:
+        count = self.input.read(raw)
+        return None if count is None or count < 0 else count
+
+    def log_likelihoods(self, value: float) -> Sequence[float]:
+        return [value * log for log in self.logs]
+
+
+class WordsTerm(Term):
+    logs: dict[str, list[float]]
+    """What each word's presence adds."""
+
+
+class MultinomialWordsTerm(WordsTerm):
+    def __init__(self, feature: Node, source: Input, scale: float, class_count: int) -> None:
+        super().__init__(feature, source, scale, class_count)
+        feature.allow(*_WORD_KEYS, "once", "damping")
+        self._once = feature.get("once", False).flag()
+        self._damping = feature.get("damping", 0).number(0, 1)
+        words = feature["words"].texts()
+        self.logs = dict(zip(words, read_log_table(feature, len(words), class_count), strict=True))
+
+    def log_likelihoods(self, value: list[str]) -> Sequence[float] | None:
+        known = list(
+            filter(None, map(self.logs.get, dict.fromkeys(value) if self._once else value))
+        )
+        if not known:
+            return None
+        divisor = len(known) ** self._damping
+        return [sum(logs) / divisor for logs in zip(*known, strict=True)]
+
+
+class BernoulliWordsTerm(WordsTerm):
+    def __init__(self, feature: Node, source: Input, scale: float, class_count: int) -> None:
+        super().__init__(feature, source, scale, class_count)
+        feature.allow(*_WORD_KEYS, "texts")
+        words = feature["words"].texts()
+        counts = feature["counts"].table(len(words), class_count)
+        texts = feature["texts"].numbers(class_count, low=0)
+        if any(count > most for row in counts for count, most in zip(row, texts, strict=True)):
+            feature["counts"].fail("has a word in more texts than there were")
+        shares = presence(counts, texts, feature["smoothing"].numbers(class_count, low=0))
+        present = checked_logs(feature["probabilities"], shares, class_count)
+        absent = [[safe_log(1 - share) for share in row] for row in shares]
+        self._all_absent = [math.fsum(row[c] for row in absent) for c in range(class_count)]
+        self.logs = {
+            word: [yes - no for yes, no in zip(with_it, without_it, strict=True)]
+            for word, with_it, without_it in zip(words, present, absent, strict=True)
+        }
+
+    def log_likelihoods(self, value: list[str]) -> Sequence[float]:
+        known = filter(None, map(self.logs.get, dict.fromkeys(value)))
+        return [sum(logs) for logs in zip(self._all_absent, *known, strict=True)]
+
+
+_WORD_METHODS = {"multinomial": MultinomialWordsTerm, "bernoulli": BernoulliWordsTerm}
+
+
+def _words_term(feature: Node, source: Input, scale: float, class_count: int) -> Term:
+    term_class = _WORD_METHODS[feature["method"].choice(_WORD_METHODS)]
+    term: Term = term_class(feature, source, scale, class_count)
+    return term
+
+
+_ONE_INPUT: dict[str, tuple[Callable[[Node, Input, float, int], Term], str]] = {
+    "categorical": (CategoricalTerm, "category"),
+    "binned": (BinnedTerm, "number"),
+    "bernoulli": (BernoulliTerm, "number"),
+    "gaussian": (GaussianTerm, "number"),
+    "words": (_words_term, "text"),
+}
+
+
+def read_terms(
+    feature: Node, inputs: Mapping[str, Input], scale: float, class_count: int
+) -> list[Term]:
+    feature_type = feature["type"].choice([*_ONE_INPUT, "multinomial"])
+    if feature_type == "multinomial":
+        feature.allow("type", "inputs", "weight", *TABLE_KEYS)
+        logs = read_log_table(feature, len(feature["inputs"].texts()), class_count)
+        return [
+            CountTerm(feature, _find_input(name, inputs, "number"), scale, row)
+            for name, row in zip(feature["inputs"].items(), logs, strict=True)
+        ]
+    make_term, input_type = _ONE_INPUT[feature_type]
+    if "part" in feature.mapping():
+        feature["part"].choice([name for name, part in PARTS.items() if part.type == input_type])
+        input_type = "date"
+    return [
+        make_term(feature, _find_input(feature["input"], inputs, input_type), scale, class_count)
+    ]
+
+
+def _find_input(name: Node, inputs: Mapping[str, Input], wanted_type: str) -> Input:
+    found = inputs.get(name.text())
+    if found is None:
+        name.fail(f"is {name.value!r}, which is not among the model's inputs")
+    if found.type != wanted_type:
+        name.fail(f"must be a {wanted_type}, but {name.value!r} is a {found.type}")
+    return found

@@ -6,8 +6,8 @@ import numpy as np
 
 from pibayes.model.batch import term_log_odds
 from pibayes.model.document import Node
-from pibayes.model.features import read_terms
 from pibayes.model.inputs import Input
+from pibayes.model.terms import read_terms
 from pibayes_trainer.base.dataset import Column, Dataset, Floats, Indices
 from pibayes_trainer.base.folds import Fold, make_folds
 from pibayes_trainer.base.recipe import Recipe

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pibayes.base.errors import PibayesError
-from pibayes.model.number_terms import MIN_VARIANCE
+from pibayes.model.terms import MIN_VARIANCE
 from pibayes_trainer.base.dataset import Column, Dataset, Floats
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting import bins

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from pibayes.model.number_terms import MIN_VARIANCE
 from pibayes.model.scorer import Model
 from pibayes.model.tables import presence, smoothed
+from pibayes.model.terms import MIN_VARIANCE
 from pibayes.model.values import bin_of, read_category
 from pibayes_trainer.fitting.tables import Feature, listed
 from pibayes_trainer.retraining.confirmed_cases import Lesson
