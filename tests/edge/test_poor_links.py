@@ -106,6 +106,7 @@ def test_lost_packets_are_an_alert_about_the_link(tmp_path, wire, lost_share):
     assert (bench.open_causes, bench.alerts.raised_count) == (["no_readings"], 1)
     assert "arrive damaged" in problems(bench)
     assert not any(finding.raises_alert for finding in bench.findings)
+    assert not any(finding.raises_alert for finding in bench.findings)
 
 
 def test_link_near_the_limit_of_damage_stays_one_alert(tmp_path):
