@@ -17,6 +17,7 @@ from pibayes.base.readings import Readings
 from pibayes.guard.splices import SpliceFilter
 from pibayes.kinds.falls import gaps as fall_gaps
 from pibayes.kinds.falls.features import AFTER_S, BEFORE_S, FEATURES, describe_impacts
+from pibayes.kinds.falls.filled_gaps import MAX_FILLED_S, find_filled_gaps
 from pibayes.kinds.falls.gaps import MIN_GAP_S, SIDE_S, PossibleFall, Upright
 
 IMPACT_G = 1.3
@@ -125,7 +126,7 @@ class FallExtractor:
             # The sample just before a window is kept too: to interpolate from, or as a gap's edge.
             t = self._signal[0]
             edge = max(int(np.searchsorted(t, self._described_until_t - _GAP_LAG_S)) - 1, 0)
-            needed = int(np.searchsorted(t, t[edge] - max(BEFORE_S, SIDE_S))) - 1
+            needed = int(np.searchsorted(t, t[edge] - max(BEFORE_S, MAX_FILLED_S + SIDE_S))) - 1
             self._signal = self._signal[:, max(needed, 0) :][:, -MAX_HELD_SAMPLES:].copy()
         return rows
 
@@ -154,25 +155,28 @@ class FallExtractor:
         rows = list(zip(times.tolist(), self._describe(times[:ready]), strict=False))
         t = self._signal[0]
         gaps = (np.flatnonzero(t[1:] - t[:-1] > MIN_GAP_S) + 1).tolist()
-        for place in [0, *gaps] if t[0] == self._start_t else gaps:
+        lost_from = {place: place for place in gaps} | find_filled_gaps(self._signal)
+        for place in sorted([0, *lost_from] if t[0] == self._start_t else lost_from):
             gap_t = float(t[place]) + _GAP_LAG_S
             if gap_t > until_t:
                 next_t = min(next_t, gap_t)
-            elif gap_t > self._described_until_t and (fall := self._judge_gap(place)):
+            elif gap_t > self._described_until_t and (
+                fall := self._judge_gap(lost_from.get(place, 0), place)
+            ):
                 rows.append((gap_t, self._suspect(fall)))
         self._upright.learn(self._signal, min(until_t - _GAP_LAG_S, float(t[-1])))
         self._described_until_t = until_t
         self.due_t = next_t + AFTER_S
         return [row for _, row in sorted(rows, key=lambda timed: timed[0])]
 
-    def _judge_gap(self, place: int) -> PossibleFall | None:
-        """The gap before this sample; for a stretch's first, whatever came before the stretch."""
+    def _judge_gap(self, lost_from: int, place: int) -> PossibleFall | None:
+        """The gap before `place`; for a stretch's first, whatever came before the stretch."""
         t = self._signal[0]
         after = self._signal[:, place : np.searchsorted(t, t[place] + AFTER_S + TIME_SLACK_S)]
         if not place and self._ended_in_fall:
             return None
         self._upright.learn(self._signal, float(t[place]))
-        before = self._before(place) if place else self._last_heard
+        before = self._before(lost_from) if place else self._last_heard
         if not before.size:
             return fall_gaps.at_start(after)
         return fall_gaps.across_gap(before, after, self._upright.direction)
