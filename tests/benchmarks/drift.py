@@ -11,6 +11,7 @@ import numpy as np
 
 from pibayes.drift.profile import read_profile
 from pibayes.drift.tally import Tally
+from pibayes.kinds import find_kind
 from pibayes.kinds.load import load_model
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.recipe import Recipe, read_recipe
@@ -45,7 +46,7 @@ def wearers(data):
         others = {name: rows for name, rows in people.items() if name not in tested}
         document = fit([item for item in extracted if item.person not in tested], recipe)
         model = Model(document | {"drift": wearers_profile(Model(document), others)})
-        profile = read_profile(model)
+        profile = read_profile(model, find_kind(model.kind))
         for rows in (people[name] for name in tested if not name.startswith("umafall")):
             healthy.append(compare_rows(model, profile, rows))
             starts = range(0, len(rows) - ROWS_FOR_WEARERS + 1, 30)
@@ -70,7 +71,9 @@ def wearers(data):
 def lifts(path):
     model = load_model("lift-priority")
     log, recipe = read_log_for(model, path, Recipe(kind="outages"))
-    periods = list(play_log(model, Tally(read_profile(model)), log.faults, recipe))
+    periods = list(
+        play_log(model, Tally(read_profile(model, find_kind(model.kind))), log.faults, recipe)
+    )
     print(f"{path.name}: {len(periods)} periods; past a limit:")
     for day, drifted in periods:
         for found in drifted:

@@ -8,6 +8,7 @@ from pibayes.drift.profile import MIN_ROWS, read_profile
 from pibayes.drift.tally import KEPT_PERIODS, Tally
 from pibayes.features.drift_monitor.store import DriftStore
 from pibayes.features.drift_monitor.summary import DriftSummary
+from pibayes.kinds import find_kind
 from pibayes.service.clock import Clock
 from pibayes.service.health import Health
 from pibayes.service.store.database import Database
@@ -19,7 +20,7 @@ from pibayes.service.store.database import Database
 )
 def test_staff_read_the_drift_of_the_model_in_use(tmp_path, alert_days, version, state, words):
     model = load_model("fall")
-    tally = Tally(read_profile(model))
+    tally = Tally(read_profile(model, find_kind(model.kind)))
     for is_alert in [False] * KEPT_PERIODS + [True] * alert_days:
         for _ in range(2 * MIN_ROWS):
             tally.add({}, is_alert)
@@ -28,7 +29,9 @@ def test_staff_read_the_drift_of_the_model_in_use(tmp_path, alert_days, version,
         entry = {"model_version": version or model.version, "periods": tally.periods}
         DriftStore(database, "waist", 0).write(entry)
         config = SimpleNamespace(name="waist", language="zh")
-        plan = SimpleNamespace(config=config, pipelines=[SimpleNamespace(model=model)])
+        plan = SimpleNamespace(
+            config=config, pipelines=[SimpleNamespace(model=model, kind=find_kind(model.kind))]
+        )
         parts = SimpleNamespace(
             config=config, database=database, loop=SimpleNamespace(clock=Clock())
         )

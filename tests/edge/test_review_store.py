@@ -1,7 +1,8 @@
 import numpy as np
 
+from pibayes.base.export_format import unpack
 from pibayes.features.review import store as reviews
-from pibayes.features.review.snippets import RecentSignal, unpack
+from pibayes.features.review.snippets import RecentSignal
 from pibayes.service.health import Health
 from pibayes.service.store.database import Database
 

@@ -5,7 +5,8 @@ from datetime import timedelta
 
 import pytest
 
-from pibayes.features.review.export import export_bytes, gather_export
+from pibayes.base.export_format import export_bytes
+from pibayes.features.review.export import gather_export
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Pipeline
 from pibayes_trainer.cli import main as trainer

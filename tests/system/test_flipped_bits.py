@@ -8,7 +8,8 @@ import random
 
 import pytest
 
-from pibayes.features.review.export import export_bytes, gather_export
+from pibayes.base.export_format import export_bytes
+from pibayes.features.review.export import gather_export
 from pibayes.service.store.database import DATABASE_NAME
 from support.clock import FakeClock
 from support.database import fill_every_table

@@ -7,6 +7,7 @@ from scipy import stats
 from pibayes.drift.profile import MAX_KEYS, read_profile
 from pibayes.drift.statistics import Difference, compare_bins, compare_categories
 from pibayes.drift.tally import KEPT_PERIODS, Tally
+from pibayes.kinds import find_kind
 from pibayes.kinds.load import load_model
 from pibayes_trainer.cli import main
 from pibayes_trainer.drift.page import p_value
@@ -75,7 +76,7 @@ def test_the_device_finds_significance_without_scipy(freedom):
 
 
 def test_counts_are_bounded():
-    tally = Tally(read_profile(load_model("lift-priority")))
+    tally = Tally(read_profile(load_model("lift-priority"), find_kind("outages")))
     for day in range(20):
         for number in range(400):
             tally.add({"symptom": f"code{day}x{number}"}, False)

@@ -4,8 +4,9 @@ import zipfile
 import polars as pl
 import pytest
 
+from pibayes.base.export_format import unpack
 from pibayes.commands.demo import signal as moves
-from pibayes.features.review.snippets import RecentSignal, unpack
+from pibayes.features.review.snippets import RecentSignal
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.cli import main
 from pibayes_trainer.retraining.picture import draw_signal

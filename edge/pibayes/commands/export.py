@@ -6,18 +6,15 @@ from datetime import datetime
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError
+from pibayes.base.export_format import export_bytes
 from pibayes.base.messages import Message
-from pibayes.features.review.export import export_bytes, gather_export
+from pibayes.features.review.export import ONLY_IN_MEMORY, gather_export
 from pibayes.service.config import INSTALLED_CONFIG, load_config
 from pibayes.service.control import NotRunningError, ask
 from pibayes.service.store.files import write_durably
 
 SAVED = Message(
     "Saved {path}, with cases to review: {count}. Next, on the laptop: pibayes-trainer review"
-)
-ONLY_IN_MEMORY = (
-    "the service cannot write its database, so the newest cases would be missing. "
-    "Free some space, wait 15 s and try again."
 )
 
 

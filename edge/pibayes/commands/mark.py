@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError
+from pibayes.base.export_format import VERDICTS
 from pibayes.base.messages import Message
 from pibayes.service.config import load_config
 from pibayes.service.control import ask, login_name
@@ -16,7 +17,7 @@ NO_ROW = Message(
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", type=Path, metavar="CONFIG", help="the service's configuration")
-    parser.add_argument("verdict", choices=("wrong", "right", "missed"))
+    parser.add_argument("verdict", choices=VERDICTS)
     parser.add_argument("id", nargs="?", metavar="ID", help="the alert's, for wrong or right")
     parser.add_argument("--minutes-ago", type=float, metavar="N", help="when it was missed")
     parser.add_argument("--sensor", help="which one missed it, if there are several")

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, TypeAlias
 
+from pibayes.base.kind import Kind
 from pibayes.base.messages import Message
 from pibayes.drift.statistics import OTHER, Difference, compare_bins, compare_categories
-from pibayes.kinds import find_kind
 from pibayes.model.document import MAX_MAGNITUDE, Node
 from pibayes.model.inputs import Input
 from pibayes.model.scorer import Model
@@ -32,7 +32,7 @@ Counts: TypeAlias = dict[str, float]
 class Watched:
     """One feature, or the alert rate. With no `counts`, the site's own past is its reference."""
 
-    def __init__(self, node: Node, model: Model) -> None:
+    def __init__(self, node: Node, model: Model, kind: Kind) -> None:
         node.allow("input", "type", "edges", "counts", "limit", "rows", "settles")
         self.type = node["type"].choice(("number", "category", "text", "alerts"))
         if self.type == "alerts":
@@ -41,7 +41,7 @@ class Watched:
             self.input, self.title = model.inputs[name], model.inputs[name].title
             node["type"].choice([self.input.type])
         else:
-            node["input"].choice([*model.inputs, *(find_kind(model.kind).features or ())])
+            node["input"].choice([*model.inputs, *(kind.features or ())])
             self.input = Input(Node({"name": name, "type": self.type}))
             self.title = _TITLES.get(name, self.input.title)
         self.limit = node["limit"].number(0, 1)
@@ -131,7 +131,7 @@ class Comparison(NamedTuple):
         return self.difference.distance > self.watched.limit and self.difference.is_significant
 
 
-def read_profile(model: Model) -> list[Watched]:
+def read_profile(model: Model, kind: Kind) -> list[Watched]:
     """Empty if the model has no `drift` key. Raises ModelError if that is unsound."""
     if "drift" not in model.document:
         return []
@@ -141,7 +141,7 @@ def read_profile(model: Model) -> list[Watched]:
     root.allow("format", "watch")
     if len(nodes := root["watch"].items()) > MAX_WATCHED:
         root["watch"].fail(f"may have {MAX_WATCHED} entries at most")
-    return [Watched(node, model) for node in nodes]
+    return [Watched(node, model, kind) for node in nodes]
 
 
 def values_of(

@@ -10,9 +10,9 @@ from flask import Flask, Response, abort, jsonify, request
 from werkzeug.exceptions import HTTPException
 
 from pibayes.base.errors import PibayesError
+from pibayes.base.export_format import export_bytes
 from pibayes.base.incoming import Request, read_request, text_field
-from pibayes.commands.export import ONLY_IN_MEMORY
-from pibayes.features.review.export import export_bytes, gather_export
+from pibayes.features.review.export import ONLY_IN_MEMORY, gather_export
 from pibayes.features.walk_test.sheet import read_visits, sheet_bytes
 from pibayes.page.gate import Gate, RefusalError
 from pibayes.page.origin import add_headers, refuse_other_sites

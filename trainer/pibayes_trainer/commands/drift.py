@@ -7,6 +7,7 @@ from pathlib import Path
 from pibayes.base.errors import ModelError, PibayesError
 from pibayes.base.messages import Message
 from pibayes.drift.profile import read_profile
+from pibayes.kinds import find_kind
 from pibayes.kinds.load import load_model
 from pibayes_trainer.base.recipe import LOG_KEYS, Recipe, add_options, with_options
 from pibayes_trainer.drift.page import render_page, summarise
@@ -40,7 +41,7 @@ def run(arguments: argparse.Namespace) -> int:
             "check. To see whether it suits yours: pibayes-trainer evaluate MODEL VISITS.csv"
         )
     try:
-        profile = read_profile(model)
+        profile = read_profile(model, find_kind(model.kind))
     except ModelError as error:
         raise PibayesError(f"{arguments.model}: {error}. Train it again.") from error
     if not profile:

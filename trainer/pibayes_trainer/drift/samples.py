@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pibayes.base.errors import ModelError, PibayesError
+from pibayes.base.export_format import EXPORT_FORMAT
 from pibayes.base.messages import Message
 from pibayes.drift.profile import Comparison, Watched
 from pibayes.drift.tally import KEPT_PERIODS, Tally
-from pibayes.features.review.export import EXPORT_FORMAT
 from pibayes.model.document import Node
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.recipe import Recipe

@@ -15,6 +15,7 @@ from pibayes.drift.profile import (
     fold_rare,
     values_of,
 )
+from pibayes.kinds import find_kind
 from pibayes.model.document import MAX_MAGNITUDE, Node
 from pibayes.model.inputs import Input
 from pibayes.model.scorer import Model
@@ -102,7 +103,7 @@ def _profile(
             entry["edges"] = _edges(model.inputs[entry["input"]], rows)
             if not entry["edges"]:
                 continue
-        watched = Watched(Node(entry | {"limit": 1}), model)
+        watched = Watched(Node(entry | {"limit": 1}), model, find_kind(model.kind))
         values = values_of(watched, rows, alerts)
         counts = watched.reference = _reference(watched, values)
         if sum(counts.values()) < MIN_ROWS:

@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
-from pibayes.features.review.queue import VERDICTS
+from pibayes.base.export_format import VERDICTS
 
 SHEET_FORMAT = 1
 _PACKED = re.compile(r"pibayes-review-([0-9]{1,6}):([\w=-]+)")

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from pibayes.base.errors import PibayesError
+from pibayes.base.export_format import EXPORT_FORMAT
 from pibayes.base.strict_json import parse_json
-from pibayes.features.review.export import EXPORT_FORMAT
 from pibayes_trainer.retraining.case import Case
 from pibayes_trainer.retraining.picture import draw_signal
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from pibayes.base.export_format import AFTER_S, BEFORE_S
 from pibayes.base.motion import COLUMNS
-from pibayes.features.review.snippets import AFTER_S, BEFORE_S
 
 _BLOCKS = "▁▂▃▄▅▆▇█"
 _STEP_S = 1 / 3

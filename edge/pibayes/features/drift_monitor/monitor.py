@@ -105,7 +105,7 @@ class DriftMonitor(Feature):
     def _begin(self) -> None:
         model, part = self._pipeline.model, f"sensor {self._sensor.name}, {self._cause} limits"
         try:
-            self._tally = Tally(read_profile(model))
+            self._tally = Tally(read_profile(model, self._pipeline.kind))
             self._health.clear(part)
         except ModelError as error:
             self._tally = Tally([])

@@ -42,7 +42,7 @@ class DriftSummary:
     def _judge(self, store: DriftStore, pipeline: Pipeline) -> dict[str, str]:
         language = self._language
         try:
-            profile = read_profile(pipeline.model)
+            profile = read_profile(pipeline.model, pipeline.kind)
         except ModelError:
             profile = []
         if not profile:

@@ -8,13 +8,17 @@ from typing import Any
 
 from pibayes.alerts.alert import iso_time
 from pibayes.base.errors import PibayesError
-from pibayes.features.review.snippets import unpack
+from pibayes.base.export_format import EXPORT_FORMAT, unpack
+from pibayes.base.messages import Message
 from pibayes.service.config import Config
 from pibayes.service.store.database import DATABASE_NAME
 from pibayes.service.store.salvage import salvage
 from pibayes.service.store.schema import migrate
 
-EXPORT_FORMAT = 1
+ONLY_IN_MEMORY = Message(
+    "the service cannot write its database, so the newest cases would be missing. "
+    "Free some space, wait 15 s and try again."
+)
 
 
 def gather_export(config: Config) -> dict[str, Any]:
@@ -45,7 +49,3 @@ def _case(entry: dict[str, Any], snippet: bytes | None) -> dict[str, Any]:
 
 def _drift_entry(sensor: str, entry: dict[str, Any]) -> dict[str, Any]:
     return {"sensor": sensor} | {key: entry[key] for key in ("model", "model_version", "periods")}
-
-
-def export_bytes(export: dict[str, Any]) -> bytes:
-    return json.dumps(export, ensure_ascii=False, separators=(",", ":")).encode("utf-8") + b"\n"

@@ -6,8 +6,9 @@ from functools import partial
 from typing import Any
 
 from pibayes.alerts.alert import Change, iso_time
+from pibayes.base.export_format import VERDICTS, unpack
 from pibayes.base.incoming import Request, read_request, text_field
-from pibayes.features.review.snippets import RecentSignal, unpack
+from pibayes.features.review.snippets import RecentSignal
 from pibayes.features.review.store import MAX_REVIEWS, ReviewStore
 from pibayes.features.review.unalerted import MAX_MINUTES_AGO, Unalerted
 from pibayes.pipeline import Finding
@@ -17,7 +18,6 @@ from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
 from pibayes.service.store.alerts import AlertStore
 
-VERDICTS = ("wrong", "right", "missed")
 MAX_LISTED = 100
 PRUNE_INTERVAL_S = 600.0
 _STORE_SIGNAL_AFTER_S = 0.1

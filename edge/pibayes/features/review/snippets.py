@@ -1,19 +1,15 @@
 """The few seconds of motion around an event, packed small."""
 
-import zlib
 from collections import deque
 
 import numpy as np
 
 from pibayes.base import motion
+from pibayes.base.export_format import AFTER_S, BEFORE_S, pack
 from pibayes.base.readings import Readings
 
-BEFORE_S = 4.0
-AFTER_S = 3.0
 _MAX_HELD_SAMPLES = 2000
 """Ten seconds at 200 Hz."""
-_STEPS_PER_UNIT = 1000
-"""Milliseconds and milli-g, as 16-bit integers."""
 
 
 class RecentSignal:
@@ -64,15 +60,5 @@ class RecentSignal:
             if t is None or stretch[0, 0] <= t <= stretch[0, -1]:
                 stretch[0] -= centre
                 window = stretch[:, (stretch[0] >= -BEFORE_S) & (stretch[0] <= AFTER_S)]
-                steps = np.clip(np.round(window * _STEPS_PER_UNIT), -32767, 32767)
-                return zlib.compress(steps.astype("<i2").tobytes())
+                return pack(window)
         return None
-
-
-def unpack(snippet: bytes | None) -> dict[str, list[float]] | None:
-    """`t` counts from the event. None for none, or for one that the card has spoilt."""
-    try:
-        steps = np.frombuffer(zlib.decompress(snippet or b""), "<i2").reshape(4, -1)
-    except (zlib.error, ValueError):
-        return None
-    return dict(zip(motion.COLUMNS, (steps / _STEPS_PER_UNIT).tolist(), strict=True))
