@@ -24,16 +24,23 @@ class Use(NamedTuple):
 
 def uses() -> Iterator[Use]:
     for path in sorted([*ROOT.glob("edge/**/*.py"), *ROOT.glob("trainer/**/*.py")]):
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Call) and getattr(node.func, "id", "") in MESSAGE_TAKERS:
-                place, first = f"{path.relative_to(ROOT)}:{node.lineno}", node.args[0]
-                context = [k.value for k in node.keywords if k.arg == "context"]
-                if isinstance(first, ast.Constant):
-                    yield Use(
-                        ast.literal_eval(context[0]) if context else "", str(first.value), place
-                    )
-                elif isinstance(first, ast.JoinedStr | ast.BinOp | ast.IfExp):
-                    yield Use("", None, place)
+        yield from python_uses(path.read_text(encoding="utf-8"), str(path.relative_to(ROOT)))
+
+
+def python_uses(source: str, name: str) -> Iterator[Use]:
+    """The first argument of a message or an error, and any `help=`."""
+    for call in ast.walk(ast.parse(source)):
+        if not isinstance(call, ast.Call):
+            continue
+        keywords = {keyword.arg: keyword.value for keyword in call.keywords}
+        is_message = getattr(call.func, "id", "") in MESSAGE_TAKERS
+        words = call.args[0] if is_message else keywords.get("help")
+        place = f"{name}:{call.lineno}"
+        if isinstance(words, ast.Constant):
+            context = ast.literal_eval(keywords["context"]) if "context" in keywords else ""
+            yield Use(context, str(words.value), place)
+        elif isinstance(words, ast.JoinedStr | ast.BinOp | ast.IfExp):
+            yield Use("", None, place)
 
 
 def in_step(path: Path) -> polib.POFile:

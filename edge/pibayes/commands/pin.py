@@ -21,9 +21,8 @@ NO_PAGE = Message(
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "config", nargs="?", type=Path, default=INSTALLED_CONFIG, metavar="CONFIG",
-        help=f"the service's configuration (default: {INSTALLED_CONFIG})",
+        help="the service's configuration (default: %(default)s)",
     )  # fmt: skip
-    parser.epilog = "It asks for the PIN, or reads one line from standard input."
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -32,7 +31,9 @@ def run(arguments: argparse.Namespace) -> int:
         config.state_dir.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise PibayesError(
-            f"{config.state_dir}: cannot be made ({error.strerror}). Put sudo before the command."
+            "{path}: cannot be made ({cause}). Put sudo before the command.",
+            path=config.state_dir,
+            cause=error.strerror,
         ) from error
     set_pin(config.state_dir, _read_new_pin(config.language))
     print(DONE.say(config.language))

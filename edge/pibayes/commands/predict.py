@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import LANGUAGES
+from pibayes.base.messages import LANGUAGES, Message
 from pibayes.base.strict_json import parse_json
 from pibayes.kinds.load import load_model
 
@@ -27,11 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     model = load_model(arguments.model)
     is_piped = arguments.file == "-"
-    source = "standard input" if is_piped else arguments.file
+    source = Message("standard input") if is_piped else arguments.file
     try:
-        stream = sys.stdin.buffer if is_piped else Path(source).open("rb")  # noqa: SIM115
+        stream = sys.stdin.buffer if is_piped else Path(arguments.file).open("rb")  # noqa: SIM115
     except OSError as error:
-        raise PibayesError(f"{source}: cannot open it ({error.strerror})") from error
+        raise PibayesError(
+            "{path}: cannot open it ({cause})", path=source, cause=error.strerror
+        ) from error
     with io.TextIOWrapper(stream, encoding="utf-8-sig") as lines:
         try:
             for row in _rows(lines, source):
@@ -39,24 +41,32 @@ def run(arguments: argparse.Namespace) -> int:
                 # A program that pipes in one row at a time waits for each answer.
                 print(json.dumps(prediction, ensure_ascii=False), flush=is_piped)
         except UnicodeDecodeError as error:
-            raise PibayesError(f"{source}: this is not UTF-8 text. Save it as UTF-8.") from error
+            raise PibayesError(
+                "{path}: this is not UTF-8 text. Save it as UTF-8.", path=source
+            ) from error
     return 0
 
 
-def _rows(lines: TextIO, source: str) -> Iterator[dict[str, Any]]:
+def _rows(lines: TextIO, source: Message | str) -> Iterator[dict[str, Any]]:
     for number, line in enumerate(iter(lambda: lines.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
         if not line.strip():
             continue
         try:
             if len(line) > MAX_LINE_CHARACTERS:
-                raise ValueError(f"it is longer than {MAX_LINE_CHARACTERS:,} characters")
+                raise PibayesError(
+                    "it is longer than {limit:,} characters", limit=MAX_LINE_CHARACTERS
+                )
             row = parse_json(line.rstrip(), allow_nan=True)
             if not isinstance(row, dict):
-                raise ValueError("it is not an object")
+                raise PibayesError("it is not an object")
         except ValueError as error:
             cause = error.msg if isinstance(error, json.JSONDecodeError) else error
             raise PibayesError(
-                f"{source}, line {number}: {cause}. "
-                'Each line must be one JSON object, such as {"door": "open", "load": 3.5}'
+                "{path}, line {line}: {cause}. "
+                "Each line must be one JSON object, such as {example}",
+                path=source,
+                line=number,
+                cause=cause,
+                example='{"door": "open", "load": 3.5}',
             ) from error
         yield row

@@ -85,7 +85,9 @@ def _configure(arguments: argparse.Namespace) -> WatchConfig:
         raise PibayesError("--port must be from 1 to 65535.")
     device = unicodedata.normalize("NFC", arguments.device) if arguments.device else config.device
     if device and not NAME.fullmatch(device):
-        raise PibayesError(f"--device cannot be {device!r}. Use {NAME_RULE}.")
+        raise PibayesError(
+            "--device cannot be {device!r}. Use {rule}.", device=device, rule=NAME_RULE
+        )
     given = {key: getattr(arguments, key) for key in ("host", "port", "protocol")}
     broker = dataclasses.replace(config.mqtt, **{key: given[key] for key in given if given[key]})
     language = arguments.language or config.language
@@ -99,7 +101,7 @@ def _send_test(destinations: list[Destination], language: Language) -> int:
     for destination in destinations:
         # As loud as a fall, since that is what has to wake someone.
         cure = destination.deliver(Notice("test", "pibayes", TEST.say(language), "urgent"))
-        values = {"name": destination.name, "cure": cure and cure.say(language)}
+        values = {"name": destination.name, "cure": cure}
         print((NOT_SENT if cure else SENT).say(language, **values), flush=True)
         status |= cure is not None
     return status

@@ -80,7 +80,7 @@ class Control:
         try:
             return answers.get(timeout=ANSWER_TIMEOUT_S)
         except queue.Empty:
-            return {"error": "the service did not answer in time"}
+            return refusal_fields(PibayesError("the service did not answer in time"))
 
     def _serve(self, listener: socket.socket) -> None:
         while True:
@@ -91,7 +91,9 @@ class Control:
                 connection.sendall(json.dumps(self.call(request)).encode() + b"\n")
 
     def _answer(self, request: Request, reply: Callable[[dict[str, Any]], None]) -> None:
-        answer = {"error": "the service could not do that. Read its log, or restart it."}
+        answer = refusal_fields(
+            PibayesError("the service could not do that. Read its log, or restart it.")
+        )
         try:
             if command := self._commands.get(str(request.get("command"))):
                 answer = command(request)
@@ -116,14 +118,17 @@ def send(state_dir: Path, request: Request, timeout_s: float) -> dict[str, Any]:
                 answer = read_request(stream.readline())
     except (FileNotFoundError, ConnectionRefusedError) as error:
         raise NotRunningError(
-            f"{state_dir}: the service is not running. Start it first."
+            "{path}: the service is not running. Start it first.", path=state_dir
         ) from error
     except PermissionError as error:
         raise PibayesError(
-            f"{state_dir}: only the service's user may command it. Put sudo before the command."
+            "{path}: only the service's user may command it. Put sudo before the command.",
+            path=state_dir,
         ) from error
     except (OSError, ValueError) as error:
-        raise UnreachableError(f"{state_dir}: the service did not answer. Try again.") from error
+        raise UnreachableError(
+            "{path}: the service did not answer. Try again.", path=state_dir
+        ) from error
     if "error" in answer:
         words = {
             language: str(answer.get(_error_key(language), answer["error"]))

@@ -6,13 +6,14 @@ import os
 import signal
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import LANGUAGES
+from pibayes.base.messages import LANGUAGES, Message
 
 SCENARIOS = ("falls", "lifts", "kiosk")
 """Each is a module of `pibayes.commands.demo` with `play(language, speed) -> int`."""
 
 MIN_SPEED, MAX_SPEED = 0.1, 1000
 MAX_MINUTES = 1440
+_OUT_OF_RANGE = Message("{option} must be from {low} to {high}.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
     if os.name != "posix":
         raise PibayesError("the demo does not run on Windows. Run it in WSL, or on the Pi.")
     if not MIN_SPEED <= arguments.speed <= MAX_SPEED:
-        raise PibayesError(f"--speed must be from {MIN_SPEED} to {MAX_SPEED}.")
+        raise PibayesError(_OUT_OF_RANGE, option="--speed", low=MIN_SPEED, high=MAX_SPEED)
     if arguments.recording is not None and arguments.scenario != "falls":
         raise PibayesError("--recording is for the falls demo.")
     options = _kiosk_options(arguments)
@@ -53,7 +54,7 @@ def _kiosk_options(arguments: argparse.Namespace) -> dict[str, float]:
     for name, value in given.items():
         option = f"--{name.replace('_', '-')}"
         if arguments.scenario != "kiosk":
-            raise PibayesError(f"{option} is for the kiosk demo.")
+            raise PibayesError("{option} is for the kiosk demo.", option=option)
         if not 0 <= value <= limits[name]:
-            raise PibayesError(f"{option} must be from 0 to {limits[name]}.")
+            raise PibayesError(_OUT_OF_RANGE, option=option, low=0, high=limits[name])
     return given
