@@ -14,9 +14,8 @@ from pibayes.base.messages import LANGUAGES, Language, Message
 from pibayes.base.readings import Readings
 from pibayes.guard.signal import CLIPPING, SignalWatch
 from pibayes.kinds.load import load_model
-from pibayes.kinds.outages.events import as_readings
+from pibayes.kinds.outages.events import as_readings, read_outage_log
 from pibayes.kinds.outages.extractor import OutageExtractor
-from pibayes.kinds.outages.log import read_outage_log
 from pibayes.kinds.walks.bouts import BoutExtractor, Retry
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Finding, Pipeline, missing_markers

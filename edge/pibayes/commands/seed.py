@@ -34,9 +34,8 @@ def run(arguments: argparse.Namespace) -> int:
         raise PibayesError("the service does not run on Windows. Seed it on the Pi.")
     from pibayes.features.repair_queue.fault_log import MAX_FAULTS
     from pibayes.features.repair_queue.queue import choose_sensor
-    from pibayes.kinds.outages.events import make_event
+    from pibayes.kinds.outages.events import make_event, read_outage_log
     from pibayes.kinds.outages.extractor import COLUMNS, OutageExtractor
-    from pibayes.kinds.outages.log import read_outage_log
     from pibayes.sensors.plan import plan_sensor
     from pibayes.service.control import NotRunningError
 

@@ -1,18 +1,20 @@
-"""A lift gateway's lines, as CSV or JSON. A broken line that speaks of danger is still an event."""
+"""Lift events from a gateway's lines, as CSV or JSON, or from a log."""
 
 import csv
 import re
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from datetime import UTC
+from datetime import UTC, tzinfo
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.base.strict_json import parse_json
-from pibayes.kinds.outages.ditto import fill_ditto
 from pibayes.kinds.outages.extractor import COLUMNS
 from pibayes.kinds.outages.safety import SafetyRule
 from pibayes.kinds.outages.times import read_time
@@ -22,12 +24,20 @@ from pibayes.wire.counted_clock import CountedClock
 from pibayes.wire.lines import MAX_LINE_BYTES, LineSplitter
 
 MAX_CELL_CHARACTERS = 1000
+MAX_LOG_ROWS = 1_000_000
+_MAX_DITTO_CHARACTERS = 2000
 HEARTBEAT = "heartbeat"
 _NEEDED = frozenset({"unit", "reported", "symptom"})
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f\ud800-\udfff\ufeff]")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|[nrt])")
-
+_DITTO = re.compile(
+    r"""\s*(?:(?:[〃"“”″＂↑々]{1,2}|''|-?do[-.]?|same|idem)\s*$"""
+    r"|(?:情况|故障)?(?:同上[条行述]?|同前|如上)(?![一-鿿])|(?:ditto|(?:same )?as above)\b)",
+    re.IGNORECASE,
+)
 _ANSWERED_NO = re.compile(r'"[^"]{1,40}"\s?:\s?(?:false|null|0|"(?i:no?|none|0|否|无|)")(?![\d.])')
+
+_CONVERT = Message("Make it from any spreadsheet with: pibayes-trainer convert LOG --out log.csv")
 
 
 class FaultEvent(NamedTuple):
@@ -51,6 +61,13 @@ def make_event(values: Mapping[str, object], safety: SafetyRule) -> FaultEvent:
     if cut.get("symptom") != texts.get("symptom") and (words := safety.match(texts["symptom"])):
         cut["symptom"] += f"… {words}"
     return FaultEvent(*(cut.get(name) or None for name in COLUMNS))
+
+
+def fill_ditto(cell: str | None, above: str | None) -> str | None:
+    """Follow a mark for "the same as above". Words after it are kept, as in "同上，3楼"."""
+    if not cell or not (mark := _DITTO.match(cell)):
+        return cell
+    return (above or "")[:_MAX_DITTO_CHARACTERS] + cell[mark.end() :].rstrip(" .。") or None
 
 
 def read_heading(name: str) -> str:
@@ -79,16 +96,23 @@ def as_readings(events: Sequence[FaultEvent]) -> Readings:
 
 
 class FaultEventParser:
-    """A line that begins with a brace is JSON, so a wrong `format` loses no event."""
+    """A broken line that speaks of danger is still an event.
+
+    A line that begins with a brace is JSON, so a wrong `format` loses none.
+    """
 
     clock: CountedClock | None = None
 
     def __init__(self, wire_format: str, columns: Sequence[str], safety: SafetyRule) -> None:
         if wire_format not in PLAIN_FORMATS:
-            raise ValueError(f"format must be csv or jsonl for lift events, not {wire_format!r}")
+            raise PibayesError(
+                "format must be csv or jsonl for lift events, not {name!r}", name=wire_format
+            )
         self._columns = [read_heading(name) for name in columns or COLUMNS]
         if missing := sorted(_NEEDED - set(self._columns)):
-            raise ValueError(f'"columns" lacks {", ".join(missing)}, which lift events need')
+            raise PibayesError(
+                '"columns" lacks {names}, which lift events need', names=", ".join(missing)
+            )
         self.readings = 0
         self.skipped = 0
         """Lines that were not sound, even if an event was made of them."""
@@ -199,3 +223,68 @@ def _read_json(text: str) -> tuple[Mapping[str, object], bool]:
 
 def _is_time(text: str | None) -> bool:
     return read_time(text, UTC) is not None
+
+
+def read_outage_log(path: str | Path, zone: tzinfo, safety: SafetyRule) -> list[FaultEvent]:
+    """The rows of UTF-8 CSV with ISO 8601 times, in the order in which they were reported."""
+    try:
+        with Path(path).open(encoding="utf-8-sig", newline="") as file:
+            timed = list(_timed_rows(path, csv.reader(file, strict=True), zone, safety))
+    except OSError as error:
+        raise PibayesError(
+            "{path}: cannot be read ({cause})", path=path, cause=error.strerror
+        ) from error
+    except (UnicodeDecodeError, csv.Error) as error:
+        raise PibayesError(
+            "{path}: this is not sound CSV in UTF-8. {cure}", path=path, cure=_CONVERT
+        ) from error
+    timed.sort(key=lambda pair: pair[0])
+    return [row for _, row in timed]
+
+
+def _timed_rows(
+    path: str | Path, lines: Iterator[list[str]], zone: tzinfo, safety: SafetyRule
+) -> Iterator[tuple[float, FaultEvent]]:
+    filled = ((n, cells) for n, cells in enumerate(lines, 1) if "".join(cells).strip())
+    header = [read_heading(name) for name in next(filled, (0, []))[1]]
+    if any(header.count(name) != 1 for name in COLUMNS):
+        raise PibayesError(
+            "{path}: line 1 must name each of {names} once. {cure}",
+            path=path,
+            names=", ".join(COLUMNS),
+            cure=_CONVERT,
+        )
+    places = [header.index(name) for name in COLUMNS]
+    above: list[str | None] = [None] * len(header)
+    for number, cells in filled:
+        where = Message("{path}, row {number}", path=path, number=number)
+        if number > MAX_LOG_ROWS:
+            raise PibayesError(
+                "{path}: has over {limit:,} rows. Leave out the oldest.",
+                path=path,
+                limit=MAX_LOG_ROWS,
+            )
+        if "".join(cells[len(header) :]).strip():
+            raise PibayesError(
+                "{where}: has too many cells. Put text with commas in quotes.", where=where
+            )
+        written = (cells[p].strip() or None if p < len(cells) else None for p in range(len(header)))
+        above = list(map(fill_ditto, written, above))
+        row = FaultEvent(*(above[place] for place in places))
+        others = ((header[p], cell) for p, cell in enumerate(above) if cell and p not in places)
+        row = row._replace(symptom=safety.whole_symptom(row.symptom, others))
+        texts = [text for text in (row.reported, row.restored) if text]
+        times = [read_time(text, zone) for text in texts]
+        if None in times:
+            wrong = texts[times.index(None)]
+            raise PibayesError(
+                "{where}: {text!r} is not a time such as 2027-03-01T14:05:00. {cure}",
+                where=where,
+                text=wrong,
+                cure=_CONVERT,
+            )
+        if not row.unit or not times or times[0] is None:
+            raise PibayesError(
+                "{where}: needs a unit and a time. Fill them in, or delete it.", where=where
+            )
+        yield times[0].timestamp(), row

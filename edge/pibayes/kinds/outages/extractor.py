@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
+from pibayes.base.errors import PibayesError
 from pibayes.base.kind import Ending, Kind, Row
 from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
@@ -48,7 +49,9 @@ class OutageExtractor:
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         if unknown := set(settings) - set(SETTINGS):
-            raise ValueError(f"{unknown.pop()!r} is not one of: {', '.join(SETTINGS)}")
+            raise PibayesError(
+                "{name!r} is not one of: {names}", name=unknown.pop(), names=", ".join(SETTINGS)
+            )
         self.zone = read_zone(settings.get("timezone"))
         self.safety = SafetyRule(_texts(settings, "urgent_symptoms"))
         self.history = History()
@@ -184,7 +187,7 @@ def _nth_fault(number: int) -> Message:
 def _texts(settings: Mapping[str, Any], key: str) -> list[str]:
     texts = settings.get(key, [])
     if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
-        raise ValueError(f"{key} must be a list of texts")
+        raise PibayesError("{key} must be a list of texts", key=key)
     return list(texts)
 
 

@@ -3,6 +3,8 @@
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
 
+from pibayes.base.errors import PibayesError
+
 _YEARS = range(1971, 3000)
 LOCAL = "local"
 """The name for the zone of whichever machine runs the model."""
@@ -28,7 +30,6 @@ class _MachineZone(tzinfo):
 
 
 def read_zone(name: Any) -> tzinfo:
-    """Raises ValueError for a name that is no time zone."""
     if name in (None, "UTC"):
         return UTC
     if name == LOCAL:
@@ -38,9 +39,10 @@ def read_zone(name: Any) -> tzinfo:
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError, TypeError) as error:
-        raise ValueError(
-            f'{name!r} is not a time zone such as "Asia/Shanghai" '
-            "(on Windows, zones need: pip install tzdata)"
+        raise PibayesError(
+            '{name!r} is not a time zone such as "Asia/Shanghai" '
+            "(on Windows, zones need: pip install tzdata)",
+            name=name,
         ) from error
 
 

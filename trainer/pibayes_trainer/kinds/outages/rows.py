@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pibayes.kinds.outages.ditto import fill_ditto
+from pibayes.kinds.outages.events import fill_ditto
 from pibayes.kinds.outages.safety import SafetyRule
 from pibayes.model.values import fold
 from pibayes_trainer.kinds.outages.headings import Headings
