@@ -57,7 +57,7 @@ def test_open_alerts_stay_and_a_new_one_is_raised(
     still_open = {alert.sequence: alert.severity for alert in service.open_alerts()}
     assert still_open.keys() >= {1, 2, 9}
     assert still_open[1] == still_open[9] == "urgent"
-    report = service.runtime.health.report
+    report = service.runtime.report
     service.until(lambda: report()["sensors"]["door"]["connected"])
     sensor.write(faults([1]))
     service.until(lambda: any(alert.sensor == "door" for alert in service.open_alerts()))

@@ -50,9 +50,11 @@ class Watched:
         """Whether what a site was like from the start is excused, as a wearer's habits must be."""
         self.edges = node["edges"].numbers() if self.type == "number" else []
         if len(self.edges) >= MAX_KEYS or any(low >= high for low, high in pairwise(self.edges)):
-            node["edges"].fail(f"must strictly increase, and be fewer than {MAX_KEYS}")
+            node["edges"].fail(
+                Message("must strictly increase, and be fewer than {most}", most=MAX_KEYS)
+            )
         if self.type == "number" and not self.edges:
-            node["edges"].fail("must not be empty")
+            node["edges"].fail(Message("must not be empty"))
         self.bins = [str(place) for place in range(len(self.edges) + 1)]
         self.reference: Counts | None = None
         if "counts" in node.mapping():
@@ -61,7 +63,7 @@ class Watched:
                 counts.allow(*self.bins)
             self.reference = {key: counts[key].number(0) for key in counts.mapping()}
             if sum(self.reference.values()) < 1:
-                counts.fail("must count a row at least")
+                counts.fail(Message("must count a row at least"))
 
     def count(self, values: Iterable[Any], counts: Counts) -> None:
         """A row adds 1 in all, shared among its words if it is text. No value adds nothing."""
@@ -137,10 +139,10 @@ def read_profile(model: Model, kind: Kind) -> list[Watched]:
         return []
     root = Node(model.document)["drift"]
     if root["format"].value != DRIFT_FORMAT:
-        root["format"].fail(f"must be {DRIFT_FORMAT}; upgrade pibayes")
+        root["format"].fail(Message("must be {newest}; upgrade pibayes", newest=DRIFT_FORMAT))
     root.allow("format", "watch")
     if len(nodes := root["watch"].items()) > MAX_WATCHED:
-        root["watch"].fail(f"may have {MAX_WATCHED} entries at most")
+        root["watch"].fail(Message("may have {most} entries at most", most=MAX_WATCHED))
     return [Watched(node, model, kind) for node in nodes]
 
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 
+from pibayes.base.messages import Message
 from pibayes.model.document import Node
 from pibayes.model.inputs import Input
 from pibayes.model.scorer import Model
@@ -79,7 +80,7 @@ def _read_column(node: Node, source: Input) -> Expected:
 def _interval(node: Node) -> tuple[float, float]:
     low, high = node.numbers(2)
     if low > high:
-        node.fail("must give the lower number first")
+        node.fail(Message("must give the lower number first"))
     return low, high
 
 

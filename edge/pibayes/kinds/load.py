@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pibayes_models
 from pibayes.base.errors import ModelError
+from pibayes.base.messages import Message
 from pibayes.base.strict_json import parse_json
 from pibayes.kinds import KIND_NAMES, find_kind
 from pibayes.model.document import Node
@@ -30,22 +31,33 @@ def load_model(model: str | os.PathLike[str]) -> Model:
             content = file.read(MAX_MODEL_BYTES + 1)
     except OSError as error:
         raise ModelError(
-            f"{path}: cannot open the model ({error.strerror}). Give the path of a model file, "
-            f"or a shipped model's name: {', '.join(shipped_models())}"
+            "{path}: cannot open the model ({cause}). Give the path of a model file, or a "
+            "shipped model's name: {names}",
+            path=path,
+            cause=error.strerror,
+            names=", ".join(shipped_models()),
         ) from error
     return read_model(content, path)
 
 
 def read_model(content: bytes, path: Path) -> Model:
     if len(content) > MAX_MODEL_BYTES:
-        raise ModelError(f"{path}: a model file may be {MAX_MODEL_BYTES // 2**20} MB at most")
+        raise ModelError(
+            "{path}: a model file may be {most} MB at most",
+            path=path,
+            most=MAX_MODEL_BYTES // 2**20,
+        )
     try:
         return _with_kind_checked(Model(parse_json(content)))
     except ModelError as error:
-        raise ModelError(f"{path}: cannot use this model: {error}") from error
+        raise ModelError(
+            "{path}: cannot use this model: {error}", path=path, error=error
+        ) from error
     except ValueError as error:
         raise ModelError(
-            f"{path}: this is damaged, or is not a model file: {error}. Copy or train it again."
+            "{path}: this is damaged, or is not a model file: {error}. Copy or train it again.",
+            path=path,
+            error=error,
         ) from error
 
 
@@ -57,8 +69,14 @@ def _with_kind_checked(model: Model) -> Model:
     try:
         kind.make_extractor(model.extractor_settings)
     except ValueError as error:
-        root.get("extractor", {}).fail(f"is wrong: {error}")
+        root.get("extractor", {}).fail(Message("is wrong: {error}", error=error))
     for name in model.inputs:
         if kind.features is not None and name not in kind.features:
-            root["inputs"].fail(f"has {name!r}, which the {model.kind} extractor does not give")
+            root["inputs"].fail(
+                Message(
+                    "has {name!r}, which the {kind} extractor does not give",
+                    name=name,
+                    kind=model.kind,
+                )
+            )
     return model

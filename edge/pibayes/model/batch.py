@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Message, listed
 from pibayes.model.document import MAX_MAGNITUDE
 from pibayes.model.member import Member
 from pibayes.model.terms import MAX_SQUARED_DISTANCE, BinnedTerm, CountTerm, GaussianTerm, Term
@@ -85,11 +86,15 @@ def _row_count(columns: Columns) -> int:
         column = columns[name]
         is_list = hasattr(column, "__len__") and not isinstance(column, str)
         if not is_list or getattr(column, "ndim", 1) != 1:
-            raise PibayesError(f"the column {name!r} must be a list of values, one for each row")
+            raise PibayesError(
+                "the column {name!r} must be a list of values, one for each row", name=name
+            )
         lengths[len(column)] = name
     if len(lengths) > 1:
-        sizes = ", ".join(f"{name!r} has {length}" for length, name in lengths.items())
-        raise PibayesError(f"the columns must be equally long, but {sizes}")
+        sizes = listed(
+            Message("{name!r} has {count}", name=name, count=n) for n, name in lengths.items()
+        )
+        raise PibayesError("the columns must be equally long, but {sizes}", sizes=sizes)
     return next(iter(lengths), 0)
 
 

@@ -21,23 +21,23 @@ class Node:
         self.value = value
         self.path = path
 
-    def fail(self, cause: str) -> NoReturn:
-        raise ModelError(f"{self.path or 'the file'} {cause}")
+    def fail(self, cause: Message) -> NoReturn:
+        raise ModelError("{path} {cause}", path=self.path or Message("the file"), cause=cause)
 
     def mapping(self) -> dict[str, Any]:
         if not isinstance(self.value, dict):
-            self.fail("must be an object")
+            self.fail(Message("must be an object"))
         return self.value
 
     def allow(self, *keys: str) -> None:
         """Refuse other keys: ignoring a misspelt one could change every score."""
         for key in self.mapping():
             if key not in keys:
-                self.fail(f"has the unknown key {key!r}")
+                self.fail(Message("has the unknown key {key!r}", key=key))
 
     def __getitem__(self, key: str) -> "Node":
         if key not in self.mapping():
-            self.fail(f"lacks the key {key!r}")
+            self.fail(Message("lacks the key {key!r}", key=key))
         return self.get(key, None)
 
     def get(self, key: str, default: Any) -> "Node":
@@ -45,34 +45,44 @@ class Node:
 
     def _list(self, length: int | None) -> list[Any]:
         if not isinstance(self.value, list):
-            self.fail("must be a list")
+            self.fail(Message("must be a list"))
         if length is not None and len(self.value) != length:
-            self.fail(f"must have {length} entries, not {len(self.value)}")
+            self.fail(
+                Message(
+                    "must have {length} entries, not {found}", length=length, found=len(self.value)
+                )
+            )
         return self.value
 
     def items(self, length: int | None = None) -> list["Node"]:
         if len(entries := self._list(length)) > MAX_PARTS:
-            self.fail(f"has over {MAX_PARTS:,} entries")
+            self.fail(Message("has over {most:,} entries", most=MAX_PARTS))
         return [Node(item, f"{self.path}[{i}]") for i, item in enumerate(entries)]
 
     def text(self) -> str:
         if not isinstance(self.value, str):
-            self.fail("must be text")
+            self.fail(Message("must be text"))
         return self.value
 
     def flag(self) -> bool:
         if not isinstance(self.value, bool):
-            self.fail("must be true or false")
+            self.fail(Message("must be true or false"))
         return self.value
 
     def choice(self, choices: Iterable[str]) -> str:
         if self.text() not in choices:
-            self.fail(f"is {self.value!r}, but must be one of: {', '.join(choices)}")
+            self.fail(
+                Message(
+                    "is {value!r}, but must be one of: {choices}",
+                    value=self.value,
+                    choices=", ".join(choices),
+                )
+            )
         return self.text()
 
     def number(self, low: float = -MAX_MAGNITUDE, high: float = MAX_MAGNITUDE) -> float:
         if type(self.value) not in (int, float) or not low <= self.value <= high:
-            self.fail(f"must be a number from {low:g} to {high:g}")
+            self.fail(Message("must be a number from {low:g} to {high:g}", low=low, high=high))
         return float(self.value)
 
     def numbers(self, length: int | None = None, low: float = -MAX_MAGNITUDE) -> list[float]:
@@ -97,10 +107,10 @@ class Node:
         if not all(type(text) is str for text in texts):
             texts = [item.text() for item in self.items()]
         if len(set(texts)) != len(texts):
-            self.fail("names something twice")
+            self.fail(Message("names something twice"))
         return texts
 
-    def phrase(self) -> Message:
+    def words(self) -> Message:
         """One text for both languages, or an object with `en` and `zh`."""
         if isinstance(self.value, str):
             return GivenWords(self.value)

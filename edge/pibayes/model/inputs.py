@@ -4,6 +4,7 @@ import sys
 from datetime import date
 from typing import Any
 
+from pibayes.base.messages import Message
 from pibayes.model.dates import Calendar, read_moment
 from pibayes.model.document import Node
 from pibayes.model.values import fold, read_category, read_number
@@ -20,8 +21,8 @@ class Input:
         self.name = sys.intern(node["name"].text())  # A literal key then matches by identity.
         self.type = node["type"].choice(INPUT_TYPES)
         node.allow("name", "type", "title", "unit", "missing", *_OWN_KEYS.get(self.type, ()))
-        self.title = node.get("title", self.name).phrase()
-        self.unit = node.get("unit", "").phrase()
+        self.title = node.get("title", self.name).words()
+        self.unit = node.get("unit", "").words()
         markers = node.get("missing", []).texts()
         self.missing_keys = frozenset(map(read_category, markers))
         self.missing_numbers = sorted({n for n in map(read_number, markers) if n is not None})
@@ -49,6 +50,6 @@ class Input:
 
 def _days(node: Node) -> list[date]:
     return [
-        (read_moment(item.text()) or item.fail("must be a date such as 2027-10-01")).day
+        (read_moment(item.text()) or item.fail(Message("must be a date such as 2027-10-01"))).day
         for item in node.items()
     ]

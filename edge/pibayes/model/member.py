@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from math import exp, isclose
 from typing import Any
 
+from pibayes.base.messages import Message
 from pibayes.model.document import Node
 from pibayes.model.inputs import Input
 from pibayes.model.tables import safe_log
@@ -54,7 +55,9 @@ class Member:
         node["counts"].numbers(class_count, low=0)
         self.priors = node["priors"].numbers(class_count, low=0)
         if not isclose(sum(self.priors), 1, rel_tol=1e-6):
-            node["priors"].fail(f"must add up to 1, not {sum(self.priors):.6g}")
+            node["priors"].fail(
+                Message("must add up to 1, not {total:.6g}", total=sum(self.priors))
+            )
         calibration = node.get("calibration", {})
         calibration.allow("scale", "offsets")
         scale = calibration.get("scale", 1).number(0, MAX_WEIGHT)

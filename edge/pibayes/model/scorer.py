@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from pibayes.base.messages import Message
 from pibayes.model.document import FORMAT, Node
 from pibayes.model.inputs import Input
 from pibayes.model.member import Member
@@ -36,10 +37,12 @@ class Model:
         self.origin = root.get("origin", {}).mapping()
         self.classes = root["classes"].texts()
         if not 2 <= len(self.classes) <= MAX_CLASSES or self.classes != sorted(self.classes):
-            root["classes"].fail(f"must list from 2 to {MAX_CLASSES} labels, sorted")
+            root["classes"].fail(
+                Message("must list from 2 to {most} labels, sorted", most=MAX_CLASSES)
+            )
         titles = root.get("class_titles", {})
         titles.allow(*self.classes)
-        self.class_titles = {label: titles.get(label, label).phrase() for label in self.classes}
+        self.class_titles = {label: titles.get(label, label).words() for label in self.classes}
         decision = root["decision"]
         decision.allow("alert", "threshold")
         self.alert_label = decision["alert"].choice(self.classes)
@@ -49,10 +52,10 @@ class Model:
         inputs = [Input(node) for node in root["inputs"].items()]
         self.inputs = {source.name: source for source in inputs}
         if len(self.inputs) != len(inputs):
-            root["inputs"].fail("names an input twice")
+            root["inputs"].fail(Message("names an input twice"))
         self.members = [Member(node, self.inputs, self.classes) for node in root["members"].items()]
         if not self.members:
-            root["members"].fail("must hold a model")
+            root["members"].fail(Message("must hold a model"))
 
     @cached_property
     def version(self) -> str:
@@ -100,8 +103,12 @@ class Model:
 def _check_format(root: Node) -> None:
     version = root["format"]
     if type(version.value) is not int or version.value < 1:
-        version.fail("must be a whole number")
+        version.fail(Message("must be a whole number"))
     if version.value > FORMAT:
         version.fail(
-            f"is {version.value}, newer than this pibayes reads ({FORMAT}); upgrade pibayes"
+            Message(
+                "is {found}, newer than this pibayes reads ({newest}); upgrade pibayes",
+                found=version.value,
+                newest=FORMAT,
+            )
         )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from pibayes.base.messages import Message
 from pibayes.model.document import Node
 
 TABLE_KEYS = ("smoothing", "counts", "probabilities")
@@ -61,5 +62,11 @@ def checked_logs(stored: Node, expected: list[list[float]], class_count: int) ->
         for node, row, expected_row in zip(stored.items(), rows, expected, strict=True):
             for found, wanted in zip(row, expected_row, strict=True):
                 if not math.isclose(found, wanted, rel_tol=_TOLERANCE):
-                    node.fail(f"holds {found:.10g}, but the counts give {wanted:.10g}")
+                    node.fail(
+                        Message(
+                            "holds {found:.10g}, but the counts give {wanted:.10g}",
+                            found=found,
+                            wanted=wanted,
+                        )
+                    )
     return [[*map(safe_log, row)] for row in rows]

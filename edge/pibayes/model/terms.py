@@ -61,7 +61,9 @@ class CategoricalTerm(Term):
         categories = feature["categories"].texts()
         self.spellings = {read_category(category): category for category in categories}
         if len(self.spellings) != len(categories) or None in self.spellings:
-            feature["categories"].fail("has an empty entry, or two that differ only in spelling")
+            feature["categories"].fail(
+                Message("has an empty entry, or two that differ only in spelling")
+            )
         logs = read_log_table(feature, len(categories), class_count)
         self.logs = dict(zip(self.spellings, logs, strict=True))
 
@@ -91,7 +93,7 @@ class BinnedTerm(Term):
         feature.allow(*_COMMON_KEYS, *TABLE_KEYS, "edges")
         edges = feature["edges"].numbers()
         if any(low >= high for low, high in pairwise(edges)):
-            feature["edges"].fail("must strictly increase")
+            feature["edges"].fail(Message("must strictly increase"))
         return edges
 
     def log_likelihoods(self, value: float) -> Sequence[float]:
@@ -180,7 +182,7 @@ class BernoulliWordsTerm(WordsTerm):
         counts = feature["counts"].table(len(words), class_count)
         texts = feature["texts"].numbers(class_count, low=0)
         if any(count > most for row in counts for count, most in zip(row, texts, strict=True)):
-            feature["counts"].fail("has a word in more texts than there were")
+            feature["counts"].fail(Message("has a word in more texts than there were"))
         shares = presence(counts, texts, feature["smoothing"].numbers(class_count, low=0))
         present = checked_logs(feature["probabilities"], shares, class_count)
         absent = [[safe_log(1 - share) for share in row] for row in shares]
@@ -236,7 +238,14 @@ def read_terms(
 def _find_input(name: Node, inputs: Mapping[str, Input], wanted_type: str) -> Input:
     found = inputs.get(name.text())
     if found is None:
-        name.fail(f"is {name.value!r}, which is not among the model's inputs")
+        name.fail(Message("is {name!r}, which is not among the model's inputs", name=name.value))
     if found.type != wanted_type:
-        name.fail(f"must be a {wanted_type}, but {name.value!r} is a {found.type}")
+        name.fail(
+            Message(
+                "must be a {wanted_type}, but {name!r} is a {found_type}",
+                wanted_type=wanted_type,
+                name=name.value,
+                found_type=found.type,
+            )
+        )
     return found
