@@ -37,9 +37,9 @@ def run(arguments: argparse.Namespace) -> int:
     recipe = read_recipe(source) if is_recipe else Recipe(data=(source,))
     recipe = with_settings(with_options(recipe, arguments))
     if len(recipe.data) != 1:
-        raise PibayesError(f'{source}: name one log, as in: data = "faults.xlsx"')
+        raise PibayesError('{source}: name one log, as in: data = "faults.xlsx"', source=source)
     if output.suffix.lower() != ".csv":
-        raise PibayesError(f"{output}: give a name that ends in .csv")
+        raise PibayesError("{path}: give a name that ends in .csv", path=output)
     check_output(output, [source, *recipe.data])
     log = read_log(open_log(recipe.data[0], recipe), recipe, keep_urgent=True)
     _check_strays(log, recipe)
@@ -69,13 +69,16 @@ def _check_strays(log: Log, recipe: Recipe) -> None:
     for stray in log.strays:
         if not stray.restored and (words := safety.match(stray.symptom)):
             raise PibayesError(
-                f"{log.table.where(stray.row)}: this open fault is urgent ({words}), but has no "
-                "lift or no readable report time. Fill them in, or say when it was restored."
+                "{where}: this open fault is urgent ({words}), but has no lift or no readable "
+                "report time. Fill them in, or say when it was restored.",
+                where=log.table.where(stray.row),
+                words=words,
             )
     if log.strays and not log.faults:
         raise PibayesError(
-            f"{log.table.where(log.strays[0].row)}: no row has both a lift and a report time "
-            "such as 2027-03-01 14:30. Name their columns with --column."
+            "{where}: no row has both a lift and a report time such as 2027-03-01 14:30. Name "
+            "their columns with --column.",
+            where=log.table.where(log.strays[0].row),
         )
 
 

@@ -37,21 +37,27 @@ def run(arguments: argparse.Namespace) -> int:
     model = load_model(arguments.model)
     if model.kind == "walks":
         raise PibayesError(
-            f"{arguments.model} scores visitors, who differ from day to day, so it has no drift "
-            "check. To see whether it suits yours: pibayes-trainer evaluate MODEL VISITS.csv"
+            "{model} scores visitors, who differ from day to day, so it has no drift check. "
+            "To see whether it suits yours: pibayes-trainer evaluate MODEL VISITS.csv",
+            model=arguments.model,
         )
     try:
         profile = read_profile(model, find_kind(model.kind))
     except ModelError as error:
-        raise PibayesError(f"{arguments.model}: {error}. Train it again.") from error
+        raise PibayesError(
+            "{model}: {error}. Train it again.", model=arguments.model, error=error
+        ) from error
     if not profile:
         raise PibayesError(
-            f"{arguments.model} holds nothing to compare with. Train it again, on 30 rows or more."
+            "{model} holds nothing to compare with. Train it again, on 30 rows or more.",
+            model=arguments.model,
         )
     page = arguments.output or Path(f"{Path(arguments.model).stem}-drift.html")
     check_output(page, [arguments.source, Path(arguments.model)])
     if not arguments.output and page.exists() and not is_report(page):
-        raise PibayesError(f"{page} is not a pibayes page, and would be lost. Give --out.")
+        raise PibayesError(
+            "{page} is not a pibayes page, and would be lost. Give --out.", page=page
+        )
     recipe = with_options(Recipe(kind=model.kind), arguments)
     samples = read_samples(model, profile, arguments.source, recipe)
     for notice in (notice for sample in samples for notice in sample.notices):

@@ -29,7 +29,8 @@ def run(arguments: argparse.Namespace) -> int:
     model = load_model(arguments.model)
     if model.kind == "outages":
         raise PibayesError(
-            f"{arguments.model} ranks lift faults. Use: pibayes-trainer rank MODEL LOG --out FILE"
+            "{model} ranks lift faults. Use: pibayes-trainer rank MODEL LOG --out FILE",
+            model=arguments.model,
         )
     recipe = with_options(Recipe(), arguments)
     check_output(arguments.output, [arguments.data, Path(arguments.model)])

@@ -72,7 +72,7 @@ def run(arguments: argparse.Namespace) -> int:
             "give MODEL SHEET... --out NEW.json. --replaces and --window-days go with a recipe."
         )
     if arguments.weight is not None and not 1 <= arguments.weight <= _MAX_WEIGHT:
-        raise PibayesError(f"--weight must be from 1 to {_MAX_WEIGHT:,.0f}")
+        raise PibayesError("--weight must be from 1 to {max_weight:,.0f}", max_weight=_MAX_WEIGHT)
     return _teach(arguments)
 
 
@@ -81,9 +81,10 @@ def _teach(arguments: argparse.Namespace) -> int:
     language = recipe.language
     if old.kind == "walks":
         raise PibayesError(
-            f"{arguments.source} cannot learn from a review sheet, which holds only those it "
-            "flagged. Train on all visits: "
-            "pibayes-trainer train VISITS.csv --kind walks --out NEW.json"
+            "{source} cannot learn from a review sheet, which holds only those it flagged. "
+            "Train on all visits: pibayes-trainer train VISITS.csv --kind walks --out "
+            "NEW.json",
+            source=arguments.source,
         )
     _check_out(recipe, arguments, [find_model(arguments.source), *arguments.sheets])
     entries = [entry for path in arguments.sheets for entry in read_sheet(path, recipe)[0]]
@@ -116,7 +117,9 @@ def _refit(arguments: argparse.Namespace) -> int:
     written = read_recipe(path)
     recipe, replaced = with_options(written, arguments), arguments.replaces or written.out
     if not recipe.data or not replaced:
-        raise PibayesError(f"{path}: name the `data`, and the old model as `out` or --replaces.")
+        raise PibayesError(
+            "{path}: name the `data`, and the old model as `out` or --replaces.", path=path
+        )
     _check_out(recipe, arguments, [path, *recipe.data])
     old = load_model(replaced)
     if (count := len(learnt_cases(old))) and not arguments.force:

@@ -78,5 +78,6 @@ def run(arguments: argparse.Namespace) -> int:
 def _check_is_one_sheet(path: Path) -> None:
     if len(fastexcel.read_excel(path).sheet_names) > 1:
         raise PibayesError(
-            f"{path}: has further worksheets, which would be lost. Move them to another workbook."
+            "{path}: has further worksheets, which would be lost. Move them to another workbook.",
+            path=path,
         )

@@ -54,9 +54,11 @@ def run(arguments: argparse.Namespace) -> int:
     path, language = arguments.output, with_options(Recipe(), arguments).language
     check_output(path, [])
     if path.suffix.lower() != ".xlsx":
-        raise PibayesError(f"{path}: give a name that ends in .xlsx")
+        raise PibayesError("{path}: give a name that ends in .xlsx", path=path)
     if path.exists():
-        raise PibayesError(f"{path} exists, and its faults would be lost. Choose another name.")
+        raise PibayesError(
+            "{path} exists, and its faults would be lost. Choose another name.", path=path
+        )
     write_file(path, empty_log(language), is_private=False)
     print(_SAVED.say(language, path=path))
     return 0

@@ -34,7 +34,9 @@ def run(arguments: argparse.Namespace) -> int:
     recipe = read_recipe(first) if is_recipe else Recipe(data=(first, *others))
     recipe = with_options(recipe, arguments)
     if not recipe.data:
-        raise PibayesError(f'{first}: name the data to train on, as in: data = "table.csv"')
+        raise PibayesError(
+            '{first}: name the data to train on, as in: data = "table.csv"', first=first
+        )
     if recipe.out is None:
         raise PibayesError("name the model to write: --out model.json, or `out` in a recipe")
     check_output(recipe.out, [first, *recipe.data])
@@ -57,11 +59,14 @@ def _report_path(recipe: Recipe, model: Path, inputs: list[Path]) -> Path | None
         return None
     path = recipe.report or model.with_suffix(".html")
     if path.resolve() == model.resolve():
-        raise PibayesError(f"{path} would be both model and report. Name another with --report.")
+        raise PibayesError(
+            "{path} would be both model and report. Name another with --report.", path=path
+        )
     check_output(path, inputs)
     if recipe.report is None and path.exists() and not is_report(path):
         raise PibayesError(
-            f"{path} is not a pibayes report, and would be lost. "
-            "Name the report with --report, or give --no-report."
+            "{path} is not a pibayes report, and would be lost. Name the report with "
+            "--report, or give --no-report.",
+            path=path,
         )
     return path

@@ -24,6 +24,8 @@ from pibayes_trainer.reading.recordings import read_index
 from pibayes_trainer.retraining.exports import parse_export
 
 _LATEST = Message("{name}, the period to {day}")
+_OTHER_MODEL = Message("Give the model that the device ran: {models}.")
+_NOTHING_SCORED = Message("Export again once the device has scored some rows.")
 _NO_FALLS = Message("Recordings of falls are left out.")
 
 
@@ -99,7 +101,9 @@ def _from_export(model: Model, profile: list[Watched], path: Path, recipe: Recip
     try:
         root = Node(parse_export(path))
         if root["pibayes_export"].value != EXPORT_FORMAT:
-            raise PibayesError(f"{path}: this export is of another format. Upgrade pibayes.")
+            raise PibayesError(
+                "{path}: this export is of another format. Upgrade pibayes.", path=path
+            )
         for entry in root["drift"].items():
             if (version := entry["model_version"].text()) != model.version:
                 others.append(f"{entry['model'].text()} {version}")
@@ -112,16 +116,25 @@ def _from_export(model: Model, profile: list[Watched], path: Path, recipe: Recip
             name = f"{root['device'].text()} / {entry['sensor'].text()}"
             samples.append(_latest(name, tally, parts, recipe))
     except OSError as error:
-        raise PibayesError(f"{path}: cannot read it ({error.strerror}). Check the path.") from error
+        raise PibayesError(
+            "{path}: cannot read it ({strerror}). Check the path.",
+            path=path,
+            strerror=error.strerror,
+        ) from error
     except (ModelError, ValueError) as error:
         raise PibayesError(
-            f"{path}: this is damaged, or is not from `pibayes export`: {error}. Export again."
+            "{path}: this is damaged, or is not from `pibayes export`: {error}. Export again.",
+            path=path,
+            error=error,
         ) from error
     if not samples:
-        cure = f"Give the model that the device ran: {', '.join(others)}."
+        cure = _OTHER_MODEL.filled(models=", ".join(others)) if others else _NOTHING_SCORED
         raise PibayesError(
-            f"{path} has no counts for {model.name} {model.version}. "
-            + (cure if others else "Export again once the device has scored some rows.")
+            "{path} has no counts for {name} {version}. {cure}",
+            path=path,
+            name=model.name,
+            version=model.version,
+            cure=cure,
         )
     return samples
 

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
+from pibayes.base.errors import PibayesError
 from pibayes.base.export_format import VERDICTS
 
 SHEET_FORMAT = 1
@@ -34,16 +35,16 @@ class Case:
     def __post_init__(self) -> None:
         for name in ("device", "id", "time", "marked", "model", "verdict", "picture"):
             if not isinstance(getattr(self, name), str):
-                raise ValueError(f"{name} must be text")
+                raise PibayesError("{name} must be text", name=name)
         for name in ("sensor", "label", "by", "note"):
             if not isinstance(getattr(self, name), str | None):
-                raise ValueError(f"{name} must be text or null")
+                raise PibayesError("{name} must be text or null", name=name)
         if not isinstance(self.features, dict | None):
-            raise ValueError("features must be an object or null")
+            raise PibayesError("features must be an object or null")
         if self.verdict not in VERDICTS:
-            raise ValueError(f"verdict must be one of: {', '.join(VERDICTS)}")
+            raise PibayesError("verdict must be one of: {choices}", choices=", ".join(VERDICTS))
         if not 1970 <= datetime.fromisoformat(self.time).year < 3000:
-            raise ValueError("time is out of range")
+            raise PibayesError("time is out of range")
 
     @property
     def key(self) -> str:
@@ -55,17 +56,18 @@ class Case:
         cell = f"pibayes-review-{SHEET_FORMAT}:"
         cell += base64.urlsafe_b64encode(zlib.compress(content)).decode("ascii")
         if len(content) > _MAX_CASE_BYTES or len(cell) > _MAX_CELL_CHARACTERS:
-            raise ValueError("it is too large for a spreadsheet's cell")
+            raise PibayesError("it is too large for a spreadsheet's cell")
         return cell
 
 
 def unpack_case(cell: str) -> Case:
-    """Raises ValueError with the cause and the cure."""
+    """An error gives the cause and the cure, but not the place."""
     found = _PACKED.fullmatch(cell.strip())
     if found and int(found[1]) > SHEET_FORMAT:
-        raise ValueError(
-            f"its format is {found[1]}, newer than this pibayes reads ({SHEET_FORMAT}). "
-            "Upgrade pibayes."
+        raise PibayesError(
+            "its format is {version}, newer than this pibayes reads ({known}). Upgrade pibayes.",
+            version=found[1],
+            known=SHEET_FORMAT,
         )
     try:
         inflater = zlib.decompressobj()
@@ -73,6 +75,6 @@ def unpack_case(cell: str) -> Case:
         content = inflater.decompress(packed, _MAX_CASE_BYTES)
         return Case(**json.loads(content if inflater.eof else b""))
     except (ValueError, TypeError, RecursionError, zlib.error) as error:
-        raise ValueError(
+        raise PibayesError(
             "its data cell was changed. Delete the row and run `pibayes-trainer review` again."
         ) from error

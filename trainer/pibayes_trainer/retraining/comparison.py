@@ -103,7 +103,9 @@ def compare_on_data(old: Model, new: Model, data: Path, recipe: Recipe) -> Compa
     before, after = (_from_scores(m, own) for m, own in zip((old, new), scores, strict=True))
     is_same_cases = (before.events, before.others) == (after.events, after.others)
     if not is_same_cases or any(own.get("seen_in_training") for own in scores):
-        raise PibayesError(f"{data}: a model trained on this, so it is no fair test. Give another.")
+        raise PibayesError(
+            "{data}: a model trained on this, so it is no fair test. Give another.", data=data
+        )
     return Comparison(_ON_FILE.say(recipe.language, name=data.name), before, after)
 
 

@@ -51,7 +51,7 @@ def gather_lessons(
         row = entry.case.features
         if key in learnt:
             if learnt[key] != label:
-                raise PibayesError(_CHANGED.say(language, where=entry.where, label=learnt[key]))
+                raise PibayesError(_CHANGED, where=entry.where, label=learnt[key])
             left_out[_LEARNT] += 1
         elif label is None:
             left_out[_BLAMED] += 1
@@ -77,13 +77,20 @@ def _answered(
             continue
         if answer not in meanings:
             raise PibayesError(
-                f"{entry.where}: the answer {entry.answer!r} names no label of this model. "
-                f"Use one of: {' / '.join(answer_choices(model, language))}"
+                "{where}: the answer {answer!r} names no label of this model. Use one of: "
+                "{choices}",
+                where=entry.where,
+                answer=entry.answer,
+                choices=" / ".join(answer_choices(model, language)),
             )
         first, label = answered.setdefault(entry.case.key, (entry, meanings[answer]))
         if label != meanings[answer]:
             raise PibayesError(
-                f"{entry.where} says {entry.answer!r}, but {first.where} says {first.answer!r} "
-                "of the same case. Make them agree."
+                "{where} says {answer!r}, but {other_where} says {other_answer!r} of the same "
+                "case. Make them agree.",
+                where=entry.where,
+                answer=entry.answer,
+                other_where=first.where,
+                other_answer=first.answer,
             )
     return answered

@@ -6,6 +6,7 @@ from typing import Any
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.export_format import EXPORT_FORMAT
+from pibayes.base.messages import Message
 from pibayes.base.strict_json import parse_json
 from pibayes_trainer.retraining.case import Case
 from pibayes_trainer.retraining.picture import draw_signal
@@ -13,7 +14,8 @@ from pibayes_trainer.retraining.picture import draw_signal
 MAX_EXPORT_BYTES = 128 * 2**20
 MAX_EXPORT_VALUES = 12_000_000
 """More than a full review queue of signals at 200 Hz."""
-_CURE = "Run `pibayes export` on the device and copy the file again."
+_CURE = Message("Run `pibayes export` on the device and copy the file again.")
+_LACKS = Message("it lacks {key}")
 _COPIED = [field.name for field in fields(Case) if field.name not in ("device", "picture")]
 
 
@@ -25,8 +27,14 @@ def read_cases(path: Path) -> list[Case]:
             case = Case(export["device"], picture=draw_signal(entry["signal"]), **copied)
             case.pack()
         except (KeyError, TypeError, ValueError, OverflowError) as error:
-            cause = f"it lacks {error}" if isinstance(error, KeyError) else error
-            raise PibayesError(f"{path}: case {number} is damaged: {cause}. {_CURE}") from error
+            cause = _LACKS.filled(key=error) if isinstance(error, KeyError) else error
+            raise PibayesError(
+                "{path}: case {number} is damaged: {cause}. {cure}",
+                path=path,
+                number=number,
+                cause=cause,
+                cure=_CURE,
+            ) from error
         cases.append(case)
     return cases
 
@@ -36,7 +44,11 @@ def parse_export(path: Path) -> Any:
     with path.open("rb") as file:
         content = file.read(MAX_EXPORT_BYTES + 1)
     if len(content) > MAX_EXPORT_BYTES:
-        raise PibayesError(f"{path}: an export may be {MAX_EXPORT_BYTES // 2**20} MB at most")
+        raise PibayesError(
+            "{path}: an export may be {limit} MB at most",
+            path=path,
+            limit=MAX_EXPORT_BYTES // 2**20,
+        )
     return parse_json(content, max_values=MAX_EXPORT_VALUES)
 
 
@@ -44,16 +56,28 @@ def _read_export(path: Path) -> dict[str, Any]:
     try:
         export = parse_export(path)
     except OSError as error:
-        raise PibayesError(f"{path}: cannot open it ({error.strerror})") from error
+        raise PibayesError(
+            "{path}: cannot open it ({strerror})", path=path, strerror=error.strerror
+        ) from error
     except ValueError as error:
-        raise PibayesError(f"{path}: is damaged, or is not an export: {error}. {_CURE}") from error
+        raise PibayesError(
+            "{path}: is damaged, or is not an export: {error}. {cure}",
+            path=path,
+            error=error,
+            cure=_CURE,
+        ) from error
     if not isinstance(export, dict) or type(version := export.get("pibayes_export")) is not int:
-        raise PibayesError(f"{path}: is not an export. {_CURE}")
+        raise PibayesError("{path}: is not an export. {cure}", path=path, cure=_CURE)
     if version > EXPORT_FORMAT:
         raise PibayesError(
-            f"{path}: its format is {version}, newer than this pibayes reads ({EXPORT_FORMAT}). "
-            "Upgrade pibayes."
+            "{path}: its format is {version}, newer than this pibayes reads ({known}). "
+            "Upgrade pibayes.",
+            path=path,
+            version=version,
+            known=EXPORT_FORMAT,
         )
     if not (isinstance(export.get("cases"), list) and isinstance(export.get("device"), str)):
-        raise PibayesError(f"{path}: is damaged: it lacks its device or its cases. {_CURE}")
+        raise PibayesError(
+            "{path}: is damaged: it lacks its device or its cases. {cure}", path=path, cure=_CURE
+        )
     return export

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from pibayes.base.errors import PibayesError
 from pibayes.base.export_format import AFTER_S, BEFORE_S
 from pibayes.base.motion import COLUMNS
 
@@ -21,7 +22,7 @@ def draw_signal(signal: Any) -> str:
         return ""
     samples = np.array([signal[name] for name in COLUMNS], dtype=np.float64)
     if samples.ndim != 2 or not (np.abs(samples) < 1e6).all():
-        raise ValueError("signal must hold lists of numbers")
+        raise PibayesError("signal must hold lists of numbers")
     steps = (samples[0] + BEFORE_S) // _STEP_S
     force, tilt, start = "", "", None
     for step in range(round((BEFORE_S + AFTER_S) / _STEP_S)):

@@ -21,15 +21,21 @@ _FORWARD = Message("On rows newer than the old model, each refit knowing only wh
 def refit(old: Model, recipe: Recipe) -> tuple[Model, Comparison | None]:
     """No comparison if the rows have no times, or too few are new."""
     if recipe.kind != old.kind:
-        raise PibayesError(f"the recipe is for a {recipe.kind} model, and the old is {old.kind}")
+        raise PibayesError(
+            "the recipe is for a {kind} model, and the old is {other_kind}",
+            kind=recipe.kind,
+            other_kind=old.kind,
+        )
     recipe = replace(recipe, name=recipe.name or old.name, alert=recipe.alert or old.alert_label)
     document, outcome = find_trainer(recipe.kind).train(recipe)
     origin = {"recipe": recipe.choices(), "scores": outcome.scores, "replaces": old.version}
     new = Model(document | {"origin": document.get("origin", {}) | origin})
     if (new.classes, new.alert_label) != (old.classes, old.alert_label):
         raise PibayesError(
-            f"the old model tells {', '.join(old.classes)} apart and alerts on {old.alert_label}; "
-            "the new one differs, so they cannot be compared. Use `pibayes-trainer train`."
+            "the old model tells {choices} apart and alerts on {alert_label}; the new one "
+            "differs, so they cannot be compared. Use `pibayes-trainer train`.",
+            choices=", ".join(old.classes),
+            alert_label=old.alert_label,
         )
     study, until_s = outcome.study, _trained_until_s(old)
     if study is None or until_s is None or not (folds := _later_folds(study.dataset, until_s)):

@@ -52,17 +52,19 @@ def read_sheet(path: Path, recipe: Recipe) -> tuple[list[Entry], Language]:
         text = {heading: (cells.get(name or "") or "").strip() for heading, name in names.items()}
         if not text[DATA] and not text[CASE]:
             raise PibayesError(
-                f"{table.where(row)}: holds no case. Keep notes in a column of your own, "
-                "beside a case, and delete this row."
+                "{where}: holds no case. Keep notes in a column of your own, beside a case, "
+                "and delete this row.",
+                where=table.where(row),
             )
         try:
             case = unpack_case(text[DATA])
         except ValueError as error:
-            raise PibayesError(f"{table.where(row)}: {error}") from error
+            raise PibayesError("{where}: {error}", where=table.where(row), error=error) from error
         if text[CASE] and not text[CASE].endswith(f"/{case.id}"):
             raise PibayesError(
-                f"{table.where(row)}: the data belongs to another case, as when only some "
-                "columns are sorted. Undo that, and sort whole rows."
+                "{where}: the data belongs to another case, as when only some columns are "
+                "sorted. Undo that, and sort whole rows.",
+                where=table.where(row),
             )
         added = {name: cells[name] or "" for name in own}
         entries.append(Entry(case, text[ANSWER], text[PERSON], added, table.where(row)))

@@ -4,10 +4,20 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from pibayes.base.messages import Language, Message, listed, sentences
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Pipeline
 from pibayes_trainer.kinds import Outcome
 from pibayes_trainer.kinds.falls.examples import FALL, Extracted
+
+_PEOPLE = Message("{method}: {people} people.")
+_OF_DATA = Message("  {name}: {scores}")
+_MISTAKES = Message("Most mistakes: {activities}")
+_FOUND = Message("Found {falls_found} of {falls} falls (sensitivity {sensitivity:.3f}).")
+_QUIET = Message(
+    "Stayed quiet in {normal_quiet} of {normal} other recordings (specificity "
+    "{specificity:.3f}; false alarms in {normal_hours} h: {false_alarms})."
+)
 
 
 class Verdict(NamedTuple):
@@ -20,25 +30,28 @@ def judge(model: Model, item: Extracted) -> Verdict:
     return Verdict(item, sum(pipeline.judge(row).raises_alert for row in item.all_rows))
 
 
-def summarise(verdicts: Sequence[Verdict], method: str) -> Outcome:
+def summarise(verdicts: Sequence[Verdict], method: Message, language: Language) -> Outcome:
     """Scores for all the recordings together, and for each data set among them."""
     scores = _scores(verdicts)
-    summary = [_sentence(scores), f"{method}: {scores['people']} people."]
+    summary = [_sentence(scores), _PEOPLE.filled(method=method, people=scores["people"])]
     by_data: dict[str, list[Verdict]] = {}
     for verdict in verdicts:
         by_data.setdefault(verdict.item.person.partition("/")[0], []).append(verdict)
     if len(by_data) > 1:
         scores["by_data"] = {name: _scores(part) for name, part in by_data.items()}
-        summary += [f"  {name}: {_sentence(part)}" for name, part in scores["by_data"].items()]
+        summary += [
+            _OF_DATA.filled(name=name, scores=_sentence(part))
+            for name, part in scores["by_data"].items()
+        ]
     mistakes = Counter(
         item.recording.activity
         for item, alerts in verdicts
         if item.recording.activity and bool(alerts) != (item.recording.label == FALL)
     )
     if mistakes:
-        listed = ", ".join(f"{activity} ({count})" for activity, count in mistakes.most_common(8))
-        summary.append(f"Most mistakes: {listed}")
-    return Outcome({"method": method} | scores, summary)
+        worst = listed(f"{activity} ({count})" for activity, count in mistakes.most_common(8))
+        summary.append(_MISTAKES.filled(activities=worst))
+    return Outcome({"method": method.english} | scores, [line.say(language) for line in summary])
 
 
 def _scores(verdicts: Sequence[Verdict]) -> dict[str, Any]:
@@ -60,15 +73,6 @@ def _scores(verdicts: Sequence[Verdict]) -> dict[str, Any]:
     }
 
 
-def _sentence(scores: dict[str, Any]) -> str:
-    parts = []
-    if scores["falls"]:
-        parts.append(
-            "Found {falls_found} of {falls} falls (sensitivity {sensitivity:.3f}).".format(**scores)
-        )
-    if scores["normal"]:
-        parts.append(
-            "Stayed quiet in {normal_quiet} of {normal} other recordings (specificity "
-            "{specificity:.3f}; false alarms in {normal_hours} h: {false_alarms}).".format(**scores)
-        )
-    return " ".join(parts)
+def _sentence(scores: dict[str, Any]) -> Message:
+    parts = ((_FOUND, scores["falls"]), (_QUIET, scores["normal"]))
+    return sentences(part.filled(**scores) for part, count in parts if count)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Message
 from pibayes.kinds.falls.extractor import IMPACT_G
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.folds import make_folds
@@ -26,13 +27,22 @@ from pibayes_trainer.reading.recordings import Index, read_index
 from pibayes_trainer.writing.model_file import describe_data
 
 _MARKS_PER_PERSON = 4
+_UNTESTED = Message("Not tested: that takes recordings of two people or more.")
+_CROSS_VALIDATED = Message("Cross-validated, each person wholly on one side")
+_SEEN = Message("People that the model trained on")
+_UNSEEN = Message("People new to the model")
+_KNOWN = Message("People left out because the model trained on them: {count}.")
 
 
 def train(recipe: Recipe) -> tuple[dict[str, Any], Outcome]:
     if recipe.extractor:
         raise PibayesError("a falls model has no extractor settings. Remove `extractor`.")
     if recipe.alert is not None and recipe.alert.lower() != FALL:
-        raise PibayesError(f"a falls model alerts on {FALL}, not {recipe.alert!r}. Remove `alert`.")
+        raise PibayesError(
+            "a falls model alerts on {fall}, not {alert!r}. Remove `alert`.",
+            fall=FALL,
+            alert=recipe.alert,
+        )
     indexes = [read_index(path, CLASSES, recipe.label, recipe.group) for path in recipe.data]
     variant_count = 0 if recipe.plain else VARIANTS_PER_EVENT
     parts = [list(extract_index(index, variant_count, recipe.seed)) for index in indexes]
@@ -48,8 +58,8 @@ def train(recipe: Recipe) -> tuple[dict[str, Any], Outcome]:
         for item in unseen
     ]
     if not verdicts:
-        return document, Outcome({}, ["Not tested: that takes recordings of two people or more."])
-    return document, summarise(verdicts, "Cross-validated, each person wholly on one side")
+        return document, Outcome({}, [_UNTESTED.say(recipe.language)])
+    return document, summarise(verdicts, _CROSS_VALIDATED, recipe.language)
 
 
 def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
@@ -59,9 +69,9 @@ def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
     unseen = [item for item in extracted if item.person not in known]
     if not unseen:
         verdicts = [judge(model, item) for item in extracted]
-        return summarise(verdicts, "People that the model trained on").on_training_data()
-    outcome = summarise([judge(model, item) for item in unseen], "People new to the model")
-    note = [f"People left out because the model trained on them: {len(known)}."] if known else []
+        return summarise(verdicts, _SEEN, recipe.language).on_training_data(recipe.language)
+    outcome = summarise([judge(model, item) for item in unseen], _UNSEEN, recipe.language)
+    note = [_KNOWN.say(recipe.language, count=len(known))] if known else []
     return Outcome(outcome.scores | {"people_left_out": len(known)}, outcome.summary + note)
 
 
@@ -100,8 +110,12 @@ def _check_for_copies(extracted: Sequence[Extracted]) -> None:
         original = originals.setdefault(item.digest, item)
         if original.person != item.person and item.rows:
             raise PibayesError(
-                f"{item.recording.path} ({item.person}) holds the same readings as "
-                f"{original.recording.path} ({original.person}). Remove one from its index."
+                "{path} ({person}) holds the same readings as {other_path} ({other_person}). "
+                "Remove one from its index.",
+                path=item.recording.path,
+                person=item.person,
+                other_path=original.recording.path,
+                other_person=original.person,
             )
 
 
@@ -109,8 +123,11 @@ def _check_for_both_labels(extracted: Sequence[Extracted], recipe: Recipe) -> No
     for label in CLASSES:
         if not any(item.rows for item in extracted if item.recording.label == label):
             raise PibayesError(
-                f"{', '.join(map(str, recipe.data))}: no recording labelled {label} has a jolt "
-                f"above {IMPACT_G} g to learn from. Add some, with t in seconds and the rest in g."
+                "{files}: no recording labelled {label} has a jolt above {impact_g} g to "
+                "learn from. Add some, with t in seconds and the rest in g.",
+                files=", ".join(map(str, recipe.data)),
+                label=label,
+                impact_g=IMPACT_G,
             )
 
 

@@ -91,8 +91,10 @@ def choose_features(log: Log, recipe: Recipe) -> dict[str, str]:
     for name in (*recipe.ignore, *recipe.type, *recipe.edges, *recipe.title, *recipe.unit):
         if name not in WORDING:
             raise PibayesError(
-                f'a lift model has no feature "{name}". {suggest(name, WORDING)} '
-                "To name the log's own columns, use --column ROLE=HEADING."
+                'a lift model has no feature "{name}". {hint} To name the log\'s own columns, '
+                "use --column ROLE=HEADING.",
+                name=name,
+                hint=suggest(name, WORDING),
             )
     usual = _FOR_PRIORITY if recipe.label else _FOR_REPEATS
     names = usual if recipe.label or recipe.target == "repeat" else _FOR_LENGTH
@@ -131,8 +133,10 @@ def build_dataset(
     for fault, _, answer in known:
         if read_category(answer.label) not in places:
             raise PibayesError(
-                f"{log.table.where(fault.row)}: the model does not know the label "
-                f"{answer.label!r}. Use one of: {', '.join(classes)}"
+                "{where}: the model does not know the label {label!r}. Use one of: {choices}",
+                where=log.table.where(fault.row),
+                label=answer.label,
+                choices=", ".join(classes),
             )
     return Dataset(
         tuple(

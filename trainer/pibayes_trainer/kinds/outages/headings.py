@@ -79,7 +79,9 @@ class Headings(NamedTuple):
 def find_headings(table: Table, given: Mapping[str, str]) -> Headings:
     for role in given:
         if role not in LOG_ROLES:
-            raise PibayesError(f'column: unknown role "{role}". {suggest(role, LOG_ROLES)}')
+            raise PibayesError(
+                'column: unknown role "{role}". {hint}', role=role, hint=suggest(role, LOG_ROLES)
+            )
     chosen = {role: table.find(name, f"--column {role}") for role, name in given.items()}
     free = [name for name in table.names if name not in chosen.values()]
 
@@ -97,8 +99,11 @@ def find_headings(table: Table, given: Mapping[str, str]) -> Headings:
     if absent := [role for role, names in columns.items() if not names]:
         options = " ".join(f"--column {role}=HEADING" for role in absent)
         raise PibayesError(
-            f"{table.path}: cannot tell which column is {' or '.join(absent)}. "
-            f"Say so with {options}. {table.list_columns()}"
+            "{path}: cannot tell which column is {roles}. Say so with {options}. {columns}",
+            path=table.path,
+            roles=" or ".join(absent),
+            options=options,
+            columns=table.list_columns(),
         )
     return Headings(
         columns["unit"][0], columns["symptom"][0], columns["reported"], columns["restored"]

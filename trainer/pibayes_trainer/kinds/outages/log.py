@@ -102,9 +102,15 @@ def open_log(path: Path, recipe: Recipe) -> Table:
     # A month whose heading is spelt differently must be refused, not passed over.
     table = read_table(path, recipe, [*recipe.column.values(), *USUAL_HEADINGS], enough=3)
     if not table.names:
-        raise PibayesError(f"{path} is empty. `pibayes-trainer template` writes a log to fill in.")
+        raise PibayesError(
+            "{path} is empty. `pibayes-trainer template` writes a log to fill in.", path=path
+        )
     if len(table) > MAX_LOG_ROWS:
-        raise PibayesError(f"{path}: a log may have {MAX_LOG_ROWS:,} rows. Give the latest years.")
+        raise PibayesError(
+            "{path}: a log may have {limit:,} rows. Give the latest years.",
+            path=path,
+            limit=MAX_LOG_ROWS,
+        )
     return table
 
 
@@ -139,8 +145,10 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
             together[read_category(entry.unit), entry.reported_s].append((entry, written))
     if strays and not together and not keep_urgent:
         raise PibayesError(
-            f"{table.where(strays[0].row)}: no row has both a lift and a report time such as "
-            f"2027-03-01 14:30. Check the columns, and choose others with --column. {columns}"
+            "{where}: no row has both a lift and a report time such as 2027-03-01 14:30. "
+            "Check the columns, and choose others with --column. {columns}",
+            where=table.where(strays[0].row),
+            columns=columns,
         )
     faults = [
         fault for rows in together.values() for fault in _told_apart(rows, odd, safety, language)
@@ -297,7 +305,10 @@ def _wanted_rows(table: Table, recipe: Recipe) -> NDArray[np.bool_]:
         if len(table) and not np.any(masks):
             values = table.cells[name].drop_nulls().unique(maintain_order=True).head(12)
             raise PibayesError(
-                f"{table.path}: --only matches no row. {name!r} holds: {', '.join(values)}"
+                "{path}: --only matches no row. {name!r} holds: {values}",
+                path=table.path,
+                name=name,
+                values=", ".join(values),
             )
         is_wanted &= np.any(masks, axis=0)
     for pair in recipe.skip:

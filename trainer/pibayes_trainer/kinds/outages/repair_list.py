@@ -92,7 +92,9 @@ def check_units(log: Log, names: list[str]) -> None:
     for name in names:
         if read_category(name) not in units:
             close = suggest(name, list(units.values())[:2000])
-            raise PibayesError(f'--importance: the log has no lift "{name}". {close[:300]}')
+            raise PibayesError(
+                '--importance: the log has no lift "{name}". {hint}', name=name, hint=close[:300]
+            )
 
 
 def _is_open_fault(stray: Entry) -> bool:

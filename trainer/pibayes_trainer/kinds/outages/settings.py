@@ -19,7 +19,7 @@ def with_settings(recipe: Recipe, base: dict[str, Any] | None = None) -> Recipe:
     try:
         OutageExtractor(settings)
     except ValueError as error:
-        raise PibayesError(f"extractor: {error}") from error
+        raise PibayesError("extractor: {error}", error=error) from error
     if recipe.timezone:
         settings["timezone"] = recipe.timezone
     lists = {
@@ -40,8 +40,10 @@ def read_log_for(
     """Reads as the model was trained to, as far as that fits this file."""
     if model.kind != "outages":
         raise PibayesError(
-            f"{model.name} is a {model.kind} model. Give one trained with --kind outages, "
-            "or the shipped lift-priority."
+            "{name} is a {kind} model. Give one trained with --kind outages, or the shipped "
+            "lift-priority.",
+            name=model.name,
+            kind=model.kind,
         )
     recipe = with_settings(recipe, dict(model.extractor_settings))
     recipe = with_remembered(recipe, model, ("label", "target", "missing", "date_order"))

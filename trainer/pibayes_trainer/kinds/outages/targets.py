@@ -83,8 +83,12 @@ def _priorities(log: Log, label: str) -> list[Answer | None]:
     spellings, codes = encode_categories(log.table.cells[name].cast(str))
     if len(spellings) > MAX_PRIORITIES:
         raise PibayesError(
-            f"{log.table.path}: {name!r} has {len(spellings):,} different values. "
-            f"--label takes a column of up to {MAX_PRIORITIES} priorities, such as high and low."
+            "{path}: {name!r} has {count:,} different values. --label takes a column of up to "
+            "{limit} priorities, such as high and low.",
+            path=log.table.path,
+            name=name,
+            count=len(spellings),
+            limit=MAX_PRIORITIES,
         )
     return [
         Answer(spellings[codes[fault.row]], fault.reported_s) if codes[fault.row] >= 0 else None
@@ -98,5 +102,6 @@ def highest_priority(labels: Sequence[str]) -> str:
             if re.fullmatch(f"({pattern})( priority|优先级)?", fold(label)):
                 return label
     raise PibayesError(
-        f"cannot tell which priority is the highest: {', '.join(labels)}. Name it with --alert."
+        "cannot tell which priority is the highest: {choices}. Name it with --alert.",
+        choices=", ".join(labels),
     )

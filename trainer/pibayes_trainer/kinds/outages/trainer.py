@@ -28,6 +28,8 @@ _COUNTS = Message(
     "With no known answer, so used only as history: {unknown:,}."
 )
 _HIGHEST = Message("Took “{alert}” as the highest priority. If it is not, name that with --alert.")
+_ONE_ANSWER = Message("every known answer is {answer!r}")
+_NO_ANSWER = Message("no answer is known")
 _NO_ZONE = Message(
     "The log's times are in UTC. Give --timezone, so that hours and working days are local."
 )
@@ -54,10 +56,13 @@ def train(recipe: Recipe) -> tuple[dict[str, Any], Outcome]:
     types = choose_features(log, recipe)
     notices = _notices(log, target, recipe)
     if len(classes) < 2:
-        found = f"every known answer is {classes[0]!r}" if classes else "no answer is known"
+        found = _ONE_ANSWER.filled(answer=classes[0]) if classes else _NO_ANSWER
         raise PibayesError(
-            f"{path}: there is nothing to learn, since {found}. Give a longer log, or use the "
-            "shipped lift-priority model until you have one.\n" + "\n".join(notices)
+            "{path}: there is nothing to learn, since {found}. Give a longer log, or use the "
+            "shipped lift-priority model until you have one.\n{notices}",
+            path=path,
+            found=found,
+            notices="\n".join(notices),
         )
     if recipe.alert is None:
         alert = highest_priority(classes) if recipe.label else recipe.target or "long"
@@ -89,7 +94,11 @@ def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
     types = {name: wanted.type for name, wanted in model.inputs.items()}
     dataset = build_dataset(log, recipe, target, types, model.classes)
     if not len(dataset):
-        raise PibayesError(f"{data}: no fault has a known answer yet.\n" + "\n".join(notices))
+        raise PibayesError(
+            "{data}: no fault has a known answer yet.\n{notices}",
+            data=data,
+            notices="\n".join(notices),
+        )
     is_seen = False
     if until := _trained_until(model, log):
         assert dataset.times is not None

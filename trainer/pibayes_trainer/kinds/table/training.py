@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Message
+from pibayes.base.messages import Message, sentences
 from pibayes.model.scorer import MAX_CLASSES
 from pibayes_trainer.base.dataset import Column, Dataset, Floats, phrase_of
 from pibayes_trainer.base.recipe import NUMBER_METHODS, Recipe
@@ -63,8 +63,10 @@ def build_dataset(table: Table, recipe: Recipe) -> tuple[Dataset, Recipe]:
     _report_types(table, columns, recipe)
     if not columns:
         raise PibayesError(
-            f"{table.path}: no column is left to learn from beside {label!r}. "
-            + " ".join([*table.notices, table.list_columns()])
+            "{path}: no column is left to learn from beside {label!r}. {notices}",
+            path=table.path,
+            label=label,
+            notices=sentences([*table.notices, table.list_columns()]),
         )
     table.notices.extend(
         _GIVE_AWAY.say(recipe.language, name=column.name)
@@ -85,16 +87,22 @@ def labelled_rows(table: Table, recipe: Recipe) -> tuple[Table, str]:
     """The rows that have an answer, with declared markers made empty, and the answers' column."""
     if not len(table):
         raise PibayesError(
-            f"{table.path}: there are no rows. Give a header and a row for each case."
+            "{path}: there are no rows. Give a header and a row for each case.", path=table.path
         )
     if recipe.label is None:
         raise PibayesError(
-            f"{table.path}: name the column of answers with --label. {table.list_columns()}"
+            "{path}: name the column of answers with --label. {columns}",
+            path=table.path,
+            columns=table.list_columns(),
         )
     label = table.find(recipe.label, "--label")
     table = without_markers(table, recipe.missing)
     if not table.cells[label].count():
-        raise PibayesError(f"{table.path}: the column {label!r} is empty. Fill in the answers.")
+        raise PibayesError(
+            "{path}: the column {label!r} is empty. Fill in the answers.",
+            path=table.path,
+            label=label,
+        )
     if table.cells[label].has_nulls():
         has_label = table.cells[label].is_not_null().to_numpy()
         lines = list_lines(table.lines[~has_label])
@@ -106,13 +114,20 @@ def labelled_rows(table: Table, recipe: Recipe) -> tuple[Table, str]:
 def _check_classes(table: Table, label: str, classes: list[str]) -> None:
     if len(classes) < 2:
         raise PibayesError(
-            f"{table.path}: the column {label!r} needs two different answers, "
-            f"but every row says {classes[0]!r}. Add rows with another."
+            "{path}: the column {label!r} needs two different answers, but every row says "
+            "{answer!r}. Add rows with another.",
+            path=table.path,
+            label=label,
+            answer=classes[0],
         )
     if len(classes) > min(MAX_CLASSES, max(20, len(table) // 2)):
         raise PibayesError(
-            f"{table.path}: the column {label!r} has {len(classes):,} different answers in "
-            f"{len(table):,} rows. --label needs a column with a few, such as yes and no."
+            "{path}: the column {label!r} has {count:,} different answers in {rows:,} rows. "
+            "--label needs a column with a few, such as yes and no.",
+            path=table.path,
+            label=label,
+            count=len(classes),
+            rows=len(table),
         )
 
 
@@ -125,10 +140,18 @@ def _with_real_names(table: Table, recipe: Recipe) -> Recipe:
         if (typed := getattr(recipe, key)) is not None:
             changes[key] = table.find(typed, f"--{key}")
             if changes[key] == recipe.label:
-                raise PibayesError(f"--{key} and --label both name {typed!r}. Change one of them.")
+                raise PibayesError(
+                    "--{key} and --label both name {typed!r}. Change one of them.",
+                    key=key,
+                    typed=typed,
+                )
     for name in changes["edges"]:
         if (type := changes["type"].get(name)) in ("category", "text", "date"):
-            raise PibayesError(f"--edges cuts numbers, but --type makes {name!r} {type}. Drop one.")
+            raise PibayesError(
+                "--edges cuts numbers, but --type makes {name!r} {type}. Drop one.",
+                name=name,
+                type=type,
+            )
     ignore = tuple(table.find(name, "--ignore") for name in recipe.ignore)
     return replace(recipe, ignore=ignore, **changes)
 
@@ -161,7 +184,11 @@ def _times(table: Table, columns: tuple[Column, ...], recipe: Recipe) -> Floats 
     times = table.numbers(name).values if is_number else table.dates(name).seconds()
     if times.drop_nulls().n_unique() < 2:
         if recipe.time:
-            raise PibayesError(f"{table.path}: --time needs dates or numbers that vary in {name!r}")
+            raise PibayesError(
+                "{path}: --time needs dates or numbers that vary in {name!r}",
+                path=table.path,
+                name=name,
+            )
         return None
     if recipe.time is None:
         table.notices.append(_FORWARD.say(recipe.language, name=name))

@@ -42,16 +42,20 @@ def train(recipe: Recipe) -> tuple[dict[str, Any], Outcome]:
     for label in CLASSES:
         if not any(visit.label == label for visit in visits.rows):
             raise PibayesError(
-                f"{files}: nobody labelled {label} has a walk or a timed test. Add some: "
-                f"recordings in a `file` column, or columns such as speed_m_s and tug_s."
+                "{files}: nobody labelled {label} has a walk or a timed test. Add some: "
+                "recordings in a `file` column, or columns such as speed_m_s and tug_s.",
+                files=files,
+                label=label,
             )
     dataset = make_dataset(visits.rows, recipe.ignore)
     notices = [*visits.notices, _SCREENING.say(recipe.language)]
     document, outcome = train_and_assess(dataset, recipe, notices)
     if not any(entry["name"] != "age" for entry in document["inputs"]):
         raise PibayesError(
-            f"{files}: the fallers walk no worse than the others, so there is nothing to learn. "
-            "Check the labels, or collect more visits, and keep the shipped model meanwhile."
+            "{files}: the fallers walk no worse than the others, so there is nothing to "
+            "learn. Check the labels, or collect more visits, and keep the shipped model "
+            "meanwhile.",
+            files=files,
         )
     return document | {"origin": {"data": visits.data}}, outcome
 
@@ -70,7 +74,11 @@ def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
     visits = read_visits(recipe)
     rows = [v for v in visits.rows if v.measures.keys() & model.inputs.keys() - {"age"}]
     if not rows:
-        raise PibayesError(f"{data}: no labelled row has any of {', '.join(model.inputs)}.")
+        raise PibayesError(
+            "{data}: no labelled row has any of {inputs}.",
+            data=data,
+            inputs=", ".join(model.inputs),
+        )
     marks = {m for entry in model.origin.get("data", []) for m in entry.get("marks", "").split()}
     known = {visit.person for visit in rows if visit.marks & marks}
     unseen = [visit for visit in rows if visit.person not in known]
@@ -86,19 +94,25 @@ def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
 def with_defaults(recipe: Recipe) -> Recipe:
     """Checks a recipe, and gives each measure its direction and the model a recall."""
     if recipe.alert is not None and recipe.alert.lower() != FALLER:
-        raise PibayesError(f"a walks model alerts on {FALLER}. Remove `alert`.")
+        raise PibayesError("a walks model alerts on {faller}. Remove `alert`.", faller=FALLER)
     if recipe.time or recipe.window_days or recipe.title or recipe.unit:
         raise PibayesError("a walks model takes no time, window_days, title or unit. Remove it.")
     try:
         find_kind("walks").make_extractor(recipe.extractor)
     except ValueError as error:
-        raise PibayesError(f"extractor is wrong: {error}") from error
+        raise PibayesError("extractor is wrong: {error}", error=error) from error
     for name in (*recipe.ignore, *recipe.type, *recipe.edges):
         if name not in MEASURES:
-            raise PibayesError(f"a walks model has no {name!r}. It uses: {', '.join(MEASURES)}.")
+            raise PibayesError(
+                "a walks model has no {name!r}. It uses: {choices}.",
+                name=name,
+                choices=", ".join(MEASURES),
+            )
     for source in recipe.source:
         if not any(sources_for(path, [source]) for path in recipe.data):
-            raise PibayesError(f"the source {source['file']!r} is not in `data`. Add its path.")
+            raise PibayesError(
+                "the source {file!r} is not in `data`. Add its path.", file=source["file"]
+            )
     is_decided = recipe.plain or (recipe.threshold, recipe.recall, recipe.top) != (None,) * 3
     is_free = recipe.plain or recipe.numbers
     directions = {} if is_free else {name: measure.risk for name, measure in MEASURES.items()}

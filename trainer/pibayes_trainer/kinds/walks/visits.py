@@ -68,7 +68,9 @@ def _read_source(path: Path, source: Source, recipe: Recipe, notices: list[str])
     label_column = source.get("label", recipe.label or "label")
     table = read_table(path, recipe, [label_column, *source.get("columns", {}).values()])
     if not len(table):
-        raise PibayesError(f"{path}: has no rows. Give a visit spreadsheet or an index of walks.")
+        raise PibayesError(
+            "{path}: has no rows. Give a visit spreadsheet or an index of walks.", path=path
+        )
     labels = _labels(table, label_column, source)
     typed = _typed_measures(table, source, recipe)
     named = source.get("person", recipe.group)
@@ -114,7 +116,10 @@ def _labels(table: Table, column: str, source: Source) -> list[str]:
     for row, cell in enumerate(cells):
         if cell and cell not in meanings:
             raise PibayesError(
-                f"{table.where(row)}: the label is {cell!r}. Use {' or '.join(meanings)}."
+                "{where}: the label is {cell!r}. Use {choices}.",
+                where=table.where(row),
+                cell=cell,
+                choices=" or ".join(meanings),
             )
     return [meanings.get(cell, "") for cell in cells]
 
@@ -139,8 +144,15 @@ def _typed_measures(table: Table, source: Source, recipe: Recipe) -> dict[str, l
         ):
             if cell not in words and (number is None or not least <= number * scale <= most):
                 raise PibayesError(
-                    f"{table.where(row)}: {column} is {cell!r}, but {name} must be a number from "
-                    f"{least:g} to {most:g}. Correct it, empty it, or declare it with --missing."
+                    "{where}: {column} is {cell!r}, but {name} must be a number from "
+                    "{least:g} to {most:g}. Correct it, empty it, or declare it with "
+                    "--missing.",
+                    where=table.where(row),
+                    column=column,
+                    cell=cell,
+                    name=name,
+                    least=least,
+                    most=most,
                 )
             values.append(words[cell] if cell in words else number * scale)
         found[name] = values
@@ -152,7 +164,7 @@ def _walks(recording: Recording, settings: Mapping[str, Any]) -> list[dict[str, 
     try:
         extractor = find_kind("walks").make_extractor(settings)
     except ValueError as error:
-        raise PibayesError(f"extractor is wrong: {error}") from error
+        raise PibayesError("extractor is wrong: {error}", error=error) from error
     rows = [row for batch in read_recording(recording.path) for row in extractor.feed(batch)]
     return [
         {name: float(row.features[name]) for name in MEASURES if row.features.get(name) is not None}
@@ -173,7 +185,9 @@ def _joined(visits: Iterable[Visit]) -> list[Visit]:
         (people.setdefault(visit.person, []) if visit.cohort else rows).append(visit)
     for person, own in people.items():
         if len({visit.label for visit in own}) > 1:
-            raise PibayesError(f"{person} is both faller and control. Correct one of the labels.")
+            raise PibayesError(
+                "{person} is both faller and control. Correct one of the labels.", person=person
+            )
         values = {name: [v.measures[name] for v in own if name in v.measures] for name in MEASURES}
         medians = {name: float(np.median(found)) for name, found in values.items() if found}
         marks = frozenset(mark for visit in own for mark in visit.marks)
