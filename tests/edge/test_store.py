@@ -9,7 +9,7 @@ from pibayes import PibayesError
 from pibayes.alerts.alert import Closing
 from pibayes.service.store import alerts
 from pibayes.service.store.database import DATABASE_NAME
-from pibayes.service.store.folder import claim_state_dir
+from pibayes.service.store.files import claim_state_dir
 from support.database import Opened, alert_id
 
 

@@ -13,7 +13,7 @@ from pibayes.sensors.plan import plan_sensor
 from pibayes.service.config import INSTALLED_CONFIG, Config, load_config
 from pibayes.service.control import NotRunningError, ask
 from pibayes.service.health import Health
-from pibayes.service.store.folder import claim_state_dir
+from pibayes.service.store.files import claim_state_dir
 
 IN_USE = Message("{sensor} now uses the model {name}, version {version}.")
 

@@ -27,7 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
     from pibayes.sensors.plan import plan_sensor
     from pibayes.service.clock import Clock
     from pibayes.service.mqtt_client import make_client
-    from pibayes.service.store.folder import claim_state_dir
+    from pibayes.service.store.files import claim_state_dir
 
     config = load_config(arguments.config)
     plans = [plan_sensor(config, sensor) for sensor in config.sensors]

@@ -90,7 +90,7 @@ def _write(
     from pibayes.features.repair_queue.store import FaultStore
     from pibayes.service.health import Health
     from pibayes.service.store.database import Database
-    from pibayes.service.store.folder import claim_state_dir
+    from pibayes.service.store.files import claim_state_dir
 
     health = Health(config.language)
     with claim_state_dir(config.state_dir), closing(Database(config.state_dir, health)) as database:

@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from pibayes.service.store.salvage import set_aside
+from pibayes.service.store.files import set_aside
 
 FILE_NAME = "watch.db"
 

@@ -1,8 +1,6 @@
 """The review queue and the drift counts as one file, for the laptop."""
 
 import json
-import sqlite3
-from contextlib import closing
 from datetime import UTC, datetime
 from typing import Any
 
@@ -11,9 +9,7 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.export_format import EXPORT_FORMAT, unpack
 from pibayes.base.messages import Message
 from pibayes.service.config import Config
-from pibayes.service.store.database import DATABASE_NAME
-from pibayes.service.store.salvage import salvage
-from pibayes.service.store.schema import migrate
+from pibayes.service.store.database import DATABASE_NAME, read_copy
 
 ONLY_IN_MEMORY = Message(
     "the service cannot write its database, so the newest cases would be missing. "
@@ -22,24 +18,26 @@ ONLY_IN_MEMORY = Message(
 
 
 def gather_export(config: Config) -> dict[str, Any]:
-    """From a copy of the database, so that the service is never held up, and need not run."""
     path = config.state_dir / DATABASE_NAME
-    with closing(sqlite3.connect(":memory:")) as copy:
-        migrate(copy, 0)
-        if not salvage(path, copy) or not path.exists():
-            raise PibayesError(
-                f"{path}: cannot be read. Put sudo before the command; or, if the file is missing "
-                "or damaged, start the service first."
-            )
-        reviews = copy.execute("SELECT entry, snippet FROM reviews ORDER BY rowid")
-        drift = copy.execute("SELECT sensor, entry FROM drift ORDER BY sensor, place")
-        return {
-            "pibayes_export": EXPORT_FORMAT,
-            "device": config.device,
-            "exported": iso_time(datetime.now(UTC)),
-            "cases": [_case(json.loads(entry), snippet) for entry, snippet in reviews],
-            "drift": [_drift_entry(sensor, json.loads(entry)) for sensor, entry in drift],
-        }
+    tables = read_copy(
+        config.state_dir,
+        "SELECT entry, snippet FROM reviews ORDER BY rowid",
+        "SELECT sensor, entry FROM drift ORDER BY sensor, place",
+    )
+    if tables is None or not path.exists():
+        raise PibayesError(
+            "{path}: cannot be read. Put sudo before the command; or, if the file is missing "
+            "or damaged, start the service first.",
+            path=path,
+        )
+    reviews, drift = tables
+    return {
+        "pibayes_export": EXPORT_FORMAT,
+        "device": config.device,
+        "exported": iso_time(datetime.now(UTC)),
+        "cases": [_case(json.loads(entry), snippet) for entry, snippet in reviews],
+        "drift": [_drift_entry(sensor, json.loads(entry)) for sensor, entry in drift],
+    }
 
 
 def _case(entry: dict[str, Any], snippet: bytes | None) -> dict[str, Any]:

@@ -4,17 +4,13 @@ import csv
 import io
 import json
 import re
-import sqlite3
 from collections.abc import Iterable
-from contextlib import closing
 from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any
 
 from pibayes.base.errors import PibayesError
-from pibayes.service.store.database import DATABASE_NAME
-from pibayes.service.store.salvage import salvage
-from pibayes.service.store.schema import migrate
+from pibayes.service.store.database import read_copy
 
 _LABELS = {"yes": "faller", "no": "control"}
 _MONTHS = "JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC"
@@ -22,13 +18,10 @@ _KEPT_BY_EXCEL = re.compile(rf"[1-9][0-9]{{0,10}}|(?!TRUE$|FALSE$|{_MONTHS})[A-Z
 
 
 def read_visits(state_dir: Path) -> list[dict[str, Any]]:
-    """From a copy of the database, so that the service is never held up."""
-    with closing(sqlite3.connect(":memory:")) as copy:
-        migrate(copy, 0)
-        if not salvage(state_dir / DATABASE_NAME, copy):
-            raise PibayesError("the visits cannot be read. Try again, or restart the service.")
-        rows = copy.execute("SELECT entry FROM visits ORDER BY rowid")
-        return [json.loads(entry) for (entry,) in rows]
+    tables = read_copy(state_dir, "SELECT entry FROM visits ORDER BY rowid")
+    if tables is None:
+        raise PibayesError("the visits cannot be read. Try again, or restart the service.")
+    return [json.loads(entry) for (entry,) in tables[0]]
 
 
 def sheet_bytes(visits: Iterable[dict[str, Any]], timezone: tzinfo | None) -> bytes:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, get_args
 
 from pibayes.alerts.alert import SEVERITIES, Alert, Cause, Closing, iso_time
 from pibayes.base.messages import Language, Message
-from pibayes.service.store.shapes import (
+from pibayes.service.store.rows import (
     DECODER,
     Shape,
     checksum,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from pibayes.service.store.database import Database
 from pibayes.service.store.notes import Notes
-from pibayes.service.store.shapes import checksum
+from pibayes.service.store.rows import checksum
 
 MAX_CLOSED_ALERTS = 10_000
 

@@ -12,10 +12,9 @@ from typing import Any, TypeAlias, TypeVar
 
 from pibayes.base.messages import Language, Message
 from pibayes.service.health import Health
-from pibayes.service.store.examine import READ_ERRORS, Harm, examine, is_disk_fault
-from pibayes.service.store.folder import make_private
-from pibayes.service.store.losses import WHAT_HAPPENED, list_losses
-from pibayes.service.store.salvage import COMPANIONS, Salvage, add_checksums, set_aside
+from pibayes.service.store.examine import READ_ERRORS, Harm, examine, is_disk_fault, open_to_read
+from pibayes.service.store.files import create_private, remove_database, set_aside
+from pibayes.service.store.salvage import WHAT_HAPPENED, Salvage, add_checksums
 from pibayes.service.store.schema import migrate, schema_version
 
 DATABASE_NAME = "pibayes.db"
@@ -134,7 +133,7 @@ class Database:
         return examine(self._path, was_in_use=self._path.with_name(IN_USE_NAME).exists())
 
     def _open_file(self) -> sqlite3.Connection:
-        _create_private(self._path)
+        create_private(self._path)
         connection = sqlite3.connect(self._path, timeout=_LOCK_WAIT_S)
         try:
             connection.execute("PRAGMA journal_mode = WAL")
@@ -146,7 +145,7 @@ class Database:
             add_checksums(connection)  # The first schema had none.
             # A write, so that a read-only disk shows now and not at the first alert.
             connection.execute(f"PRAGMA user_version = {schema_version(connection)}")
-            _create_private(self._path.with_name(IN_USE_NAME))
+            create_private(self._path.with_name(IN_USE_NAME))
         except BaseException:
             connection.close()
             raise
@@ -206,34 +205,36 @@ class Database:
         """The old file stays in place until the new is whole, so a restart can read it again."""
         new = self._path.with_name(f".{DATABASE_NAME}.new")
         try:
-            _remove(new)
-            _create_private(new)
+            remove_database(new)
+            create_private(new)
             with closing(sqlite3.connect(new)) as disk:
                 self._connection.backup(disk)
             kept = None if harm is Harm.EMPTIED else set_aside(self._path, harm.name.lower())
-            _remove(self._path)
+            remove_database(self._path)
             new.rename(self._path)
         finally:
-            _remove(new)
-        losses = list_losses(saved, self._language)
-        self._health.mention(WHAT_HAPPENED[harm], kept=kept and kept.name, losses=losses)
+            remove_database(new)
+        self._health.mention(WHAT_HAPPENED[harm], kept=kept and kept.name, losses=saved.losses())
 
     def _report(self, error: Exception) -> None:
         cause = error.strerror if isinstance(error, OSError) else error
         self._health.set("database", NOT_STORING, "failed", cause=cause)
 
 
-def _create_private(path: Path) -> None:
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not path.exists():
-        path.touch(mode=0o600)
-    for ending in COMPANIONS:
-        make_private(Path(f"{path}{ending}"))
-
-
-def _remove(path: Path) -> None:
-    for ending in COMPANIONS:
-        Path(f"{path}{ending}").unlink(missing_ok=True)
+def read_copy(state_dir: Path, *queries: str) -> list[list[Any]] | None:
+    """Each query's rows, or None unless all is sound. The service is not held up, nor needed."""
+    path = state_dir / DATABASE_NAME
+    with closing(sqlite3.connect(":memory:")) as copy:
+        migrate(copy, 0)
+        try:
+            if path.exists():
+                with closing(open_to_read(path)) as source:
+                    source.execute("BEGIN")
+                    if not Salvage(copy).copy(source):
+                        return None
+        except (*READ_ERRORS, OSError):
+            return None
+        return [copy.execute(query).fetchall() for query in queries]
 
 
 def _is_full(folder: Path) -> bool:

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from pibayes.service.store.database import Database
-from pibayes.service.store.shapes import checksum
+from pibayes.service.store.rows import checksum
 
 
 class Notes:

@@ -1,6 +1,5 @@
-"""Copies what can still be read of a database, and only sound rows, into another."""
+"""Copies what can still be read of a database into another, and says what was lost."""
 
-import itertools
 import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,50 +8,46 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pibayes.base.messages import Language
+from pibayes.base.messages import Language, Message, sentences
 from pibayes.service.store import alert_rows, schema
 from pibayes.service.store.alert_rows import AlertRow, mend
-from pibayes.service.store.examine import READ_ERRORS, has_sound_pages, open_to_read
-from pibayes.service.store.folder import make_private
-from pibayes.service.store.image import read_image
-from pibayes.service.store.rows import IS_SOUND
-from pibayes.service.store.shapes import checksum
+from pibayes.service.store.examine import READ_ERRORS, Harm, has_sound_pages, read_image
+from pibayes.service.store.rows import IS_SOUND, checksum
 
-COMPANIONS = ("-wal", "-shm", "-journal", "")
-"""The file itself comes last, so that a new one never meets the old one's log."""
 _ROWS_TO_TRY_PAST_DAMAGE = 60_000
 
-
-def set_aside(path: Path, why: str = "damaged") -> Path:
-    """Give a file and its log a name that no earlier one has."""
-    names = (path.with_name(f"{path.name}.{why}-{number}") for number in itertools.count(1))
-    kept = next(name for name in names if not name.exists())
-    for ending in COMPANIONS:
-        make_private(Path(f"{path}{ending}"))
-        with suppress(FileNotFoundError):
-            Path(f"{path}{ending}").rename(f"{kept}{ending}")
-    return kept
-
-
-def salvage(path: Path, into: sqlite3.Connection) -> bool:
-    """Add the rows of a file, which may be in use, to those in `into`. True if all were sound."""
-    try:
-        if not path.exists():
-            return True
-        with closing(open_to_read(path)) as source:
-            source.execute("BEGIN")
-            return Salvage(into).copy(source)
-    except (*READ_ERRORS, OSError):
-        return False
+WHAT_HAPPENED = {
+    Harm.DAMAGED: Message(
+        "The database was damaged, and is kept as {kept}. What could be read was carried over. "
+        "{losses} Check the card."
+    ),
+    Harm.NEWER: Message(
+        "The database seems to be from a later release of pibayes, or is damaged. It is kept "
+        "unchanged as {kept}, and what could be read was carried over. {losses}"
+    ),
+    Harm.EMPTIED: Message(
+        "The database was found emptied or deleted, so a new one was begun. Earlier alerts, "
+        "visits and faults may be lost. Check that nobody is still waiting for help."
+    ),
+}
+_TITLES = {
+    "alerts": Message("alerts"),
+    "faults": Message("lift faults"),
+    "visits": Message("visits"),
+    "reviews": Message("marked cases"),
+    "signals": Message("alerts' signals"),
+    "drift": Message("drift counts"),
+    "notes": Message("notes (such as a standby)"),
+}
 
 
 class Salvage:
     """A row that `into` has already is left as it is."""
 
     def __init__(self, into: sqlite3.Connection, language: Language = "en") -> None:
-        self.spoilt: Counter[str] = Counter()
+        self._spoilt: Counter[str] = Counter()
         """Rows by table. An alert among them was mended, and any other dropped."""
-        self.unreached: set[str] = set()
+        self._unreached: set[str] = set()
         """Tables that may have had more rows than could be read."""
         self._into = into
         self._language = language
@@ -79,13 +74,25 @@ class Salvage:
             has_checksums = "checksums" in layout.columns
             checksums = dict(found.execute("SELECT * FROM checksums")) if has_checksums else {}
             _insert(found, "alerts", self._alerts(source, checksums))
-            if image and ("alerts" in self.unreached or not _has_sound_pages(source)):
+            if image and ("alerts" in self._unreached or not _has_sound_pages(source)):
                 _insert(found, "alerts", self._alerts_in_bytes(image, found))
             schema.migrate(found, layout.version)
             for table in IS_SOUND.keys() - {"checksums"} | {"alerts"}:
                 _insert(self._into, table, found.execute(f"SELECT * FROM {table}"))
         add_checksums(self._into)  # Anew, since an alert may have been mended.
-        return not self.spoilt and not self.unreached
+        return not self._spoilt and not self._unreached
+
+    def losses(self) -> Message:
+        losses = []
+        for table, title in _TITLES.items():
+            count = self._spoilt[table]
+            if count and table == "alerts":
+                losses.append(Message("Alerts kept in part: {count}.", count=count))
+            elif count:
+                losses.append(Message("Lost {title}: {count}.", title=title, count=count))
+            if table in self._unreached:
+                losses.append(Message("Some {title} may be lost.", title=title))
+        return sentences(losses) if losses else Message("No record is known to be lost.")
 
     def _sound_rows(
         self, source: sqlite3.Connection, table: str, names: tuple[str, ...]
@@ -94,7 +101,7 @@ class Salvage:
             if IS_SOUND[table](*row):
                 yield row
             else:
-                self.spoilt[table] += 1
+                self._spoilt[table] += 1
 
     def _alerts(self, source: sqlite3.Connection, checksums: dict[str, int]) -> Iterator[AlertRow]:
         trust_columns = cache(lambda: _has_sound_pages(source))
@@ -103,7 +110,7 @@ class Salvage:
             if alert_rows.is_sound(row, written):
                 yield row
                 continue
-            self.spoilt["alerts"] += 1
+            self._spoilt["alerts"] += 1
             if mended := mend(row, written, self._language, trust_columns=trust_columns()):
                 yield mended
 
@@ -124,10 +131,10 @@ class Salvage:
                 seen.add(rowid)
                 yield tuple(cells)
         except READ_ERRORS:
-            self.unreached.add(table)
+            self._unreached.add(table)
         # A page can also hide rows without an error.
         for rowid in sorted(_likely_rowids(source, table) - seen):
-            self.unreached.add(table)
+            self._unreached.add(table)
             with suppress(*READ_ERRORS):
                 for _, *cells in source.execute(f"{select} WHERE rowid = ?", (rowid,)):
                     yield tuple(cells)
