@@ -4,17 +4,22 @@ import re
 import unicodedata
 from pathlib import Path
 
+from pibayes.base.messages import Message
 from pibayes.base.toml_table import TomlTable
 
 # A name becomes one level of a topic, so it can hold no separator or wildcard.
 NAME = re.compile(r"\w[\w .-]{0,63}")
-NAME_RULE = "up to 64 letters, Chinese characters, digits, spaces, dots, hyphens or underscores"
+NAME_RULE = Message(
+    "up to 64 letters, Chinese characters, digits, spaces, dots, hyphens or underscores"
+)
 
 
 def read_name(table: TomlTable, key: str) -> str:
     name = unicodedata.normalize("NFC", table.text(key))
     if not NAME.fullmatch(name):
-        raise table.error(key, f"cannot be {name!r}. Use {NAME_RULE}.")
+        raise table.error(
+            key, Message("cannot be {name!r}. Use {rule}.", name=name, rule=NAME_RULE)
+        )
     return name
 
 

@@ -3,6 +3,8 @@
 import json
 from typing import Any, NoReturn
 
+from pibayes.base.errors import PibayesError
+
 MAX_VALUES = 6_000_000
 MAX_PARTS = 1_000_000
 """Texts, lists and objects, each of which takes many times its length in memory."""
@@ -19,26 +21,26 @@ def parse_json(text: str | bytes, *, allow_nan: bool = False, max_values: int = 
     try:
         return json.loads(text, parse_constant=constant, object_pairs_hook=_unique_keys)
     except RecursionError:
-        raise ValueError("it is nested too deeply") from None
+        raise PibayesError("it is nested too deeply") from None
 
 
 def _check_size(text: str | bytes, max_values: int) -> None:
     """By counting marks, even those inside texts, since parsing is what must be avoided."""
     content = text.encode("utf-8", "replace") if isinstance(text, str) else text
     if content.count(b"[") + content.count(b"{") + content.count(b'"') // 2 > MAX_PARTS:
-        raise ValueError(f"it has over {MAX_PARTS:,} texts, lists and objects")
+        raise PibayesError("it has over {limit:,} texts, lists and objects", limit=MAX_PARTS)
     if content.count(b",") > max_values:
-        raise ValueError(f"it has over {max_values:,} values")
+        raise PibayesError("it has over {limit:,} values", limit=max_values)
 
 
 def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON number")
+    raise PibayesError("{name} is not a JSON number", name=name)
 
 
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members: dict[str, Any] = {}
     for key, value in pairs:
         if key in members:
-            raise ValueError(f"the key {key!r} is given twice")
+            raise PibayesError("the key {key!r} is given twice", key=key)
         members[key] = value
     return members

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Message
 
 MAX_FILE_BYTES = 1_000_000
 MAX_KEY_DOTS = 10
@@ -23,29 +24,46 @@ def read_toml(path: Path) -> dict[str, Any]:
         with path.open("rb") as file:
             content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
-        raise PibayesError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+        raise PibayesError(
+            "{path}: cannot be read ({cause}). Check the path.", path=path, cause=error.strerror
+        ) from error
     if len(content) > MAX_FILE_BYTES:
-        raise PibayesError(f"{path}: is over 1 MB, too large for a configuration. Check the path.")
+        raise PibayesError(
+            "{path}: is over 1 MB, too large for a configuration. Check the path.", path=path
+        )
     if found := _LONG_KEY.search(content):
         line = content.count(b"\n", 0, found.start()) + 1
-        raise PibayesError(f"{path}, line {line}: a name has over {MAX_KEY_DOTS} dots. Shorten it.")
+        raise PibayesError(
+            "{path}, line {line}: a name has over {limit} dots. Shorten it.",
+            path=path,
+            line=line,
+            limit=MAX_KEY_DOTS,
+        )
     try:
         return tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise PibayesError(
-            f"{path}: is not UTF-8 text. Save it again with the encoding UTF-8."
+            "{path}: is not UTF-8 text. Save it again with the encoding UTF-8.", path=path
         ) from error
     except (ValueError, RecursionError) as error:
         raise PibayesError(
-            f"{path}: is not valid TOML: {error}. Give each key once, as in "
-            'name = "waist", with straight quotes and English punctuation. Text pasted from a '
-            "page or a chat may hide no-break or full-width spaces: type that line again."
+            '{path}: is not valid TOML: {error}. Give each key once, as in name = "waist", '
+            "with straight quotes and English punctuation. Text pasted from a page or a chat "
+            "may hide no-break or full-width spaces: type that line again.",
+            path=path,
+            error=error,
         ) from error
 
 
-def suggest(word: str, accepted: Collection[str]) -> str:
+def suggestion(word: str, accepted: Collection[str]) -> Message:
     close = difflib.get_close_matches(word.lower(), accepted, n=1)
-    return f'Did you mean "{close[0]}"?' if close else f"Use one of: {', '.join(accepted)}."
+    if close:
+        return Message('Did you mean "{name}"?', name=close[0])
+    return Message("Use one of: {names}.", names=", ".join(accepted))
+
+
+def suggest(word: str, accepted: Collection[str]) -> str:
+    return suggestion(word, accepted).say("en")
 
 
 class TomlTable:
@@ -57,20 +75,27 @@ class TomlTable:
         self._keys = keys
         for key in values:
             if key not in keys:
-                raise PibayesError(f'{where}: unknown key "{key}". {suggest(key, keys)}')
+                raise PibayesError(
+                    '{where}: unknown key "{key}". {cure}',
+                    where=where,
+                    key=key,
+                    cure=suggestion(key, keys),
+                )
 
     def __contains__(self, key: str) -> bool:
         return key in self._values
 
-    def error(self, key: str, problem: str) -> PibayesError:
-        return PibayesError(f'{self.where}: "{key}" {problem}')
+    def error(self, key: str, problem: Message) -> PibayesError:
+        return PibayesError(
+            '{where}: "{key}" {problem}', where=self.where, key=key, problem=problem
+        )
 
     def text(self, key: str, default: str | None = None) -> str:
         value = self._get(key, default)
         if not isinstance(value, str):
-            raise self.error(key, f"must be text in quotes, not {value!r}.")
+            raise self.error(key, Message("must be text in quotes, not {value!r}.", value=value))
         if "\0" in value or (default is None and not value.strip()):
-            raise self.error(key, "must be readable text, and not empty.")
+            raise self.error(key, Message("must be readable text, and not empty."))
         return value.strip()
 
     def choice(self, key: str, accepted: Sequence[Choice], default: Choice) -> Choice:
@@ -78,7 +103,10 @@ class TomlTable:
         for choice in accepted:
             if choice == value.lower():
                 return choice
-        raise self.error(key, f'cannot be "{value}". {suggest(value, accepted)}')
+        raise self.error(
+            key,
+            Message('cannot be "{value}". {cure}', value=value, cure=suggestion(value, accepted)),
+        )
 
     def flag(self, key: str, default: bool) -> bool:
         return self.choice(key, ("true", "false"), str(default).lower()) == "true"
@@ -87,7 +115,13 @@ class TomlTable:
         value = self._get(key, default)
         if type(value) is not int or not low <= value <= high:
             raise self.error(
-                key, f"must be a whole number from {low} to {high} with no quotes, not {value!r}."
+                key,
+                Message(
+                    "must be a whole number from {low} to {high} with no quotes, not {value!r}.",
+                    low=low,
+                    high=high,
+                    value=value,
+                ),
             )
         return value
 
@@ -95,7 +129,13 @@ class TomlTable:
         value = self._get(key, default)
         if type(value) not in (int, float) or not low <= value <= high:
             raise self.error(
-                key, f"must be a number from {low:g} to {high:g} with no quotes, not {value!r}."
+                key,
+                Message(
+                    "must be a number from {low:g} to {high:g} with no quotes, not {value!r}.",
+                    low=low,
+                    high=high,
+                    value=value,
+                ),
             )
         return float(value)
 
@@ -105,24 +145,31 @@ class TomlTable:
         if not isinstance(value, list | tuple) or not all(
             isinstance(item, str) and item.strip() for item in value
         ):
-            raise self.error(key, f'must be a list of names, such as ["a", "b"], not {value!r}.')
+            raise self.error(
+                key,
+                Message('must be a list of names, such as ["a", "b"], not {value!r}.', value=value),
+            )
         names = tuple(item.strip() for item in value)
         if len(set(names)) < len(names):
-            raise self.error(key, "holds a name twice. Give each once.")
+            raise self.error(key, Message("holds a name twice. Give each once."))
         return names
 
     def table(self, key: str, keys: Sequence[str]) -> "TomlTable":
         """An optional `[key]` table."""
         value = self._get(key, {})
         if not isinstance(value, dict):
-            raise self.error(key, f"must be a table. Begin it with the line [{key}].")
+            raise self.error(
+                key, Message("must be a table. Begin it with the line [{key}].", key=key)
+            )
         return self._child(value, f"[{key}]", keys)
 
     def tables(self, key: str, keys: Sequence[str]) -> list["TomlTable"]:
         """Any number of `[[key]]` tables."""
         value = self._get(key, [])
         if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
-            raise self.error(key, f"needs double brackets. Begin each with the line [[{key}]].")
+            raise self.error(
+                key, Message("needs double brackets. Begin each with the line [[{key}]].", key=key)
+            )
         return [self._child(item, f"[[{key}]] {n}", keys) for n, item in enumerate(value, 1)]
 
     def _child(self, values: dict[str, Any], heading: str, keys: Sequence[str]) -> "TomlTable":
@@ -131,11 +178,13 @@ class TomlTable:
             # A line added at the end of the file lands in the last table.
             if key not in keys and key in self._keys:
                 raise PibayesError(
-                    f'{where}: unknown key "{key}". Move it above the first line in [brackets].'
+                    '{where}: unknown key "{key}". Move it above the first line in [brackets].',
+                    where=where,
+                    key=key,
                 )
         return TomlTable(values, where, keys)
 
     def _get(self, key: str, default: object) -> Any:
         if key not in self._values and default is None:
-            raise self.error(key, f"is missing. Add a line that begins: {key} =")
+            raise self.error(key, Message("is missing. Add a line that begins: {key} =", key=key))
         return self._values.get(key, default)

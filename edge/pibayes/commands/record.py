@@ -57,9 +57,14 @@ def run(arguments: argparse.Namespace) -> int:
     language, sensor = config.language, _choose_sensor(config, arguments.sensor)
     for key in ("subject", "label", *(["activity"] if arguments.activity else [])):
         if not NAME.fullmatch(getattr(arguments, key)):
-            raise PibayesError(f"--{key} cannot be {getattr(arguments, key)!r}. Use {NAME_RULE}.")
+            raise PibayesError(
+                "--{key} cannot be {value!r}. Use {rule}.",
+                key=key,
+                value=getattr(arguments, key),
+                rule=NAME_RULE,
+            )
     if not 0 < arguments.seconds <= MAX_SECONDS:
-        raise PibayesError(f"--seconds must be above 0 and at most {MAX_SECONDS}.")
+        raise PibayesError("--seconds must be above 0 and at most {limit}.", limit=MAX_SECONDS)
     take = _Take(motion_parser(config, sensor), arguments.seconds, language)
     folder = RecordingsFolder(arguments.out)
     take.record(sensor)
@@ -81,7 +86,9 @@ def _choose_sensor(config: Config, name: str | None) -> SensorConfig:
     matches = [sensor for sensor in config.sensors if name in (None, sensor.name)]
     if len(matches) != 1:
         names = ", ".join(sensor.name for sensor in config.sensors)
-        raise PibayesError(f"{config.path}: choose a sensor with --sensor, one of: {names}.")
+        raise PibayesError(
+            "{path}: choose a sensor with --sensor, one of: {names}.", path=config.path, names=names
+        )
     return matches[0]
 
 

@@ -28,7 +28,9 @@ class RecordingsFolder:
             self._make_private()
         except OSError as error:
             raise PibayesError(
-                f"{error.filename}: cannot be written ({error.strerror}). Choose another --out."
+                "{path}: cannot be written ({cause}). Choose another --out.",
+                path=error.filename,
+                cause=error.strerror,
             ) from error
         self._read_index()
 
@@ -47,7 +49,9 @@ class RecordingsFolder:
                 os.fsync(file.fileno())
         except OSError as error:
             raise PibayesError(
-                f"{self._index.parent}: cannot be written ({error.strerror}). Check the disk."
+                "{path}: cannot be written ({cause}). Check the disk.",
+                path=self._index.parent,
+                cause=error.strerror,
             ) from error
         return path
 
@@ -76,14 +80,17 @@ class RecordingsFolder:
         try:
             text = self._index.read_bytes().decode("utf-8-sig")
         except UnicodeDecodeError as error:
-            raise PibayesError(f"{self._index}: is not UTF-8. Save it as CSV UTF-8.") from error
+            raise PibayesError(
+                "{path}: is not UTF-8. Save it as CSV UTF-8.", path=self._index
+            ) from error
         if not text.strip():
             return text, list(INDEX_COLUMNS)
         header = [name.strip().lower() for name in next(csv.reader(text.strip().splitlines()))]
         if not {*INDEX_COLUMNS[:3]} <= {*header}:
             raise PibayesError(
-                f"{self._index}: its header must name file, subject and label, with commas "
-                "between. Mend it, or choose another --out."
+                "{path}: its header must name file, subject and label, with commas between. Mend "
+                "it, or choose another --out.",
+                path=self._index,
             )
         return text, header
 

@@ -48,7 +48,9 @@ def run(arguments: argparse.Namespace) -> int:
     config = load_watch_config(arguments.config)
     name = unicodedata.normalize("NFC", arguments.name)
     if not NAME.fullmatch(name):
-        raise PibayesError(f"no device can be called {name!r}. Use {NAME_RULE}.")
+        raise PibayesError(
+            "no device can be called {name!r}. Use {rule}.", name=name, rule=NAME_RULE
+        )
     is_retired_here = False
     if os.name == "posix" and config.device is None:
         with suppress(NotRunningError):

@@ -91,11 +91,12 @@ def _verifying_context(ca_file: Path | None) -> ssl.SSLContext:
         return ssl.create_default_context(cafile=ca_file)
     except ssl.SSLError as error:
         raise PibayesError(
-            f'{ca_file}: holds no certificate. "ca_file" must name a PEM file, such as ca.crt.'
+            '{path}: holds no certificate. "ca_file" must name a PEM file, such as ca.crt.',
+            path=ca_file,
         ) from error
     except OSError as error:
         raise PibayesError(
-            f'{ca_file}: cannot be read ({error.strerror}). Check "ca_file".'
+            '{path}: cannot be read ({cause}). Check "ca_file".', path=ca_file, cause=error.strerror
         ) from error
 
 

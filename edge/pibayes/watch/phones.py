@@ -93,12 +93,17 @@ def load_destinations(path: Path) -> list[Destination]:
         if line.strip() and not line.strip().startswith("#")
     ]
     if not 1 <= len(lines) <= MAX_DESTINATIONS:
-        raise PibayesError(f"{path}: must hold from 1 to {MAX_DESTINATIONS} URLs, one a line.")
+        raise PibayesError(
+            "{path}: must hold from 1 to {limit} URLs, one a line.",
+            path=path,
+            limit=MAX_DESTINATIONS,
+        )
     try:
         import apprise
     except ModuleNotFoundError as error:
         raise PibayesError(
-            f'{error.name} is not installed. In the pibayes folder, run: pip install ".[notify]"'
+            '{name} is not installed. In the pibayes folder, run: pip install ".[notify]"',
+            name=error.name,
         ) from error
     for library in ("apprise", "urllib3"):  # Both quote URLs when they complain.
         logging.getLogger(library).addHandler(logging.NullHandler())
@@ -112,8 +117,10 @@ def load_destinations(path: Path) -> list[Destination]:
         sender = apprise.Apprise(asset=asset)
         if service is None or not sender.add(service):
             raise PibayesError(
-                f"{path}, line {number}: is not a URL that Apprise knows. "
-                "See the examples in docs/watching.md."
+                "{path}, line {number}: is not a URL that Apprise knows. See the examples in "
+                "docs/watching.md.",
+                path=path,
+                number=number,
             )
         name = f"{service.service_name} ({path.name}:{number})"
         destination = Destination(name, url, service, sender)

@@ -101,11 +101,14 @@ class Watcher:
         alert = next((each for each in self.alerts.waiting() if each.id == alert_id), None)
         if alert is None:
             raise PibayesError(
-                f"no alert with the id {alert_id!r} is open. Give no id to list them."
+                "no alert with the id {alert_id!r} is open. Give no id to list them.",
+                alert_id=alert_id,
             )
         if not self.alerts.is_beyond_its_device(alert):
             raise PibayesError(
-                f"{alert_id} is still sounding on {alert.device}. Acknowledge it there."
+                "{alert_id} is still sounding on {device}. Acknowledge it there.",
+                alert_id=alert_id,
+                device=alert.device,
             )
         self.alerts.answered(alert_id, by)
         self._save_and_send()
@@ -116,7 +119,7 @@ class Watcher:
         if name not in self.liveness.devices:
             return {"was_known": False}
         if self.liveness.devices[name].is_heard:
-            raise PibayesError(f"{name} is still running. Stop or rename it first.")
+            raise PibayesError("{name} is still running. Stop or rename it first.", name=name)
         self._retire(name)
         self._save_and_send()
         return {"was_known": True}

@@ -5,6 +5,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, runtime_checkable
 
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.model.values import read_category
 from pibayes.wire.counted_clock import CountedClock
@@ -30,7 +32,7 @@ _NO_VALUE = frozenset({None, "nan", "-nan"})
 
 @dataclass(frozen=True, slots=True)
 class WireSettings:
-    """How a sensor writes its readings. Wrong settings raise ValueError."""
+    """How a sensor writes its readings. Wrong settings raise PibayesError."""
 
     format: str = "csv"
     columns: tuple[str, ...] = ()
@@ -55,15 +57,21 @@ class WireSettings:
         _check_choice("time_unit", self.time_unit, UNITS_PER_SECOND)
         _check_choice("accel_unit", self._accel_unit, UNITS_PER_G)
         if self.rate_hz is not None and not 0 < self.rate_hz < math.inf:
-            raise ValueError(f"rate_hz must be a number above 0, not {self.rate_hz}")
+            raise PibayesError(
+                "rate_hz must be a number above 0, not {rate_hz}", rate_hz=self.rate_hz
+            )
         if not all(name.strip() for name in self.columns):
-            raise ValueError("columns has an empty name; give every value of a line a name")
+            raise PibayesError("columns has an empty name; give every value of a line a name")
         if repeated := sorted({name for name in self.columns if self.columns.count(name) > 1}):
-            raise ValueError(f"columns names {', '.join(repeated)} twice; give each its own name")
+            raise PibayesError(
+                "columns names {names} twice; give each its own name", names=", ".join(repeated)
+            )
         missing = sorted(self.needed_columns - set(self.columns))
         if self.columns and missing and self.format in PLAIN_FORMATS:
-            cure = "; for a sensor with no clock, give rate_hz" if "t" in missing else ""
-            raise ValueError(f"columns must include {', '.join(missing)}{cure}")
+            cure = Message("; for a sensor with no clock, give rate_hz") if "t" in missing else ""
+            raise PibayesError(
+                "columns must include {names}{cure}", names=", ".join(missing), cure=cure
+            )
 
     @property
     def needed_columns(self) -> frozenset[str]:
@@ -148,4 +156,9 @@ def read_number(text: str, markers: frozenset[str | None] | None) -> float | Non
 
 def _check_choice(key: str, value: str, choices: Collection[str]) -> None:
     if value not in choices:
-        raise ValueError(f"{key} must be one of {', '.join(choices)}, not {value!r}")
+        raise PibayesError(
+            "{key} must be one of {names}, not {value!r}",
+            key=key,
+            names=", ".join(choices),
+            value=value,
+        )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pibayes.base.errors import PibayesError
 from pibayes.base.readings import Readings
 from pibayes.wire.base import ACCEL_COLUMNS, WireSettings, read_number
 from pibayes.wire.clock_wraps import ClockWraps
@@ -50,7 +51,7 @@ class CsvParser:
 
     def __init__(self, settings: WireSettings) -> None:
         if not settings.columns and not settings.needed_columns:
-            raise ValueError(
+            raise PibayesError(
                 "give columns: with no number to look for, a header cannot be told from status text"
             )
         self.readings = 0

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from pibayes.base.errors import PibayesError
 from pibayes.wire.base import ACCEL_COLUMNS, WireSettings
 from pibayes.wire.csv_lines import split_fields
 from pibayes.wire.named_lines import NamedLineParser
@@ -20,14 +21,15 @@ class ArtemisParser(NamedLineParser):
     def __init__(self, settings: WireSettings) -> None:
         super().__init__(settings, counts_time=True)
         if settings.time_unit != "s":
-            raise ValueError("openlog-artemis sends the time of day; remove time_unit")
+            raise PibayesError("openlog-artemis sends the time of day; remove time_unit")
         self._layout = [name.lower() for name in settings.columns or FACTORY_COLUMNS]
         self._needed = {name.lower() for name in self._numbers + self._texts} - {"t"}
         self._needed |= set() if self.clock else {"rtctime"}
         if settings.columns and (missing := sorted(self._needed - {*self._layout})):
-            raise ValueError(
-                f"columns must include {', '.join(missing)}; copy the logger's header, "
-                "or remove columns if it has its factory settings"
+            raise PibayesError(
+                "columns must include {names}; copy the logger's header, or remove columns if it "
+                "has its factory settings",
+                names=", ".join(missing),
             )
         self._may_be_cut = False
         self._midnight_s = 0

@@ -11,6 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.wire.base import ACCEL_COLUMNS, WireSettings
 from pibayes.wire.csv_lines import CsvParser, find_column, split_fields
@@ -23,7 +24,10 @@ _ANY_RATIO_BYTES = 4_000_000
 _MAX_BANNER_LINES = 100
 _CHUNK_BYTES = 1 << 19
 _GZIP_MAGIC = b"\x1f\x8b"
-_SAVE_AS_CSV = "Save it as CSV in UTF-8, with commas between values and points in decimals."
+_SAVE_AS_CSV = Message(
+    "Save it as CSV in UTF-8, with commas between values and points in decimals."
+)
+_ADD_HEADER = Message("Start the file with a header that names them.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +39,19 @@ class SkippedLines:
     readings: int
     first: str
 
-    def __str__(self) -> str:
-        return (
-            f"{self.path}: skipped {self.count:,} of {self.count + self.readings:,} lines, "
-            f"which hold no valid reading; the first is {self.first!r}"
+    @property
+    def message(self) -> Message:
+        return Message(
+            "{path}: skipped {count:,} of {total:,} lines, "
+            "which hold no valid reading; the first is {first!r}",
+            path=self.path,
+            count=self.count,
+            total=self.count + self.readings,
+            first=self.first,
         )
+
+    def __str__(self) -> str:
+        return self.message.say("en")
 
 
 def read_recording(
@@ -81,7 +93,11 @@ def read_recording(
     for chunk in chunks:
         readings = parser.feed(chunk)
         if parser.readings > max_readings:
-            raise PibayesError(f"{path}: has over {max_readings:,} readings. Cut it into parts.")
+            raise PibayesError(
+                "{path}: has over {limit:,} readings. Cut it into parts.",
+                path=path,
+                limit=max_readings,
+            )
         if readings:
             yield readings
     # Editors often leave the last line without an ending.
@@ -90,11 +106,14 @@ def read_recording(
 
     first_skipped = (parser.first_skipped or b"").decode("utf-8", "replace")
     if not parser.readings and not parser.skipped:
-        raise PibayesError(f"{path}: has a header but no readings. Record it again.")
+        raise PibayesError("{path}: has a header but no readings. Record it again.", path=path)
     if not parser.readings:
         raise PibayesError(
-            f"{path}: no line holds a valid reading; the first is {first_skipped!r}. "
-            f"Each line needs one value for each name in the header. {_SAVE_AS_CSV}"
+            "{path}: no line holds a valid reading; the first is {line!r}. Each line "
+            "needs one value for each name in the header. {cure}",
+            path=path,
+            line=first_skipped,
+            cure=_SAVE_AS_CSV,
         )
     if on_skipped and (count := len(banner) + parser.skipped):
         first = banner[0].strip()[:60].decode("utf-8", "replace") if banner else first_skipped
@@ -128,17 +147,23 @@ def _read_pieces(path: str | Path) -> Iterator[bytes]:
                     _ANY_RATIO_BYTES, MAX_GZIP_RATIO * file.tell()
                 ):
                     raise PibayesError(
-                        f"{path}: unpacks to over {MAX_GZIP_RATIO} times its size, which no "
-                        "sensor's signal does. If it is a recording, unpack it first."
+                        "{path}: unpacks to over {limit} times its size, which no sensor's "
+                        "signal does. If it is a recording, unpack it first.",
+                        path=path,
+                        limit=MAX_GZIP_RATIO,
                     )
                 yield piece
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise PibayesError(
-            f"{path}: the gzip file is cut short or damaged ({error}). Copy it again."
+            "{path}: the gzip file is cut short or damaged ({error}). Copy it again.",
+            path=path,
+            error=error,
         ) from error
     except OSError as error:
         raise PibayesError(
-            f"{path}: cannot be read ({error.strerror}). Give the path of a recording."
+            "{path}: cannot be read ({cause}). Give the path of a recording.",
+            path=path,
+            cause=error.strerror,
         ) from error
 
 
@@ -156,12 +181,18 @@ def _split_at_header(start: bytes, required: Sequence[str]) -> tuple[list[bytes]
 
 def _read_header(path: str | Path, header_line: bytes) -> list[str]:
     if not header_line:
-        raise PibayesError(f"{path}: is empty. Record or copy it again.")
+        raise PibayesError("{path}: is empty. Record or copy it again.", path=path)
     header = split_fields(header_line)
     if header is None:
-        raise PibayesError(f"{path}: line 1 is not CSV text in UTF-8. {_SAVE_AS_CSV}")
+        raise PibayesError(
+            "{path}: line 1 is not CSV text in UTF-8. {cure}", path=path, cure=_SAVE_AS_CSV
+        )
     if len(header) > MAX_COLUMNS:
-        raise PibayesError(f"{path}: has more than {MAX_COLUMNS} columns. Drop the unused ones.")
+        raise PibayesError(
+            "{path}: has more than {limit} columns. Drop the unused ones.",
+            path=path,
+            limit=MAX_COLUMNS,
+        )
     return header
 
 
@@ -171,12 +202,18 @@ def _choose_columns(
     counts = {name: len(find_column(name, header)) for name in wanted}
     if repeated := [name for name, count in counts.items() if count > 1]:
         raise PibayesError(
-            f"{path}: the header names {', '.join(repeated)} twice. Rename or drop one."
+            "{path}: the header names {names} twice. Rename or drop one.",
+            path=path,
+            names=", ".join(repeated),
         )
     if missing := [name for name in wanted if not counts[name] and name not in optional]:
-        cure = _SAVE_AS_CSV if len(header) == 1 else "Start the file with a header that names them."
+        cure = _SAVE_AS_CSV if len(header) == 1 else _ADD_HEADER
         shown = ",".join(header)[:60]
         raise PibayesError(
-            f"{path}: the header lacks the columns {', '.join(missing)}; it reads {shown!r}. {cure}"
+            "{path}: the header lacks the columns {names}; it reads {shown!r}. {cure}",
+            path=path,
+            names=", ".join(missing),
+            shown=shown,
+            cure=cure,
         )
     return tuple(name for name in wanted if counts[name])

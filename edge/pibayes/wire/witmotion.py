@@ -4,6 +4,7 @@ import struct
 
 import numpy as np
 
+from pibayes.base.errors import PibayesError
 from pibayes.base.readings import Readings
 from pibayes.wire.base import ACCEL_COLUMNS, WireSettings
 from pibayes.wire.counted_clock import CountedClock
@@ -20,14 +21,20 @@ class _FrameParser:
 
     def __init__(self, settings: WireSettings) -> None:
         if not settings.rate_hz:
-            raise ValueError(
+            raise PibayesError(
                 "a WitMotion sensor has no clock, so give rate_hz; from the factory it is 10"
             )
         named = {*settings.columns, *settings.number_columns, *settings.text_columns}
         if others := sorted(named - {"t", *ACCEL_COLUMNS}):
-            raise ValueError(f"{settings.format} gives only ax, ay and az, not {', '.join(others)}")
+            raise PibayesError(
+                "{format} gives only ax, ay and az, not {names}",
+                format=settings.format,
+                names=", ".join(others),
+            )
         if settings.accel_unit not in (None, "g"):
-            raise ValueError(f"{settings.format} has a fixed scale; remove accel_unit")
+            raise PibayesError(
+                "{format} has a fixed scale; remove accel_unit", format=settings.format
+            )
         self.readings = 0
         self.clock: CountedClock | None
         self.clock = self._clock = CountedClock(settings.rate_hz)

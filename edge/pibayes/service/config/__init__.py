@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
 
-from pibayes.base.messages import LANGUAGES, Language
+from pibayes.base.messages import LANGUAGES, Language, Message
 from pibayes.base.names import NAME, NAME_RULE, locate, read_name
 from pibayes.base.toml_table import TomlTable, read_toml
 from pibayes.service.config.gpio import read_gpio
@@ -77,5 +77,6 @@ def _read_timezone(top: TomlTable) -> tzinfo | None:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError) as error:
         raise top.error(
-            "timezone", f'cannot be "{name}". Use a name such as "Asia/Shanghai" or "UTC".'
+            "timezone",
+            Message('cannot be "{name}". Use a name such as "Asia/Shanghai" or "UTC".', name=name),
         ) from error

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from pibayes.base.messages import Message
 from pibayes.base.toml_table import TomlTable
 from pibayes.service.config.sensor import SensorConfig
 
@@ -18,8 +19,8 @@ def read_gpio(top: TomlTable, sensors: Sequence[SensorConfig]) -> Mapping[str, i
     """The BCM number of each part that is wired, by its key."""
     keys = OUTPUT_KEYS + BUTTON_KEYS
     table = top.table("gpio", keys)
-    users = {
-        pin: f'the serial port of sensor "{sensor.name}"'
+    users: dict[int, Message | str] = {
+        pin: Message('the serial port of sensor "{name}"', name=sensor.name)
         for sensor in sensors
         if sensor.port in _UART_PORTS
         for pin in _UART_PINS
@@ -29,6 +30,11 @@ def read_gpio(top: TomlTable, sensors: Sequence[SensorConfig]) -> Mapping[str, i
         if key in table:
             pins[key] = pin = table.integer(key, _FIRST_PIN, _LAST_PIN)
             if pin in users:
-                raise table.error(key, f"cannot be {pin}: {users[pin]} uses it. Choose another.")
+                raise table.error(
+                    key,
+                    Message(
+                        "cannot be {pin}: {user} uses it. Choose another.", pin=pin, user=users[pin]
+                    ),
+                )
             users[pin] = f'"{key}"'
     return pins

@@ -3,6 +3,7 @@
 import ipaddress
 from dataclasses import dataclass
 
+from pibayes.base.messages import Message
 from pibayes.base.toml_table import TomlTable
 
 
@@ -26,7 +27,10 @@ def read_kiosk(top: TomlTable) -> KioskConfig | None:
     except ValueError as error:
         raise table.error(
             "host",
-            f'cannot be "{host}". Use "127.0.0.1" for this device\'s own screen, '
-            'or "0.0.0.0" to open the page to the network.',
+            Message(
+                'cannot be "{host}". Use "127.0.0.1" for this device\'s own screen, or '
+                '"0.0.0.0" to open the page to the network.',
+                host=host,
+            ),
         ) from error
     return KioskConfig(str(address), table.integer("port", 1, 65535, default.port))

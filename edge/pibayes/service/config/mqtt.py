@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Message
 from pibayes.base.names import locate
 from pibayes.base.toml_table import TomlTable
 
@@ -32,8 +33,9 @@ class MqttConfig:
         is_protected = self.tls or _is_this_machine(self.host)
         if self.username is not None and not (is_protected or self.allow_clear_password):
             raise PibayesError(
-                f"the password would go to {self.host} unencrypted. Add tls = true under [mqtt] "
-                "or, on a network that you trust, allow_clear_password = true."
+                "the password would go to {host} unencrypted. Add tls = true under [mqtt] or, on "
+                "a network that you trust, allow_clear_password = true.",
+                host=self.host,
             )
 
     @property
@@ -61,17 +63,22 @@ def read_mqtt(top: TomlTable, folder: Path) -> MqttConfig:
     if "password" in table:
         raise table.error(
             "password",
-            'cannot be kept here. Put it alone in a private file, and name that "password_file".',
+            Message(
+                "cannot be kept here. Put it alone in a private file, and name that "
+                '"password_file".'
+            ),
         )
     default = MqttConfig()
     host = table.text("host", default.host)
     if not is_host(host):
-        raise table.error("host", 'must be only a name or address, such as "192.168.1.20".')
+        raise table.error(
+            "host", Message('must be only a name or address, such as "192.168.1.20".')
+        )
     tls = table.flag("tls", default="ca_file" in table)
     if "ca_file" in table and not tls:
-        raise table.error("ca_file", "has no use with tls = false. Remove one of them.")
+        raise table.error("ca_file", Message("has no use with tls = false. Remove one of them."))
     if "password_file" in table and "username" not in table:
-        raise table.error("password_file", 'needs a "username" beside it.')
+        raise table.error("password_file", Message('needs a "username" beside it.'))
     settings: dict[str, Any] = {
         "port": table.integer("port", 1, 65535, 8883 if tls else default.port),
         "protocol": table.choice("protocol", MQTT_PROTOCOLS, default.protocol),
@@ -83,7 +90,7 @@ def read_mqtt(top: TomlTable, folder: Path) -> MqttConfig:
     try:
         return MqttConfig(host=host, tls=tls, **settings)
     except PibayesError as error:
-        raise PibayesError(f"{table.where}: {error}") from None
+        raise PibayesError("{where}: {error}", where=table.where, error=error) from None
 
 
 def _read_path(table: TomlTable, key: str, folder: Path) -> Path | None:

@@ -23,16 +23,20 @@ def read_secret_lines(path: Path, key: str) -> list[str]:
     except OSError as error:
         # Without the path, in case the secret itself was typed in its place.
         raise PibayesError(
-            f'the file that "{key}" names cannot be read ({error.strerror}). '
-            "Check its path, and that this user may read it."
+            'the file that "{key}" names cannot be read ({cause}). Check its path, and that '
+            "this user may read it.",
+            key=key,
+            cause=error.strerror,
         ) from None
     if len(content) > MAX_SECRET_BYTES:
-        raise PibayesError(f'{path}: is over 60 kB, too large for "{key}". Check the path.')
+        raise PibayesError(
+            '{path}: is over 60 kB, too large for "{key}". Check the path.', path=path, key=key
+        )
     try:
         return content.decode("utf-8-sig").splitlines()
     except UnicodeDecodeError:
         raise PibayesError(
-            f"{path}: is not UTF-8 text. Save it again with the encoding UTF-8."
+            "{path}: is not UTF-8 text. Save it again with the encoding UTF-8.", path=path
         ) from None
 
 
@@ -40,10 +44,13 @@ def read_password(password_file: Path | None) -> str:
     path = password_file or find_credential(PASSWORD_CREDENTIAL)
     if path is None:
         raise PibayesError(
-            '[mqtt] has a "username" but no password. Add "password_file", '
-            f"or run under systemd with the credential {PASSWORD_CREDENTIAL}."
+            '[mqtt] has a "username" but no password. Add "password_file", or run under '
+            "systemd with the credential {name}.",
+            name=PASSWORD_CREDENTIAL,
         )
     lines = [line.strip() for line in read_secret_lines(path, "password_file") if line.strip()]
     if len(lines) != 1:
-        raise PibayesError(f"{path}: must hold the MQTT password on one line, and nothing else.")
+        raise PibayesError(
+            "{path}: must hold the MQTT password on one line, and nothing else.", path=path
+        )
     return lines[0]

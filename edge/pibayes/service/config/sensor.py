@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Message
 from pibayes.base.names import locate, read_name
 from pibayes.base.toml_table import TomlTable
 from pibayes.model.values import read_category
@@ -67,17 +68,23 @@ def read_sensors(top: TomlTable, folder: Path) -> tuple[SensorConfig, ...]:
         for key in ("name", "port", "topic"):
             value = getattr(sensor, key)
             if value and any(value == getattr(other, key) for other in sensors):
-                raise table.error(key, "is the same as an earlier sensor's. Give each its own.")
+                raise table.error(
+                    key, Message("is the same as an earlier sensor's. Give each its own.")
+                )
         sensors.append(sensor)
     if not sensors:
-        raise top.error("sensor", "is missing. Add a [[sensor]] table with name, port and models.")
+        raise top.error(
+            "sensor", Message("is missing. Add a [[sensor]] table with name, port and models.")
+        )
     return tuple(sensors)
 
 
 def _read_sensor(table: TomlTable, folder: Path) -> SensorConfig:
     models = table.names("models")
     if not models:
-        raise table.error("models", 'is empty. Name at least one, as in models = ["fall"].')
+        raise table.error(
+            "models", Message('is empty. Name at least one, as in models = ["fall"].')
+        )
     return SensorConfig(
         name=read_name(table, "name"),
         port="" if "topic" in table else str(locate(table.text("port"), folder)),
@@ -103,24 +110,28 @@ def _read_topic(table: TomlTable) -> str | None:
     if "topic" not in table:
         return None
     if "port" in table:
-        raise table.error("topic", 'cannot go with "port". Give one of them.')
+        raise table.error("topic", Message('cannot go with "port". Give one of them.'))
     topic = table.text("topic")
     if len(topic) > 200 or not topic.isprintable() or not _TOPIC.fullmatch(topic):
-        raise table.error("topic", f'cannot be {topic!r}. Use one such as "lifts/events".')
+        raise table.error(
+            "topic", Message('cannot be {topic!r}. Use one such as "lifts/events".', topic=topic)
+        )
     return topic
 
 
 def _read_importance(table: TomlTable) -> dict[str, float]:
     given = table._get("importance", {})  # Its keys are the user's own.
     if not isinstance(given, dict):
-        raise table.error("importance", 'must name units, as in importance = { "Lift 1" = 1 }.')
+        raise table.error(
+            "importance", Message('must name units, as in importance = { "Lift 1" = 1 }.')
+        )
     units = table.table("importance", list(given))
     importance = {
         read_category(unit) or "": units.number(unit, -MAX_IMPORTANCE, MAX_IMPORTANCE)
         for unit in given
     }
     if len(importance) < len(given):
-        raise table.error("importance", "names a unit twice. Give each once.")
+        raise table.error("importance", Message("names a unit twice. Give each once."))
     return importance
 
 
@@ -139,14 +150,18 @@ def _read_standby(table: TomlTable) -> tuple[Period, ...]:
         )
         if period is None or not period.minutes_left(period.start):
             raise table.error(
-                "standby", f'cannot be "{text}". Give two times, as in "22:00-06:30".'
+                "standby",
+                Message('cannot be "{text}". Give two times, as in "22:00-06:30".', text=text),
             )
         periods.append(period)
     minutes = sum(any(p.minutes_left(minute) for p in periods) for minute in range(_DAY_MINUTES))
     if minutes > MAX_STANDBY_MINUTES:
         raise table.error(
             "standby",
-            f"covers more than {MAX_STANDBY_MINUTES // 60} hours a day. Put the start first.",
+            Message(
+                "covers more than {value} hours a day. Put the start first.",
+                value=MAX_STANDBY_MINUTES // 60,
+            ),
         )
     return tuple(periods)
 
