@@ -1,5 +1,8 @@
+import os
+import subprocess
+import sys
 from dataclasses import replace
-from itertools import count
+from functools import partial
 
 import numpy as np
 import pytest
@@ -90,15 +93,35 @@ def test_a_finished_model_is_scored_on_new_rows():
     assert assess_model(model, rows(signal=0), Recipe()).scores["verdict"] == "guessing"
 
 
-@pytest.mark.parametrize(("step_s", "shown"), [(0.001, ""), (1, "Work: 2/9\n")])
-def test_only_long_work_shows_progress(monkeypatch, capsys, step_s, shown):
-    monkeypatch.setattr(progress, "monotonic", count(0, step_s).__next__)
-    assert list(progress.track(range(9), "Work")) == list(range(9))
-    assert capsys.readouterr() == ("", shown)
+def test_progress_is_silent_until_watched_and_a_watcher_can_cancel(capsys):
+    seen = []
+
+    def cancel_after_two(items, description, total):
+        for done, item in enumerate(items):
+            seen.append((description, done, total))
+            if done == 2:
+                raise InterruptedError
+            yield item
+
+    with pytest.raises(InterruptedError), progress.watched_by(cancel_after_two):
+        train_and_assess(rows(), Recipe())
+    train_and_assess(rows(), Recipe())
+    assert seen == [("Testing", done, 5) for done in range(3)]
+    assert capsys.readouterr() == ("", "")
 
 
-def test_a_terminal_gets_a_bar_and_every_item(monkeypatch, capsys):
-    monkeypatch.setattr(progress, "monotonic", count().__next__)
-    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
-    assert list(progress.track(iter(range(9)), "[/Work]")) == list(range(9))
-    assert capsys.readouterr().out == ""
+def test_only_a_terminal_gets_bars():
+    script = """
+from pibayes_trainer.base.progress import on_terminal, track
+with on_terminal():
+    print([a + b for a in track([0, 2], "[/Outer]") for b in track(iter([0, 1]), "Inner")])
+"""
+    run = partial(subprocess.run, [sys.executable, "-c", script], stdout=subprocess.PIPE)
+    piped = run(stderr=subprocess.PIPE)
+    screen, terminal = os.openpty()
+    shown = run(stderr=terminal, env={"TERM": "xterm"})
+    os.close(terminal)
+    drawn = os.read(screen, 4096)
+    os.close(screen)
+    assert b"[/Outer]" in drawn
+    assert (piped.stdout, piped.stderr, shown.stdout) == (b"[0, 1, 2, 3]\n", b"", piped.stdout)

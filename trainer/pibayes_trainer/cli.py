@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from pibayes.base.command_line import Command, dispatch
 from pibayes.base.messages import Message
+from pibayes_trainer.base import progress
 
 _SUMMARIES = {
     "train": Message(
@@ -25,4 +26,5 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    return dispatch("pibayes-trainer", COMMANDS, argv)
+    with progress.on_terminal():
+        return dispatch("pibayes-trainer", COMMANDS, argv)

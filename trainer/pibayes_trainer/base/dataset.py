@@ -126,7 +126,7 @@ class Dataset:
         return cells.reshape(size + 1, class_count)[1:].astype(np.float64)
 
 
-def phrase_of(words: str | dict[str, str] | None) -> Message | None:
+def phrase_of(words: Any) -> Message | None:
     """From a recipe's wording, which is one text or one for each language."""
     return GivenWords(words) if words else None
 

@@ -3,24 +3,39 @@
 # ruff: noqa: RUF009 (`_key` returns a dataclass field)
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
+from pydantic_core import ErrorDetails
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import LANGUAGES, Language
-from pibayes.base.toml_table import read_toml, suggest
+from pibayes.base.messages import LANGUAGES, Language, Message
+from pibayes.base.toml_table import read_toml, suggestion
 from pibayes.kinds import KIND_NAMES
-from pibayes_trainer.base import recipe_values as check
-from pibayes_trainer.kinds.walks.source import Source, read_sources
+from pibayes_trainer.base.recipe_values import (
+    ByName,
+    Days,
+    Edges,
+    File,
+    Flag,
+    Pairs,
+    Setting,
+    Several,
+    Share,
+    Signed,
+    SourceTable,
+    Text,
+    Wording,
+    Zone,
+    number,
+    one_of,
+    whole,
+)
 
-
-def _key(default: Any, read: Callable[[Any], Any], summary: str, metavar: str | None = None) -> Any:
-    """`read` checks a value, from TOML or as typed. A key with no `metavar` is a switch."""
-    metadata = {"read": read, "summary": summary, "metavar": metavar}
-    return field(default_factory=lambda: default, metadata=metadata)
-
+Source: TypeAlias = Mapping[str, Any]
 
 NUMBER_METHODS = (
     *("supervised", "quantile", "equal-width", "kde"),
@@ -29,114 +44,131 @@ NUMBER_METHODS = (
 COLUMN_TYPES = ("number", "category", "text", "date", *NUMBER_METHODS)
 LOG_ROLES = ("unit", "reported", "reported_time", "symptom", "restored", "restored_time")
 LOG_KEYS = ("column", "only", "skip", "timezone", "urgent", "holidays", "workdays")
-_SHARE = check.number(0, 1)
 
 
+def _key(default: Any, summary: Message | str, metavar: str | None = None) -> Any:
+    """A key that is also an option. With no `metavar`, that is a switch."""
+    return field(default_factory=lambda: default, metadata={"summary": summary, "metavar": metavar})
+
+
+@with_config(ConfigDict(extra="forbid"))
 @dataclass(frozen=True)
 class Recipe:
     # What to train, and where to put it.
-    data: tuple[Path, ...] = _key((), check.paths, "")
-    out: Path | None = _key(None, check.path, "the model file to write", "MODEL.json")
-    report: Path | None = _key(None, check.path, "the report (default: beside the model)", "FILE")
-    no_report: bool = _key(False, check.flag, "write no report")
-    language: Language = _key("en", check.one_of(LANGUAGES), "of the summary and report", "en|zh")
-    kind: str = _key("table", check.one_of(KIND_NAMES), ", ".join(KIND_NAMES), "KIND")
-    name: str | None = _key(None, check.text, "the model's name (default: the file's)", "NAME")
-    label: str | None = _key(None, check.text, "the column that holds the answer", "COLUMN")
-    alert: str | None = _key(
-        None, check.text, "the label that raises an alert (default: yes, or the rarest)", "LABEL"
+    data: Several[File] = ()
+    out: File | None = _key(None, Message("the model file to write"), "MODEL.json")
+    report: File | None = _key(None, Message("the report (default: beside the model)"), "FILE")
+    no_report: Flag = _key(False, Message("write no report"))
+    language: Annotated[Language, *one_of(LANGUAGES)] = _key(
+        "en", Message("of the summary and report"), "|".join(LANGUAGES)
     )
-    extractor: dict[str, Any] = _key({}, check.settings, "an extractor setting", "KEY=VALUE")
+    kind: Annotated[str, *one_of(KIND_NAMES)] = _key("table", ", ".join(KIND_NAMES), "KIND")
+    name: Text | None = _key(None, Message("the model's name (default: the file's)"), "NAME")
+    label: Text | None = _key(None, Message("the column that holds the answer"), "COLUMN")
+    alert: Text | None = _key(
+        None, Message("the label that raises an alert (default: yes, or the rarest)"), "LABEL"
+    )
+    extractor: ByName[Setting] = _key({}, Message("an extractor setting"), "KEY=VALUE")
 
     # How to read the file, where it does not say so itself.
-    encoding: str | None = _key(None, check.text, "such as utf-8, gbk or cp1252", "NAME")
-    separator: str | None = _key(None, check.text, "between cells, such as ; or tab", "CHARACTER")
-    sheet: tuple[str, ...] = _key((), check.texts, "an Excel sheet to read", "NAME")
-    header_row: int | None = _key(
-        None, check.whole(0, 1000), "the line that names the columns, or 0 for none", "N"
+    encoding: Text | None = _key(None, Message("such as utf-8, gbk or cp1252"), "NAME")
+    separator: Text | None = _key(None, Message("between cells, such as ; or tab"), "CHARACTER")
+    sheet: Several[Text] = _key((), Message("an Excel sheet to read"), "NAME")
+    header_row: Annotated[int, *whole(0, 1000)] | None = _key(
+        None, Message("the line that names the columns, or 0 for none"), "N"
     )
-    decimal: str | None = _key(None, check.one_of((".", ",")), "the decimal mark", ".|,")
-    date_order: str | None = _key(
-        None, check.one_of(("ymd", "dmy", "mdy")), "how to read 01/02/03", "ymd|dmy|mdy"
+    decimal: Annotated[str, *one_of((".", ","))] | None = _key(
+        None, Message("the decimal mark"), ".|,"
     )
-    missing: tuple[str, ...] = _key((), check.texts, "a marker that means no value", "TEXT")
+    date_order: Annotated[str, *one_of(("ymd", "dmy", "mdy"))] | None = _key(
+        None, Message("how to read 01/02/03"), "ymd|dmy|mdy"
+    )
+    missing: Several[Text] = _key((), Message("a marker that means no value"), "TEXT")
 
     # Lift fault logs.
-    target: str | None = _key(
-        None, check.one_of(("long", "repeat")), "what a lift model predicts", "long|repeat"
+    target: Annotated[str, *one_of(("long", "repeat"))] | None = _key(
+        None, Message("what a lift model predicts"), "long|repeat"
     )
-    column: dict[str, str] = _key(
-        {}, check.table_of(check.text), f"a log's heading for {', '.join(LOG_ROLES)}", "ROLE=COLUMN"
+    column: ByName[Text] = _key(
+        {},
+        Message(
+            "a log's heading for unit, reported, reported_time, symptom, restored, restored_time"
+        ),
+        "ROLE=COLUMN",
     )
-    only: tuple[str, ...] = _key((), check.pairs, "keep just such rows of a log", "COLUMN=VALUE")
-    skip: tuple[str, ...] = _key((), check.pairs, "leave out such rows of a log", "COLUMN=VALUE")
-    timezone: str | None = _key(None, check.zone, "the lifts', such as Asia/Shanghai", "ZONE")
-    portable: bool = _key(False, check.flag, "the lift model takes the zone of its machine")
-    urgent: tuple[str, ...] = _key((), check.texts, "a further urgent symptom", "WORDS")
-    importance: dict[str, float] = _key(
-        {}, check.table_of(check.number(-1e6, 1e6)), "higher goes first (default: 0)", "UNIT=N"
-    )
+    only: Pairs = _key((), Message("keep just such rows of a log"), "COLUMN=VALUE")
+    skip: Pairs = _key((), Message("leave out such rows of a log"), "COLUMN=VALUE")
+    timezone: Zone | None = _key(None, Message("the lifts', such as Asia/Shanghai"), "ZONE")
+    portable: Flag = _key(False, Message("the lift model takes the zone of its machine"))
+    urgent: Several[Text] = _key((), Message("a further urgent symptom"), "WORDS")
+    importance: ByName[Signed] = _key({}, Message("higher goes first (default: 0)"), "UNIT=N")
 
     # Studies of walking, each laid out in its own way.
-    source: tuple[Source, ...] = _key((), read_sources, "")
+    source: tuple[SourceTable, ...] = ()
 
     # What each column is.
-    ignore: tuple[str, ...] = _key((), check.texts, "a column to leave out", "COLUMN")
-    type: dict[str, str] = _key(
-        {}, check.table_of(check.one_of(COLUMN_TYPES)), ", ".join(COLUMN_TYPES), "COLUMN=TYPE"
+    ignore: Several[Text] = _key((), Message("a column to leave out"), "COLUMN")
+    type: ByName[Annotated[str, *one_of(COLUMN_TYPES)]] = _key(
+        {}, ", ".join(COLUMN_TYPES), "COLUMN=TYPE"
     )
-    title: dict[str, Any] = _key(
-        {}, check.table_of(check.wording), "what reasons call a column", "COLUMN=WORDS"
-    )
-    unit: dict[str, Any] = _key({}, check.table_of(check.wording), "its unit", "COLUMN=UNIT")
+    title: ByName[Wording] = _key({}, Message("what reasons call a column"), "COLUMN=WORDS")
+    unit: ByName[Wording] = _key({}, Message("its unit"), "COLUMN=UNIT")
 
     # How columns become features.
-    plain: bool = _key(False, check.flag, "textbook naive Bayes: no weighting or calibration")
-    smoothing: float = _key(1.0, check.number(0, 1e6), "added to each count (default: 1)", "X")
-    numbers: str | None = _key(
-        None, check.one_of(NUMBER_METHODS), ", ".join(NUMBER_METHODS), "METHOD"
+    plain: Flag = _key(False, Message("textbook naive Bayes: no weighting or calibration"))
+    smoothing: Annotated[float, *number(0, 1e6)] = _key(
+        1.0, Message("added to each count (default: 1)"), "X"
     )
-    bins: int = _key(8, check.whole(2, 256), "the most bins for a number (default: 8)", "N")
-    edges: dict[str, list[float]] = _key(
-        {}, check.table_of(check.edges), "cut a number just here", "COLUMN=A,B"
+    numbers: Annotated[str, *one_of(NUMBER_METHODS)] | None = _key(
+        None, ", ".join(NUMBER_METHODS), "METHOD"
     )
-    words: str = _key(
-        "multinomial", check.one_of(("multinomial", "bernoulli")), "for text", "METHOD"
+    bins: Annotated[int, *whole(2, 256)] = _key(
+        8, Message("the most bins for a number (default: 8)"), "N"
     )
-    keywords: int = _key(50_000, check.whole(1, 200_000), "keep the N most telling words", "N")
-    boilerplate: tuple[str, ...] = _key((), check.texts, "a phrase to drop from text", "PHRASE")
-    holidays: tuple[str, ...] = _key((), check.days, "days off", "YYYY-MM-DD,...")
-    workdays: tuple[str, ...] = _key((), check.days, "weekend days worked", "YYYY-MM-DD,...")
+    edges: ByName[Edges] = _key({}, Message("cut a number just here"), "COLUMN=A,B")
+    words: Annotated[str, *one_of(("multinomial", "bernoulli"))] = _key(
+        "multinomial", Message("for text"), "METHOD"
+    )
+    keywords: Annotated[int, *whole(1, 200_000)] = _key(
+        50_000, Message("keep the N most telling words"), "N"
+    )
+    boilerplate: Several[Text] = _key((), Message("a phrase to drop from text"), "PHRASE")
+    holidays: Days = _key((), Message("days off"), "YYYY-MM-DD,...")
+    workdays: Days = _key((), Message("weekend days worked"), "YYYY-MM-DD,...")
 
-    window_days: int | None = _key(
-        None, check.whole(1, 100_000), "learn only from the data's last N days", "N"
+    window_days: Annotated[int, *whole(1, 100_000)] | None = _key(
+        None, Message("learn only from the data's last N days"), "N"
     )
 
     # Rare events.
-    prior: dict[str, float] = _key(
-        {}, check.table_of(_SHARE), "how common a label really is", "LABEL=SHARE"
+    prior: ByName[Share] = _key({}, Message("how common a label really is"), "LABEL=SHARE")
+    undersample: Annotated[float, *number(1, 1e6, prefix="1:")] | None = _key(
+        None, Message("count at most N other rows for each of the rarest label"), "N"
     )
-    undersample: float | None = _key(
-        None, check.ratio, "count at most N other rows for each of the rarest label", "N"
+    threshold: Share | None = _key(None, Message("alert from this probability up"), "P")
+    recall: Share | None = _key(
+        None, Message("choose the threshold that finds this share"), "SHARE"
     )
-    threshold: float | None = _key(None, _SHARE, "alert from this probability up", "P")
-    recall: float | None = _key(None, _SHARE, "choose the threshold that finds this share", "SHARE")
-    top: float | None = _key(
-        None, _SHARE, "alert on this share of rows, and on any likelier than not", "SHARE"
+    top: Share | None = _key(
+        None, Message("alert on this share of rows, and on any likelier than not"), "SHARE"
     )
-    vote: bool = _key(False, check.flag, "let Bernoulli, multinomial and Gaussian models vote")
-    base_rate: float | None = _key(
-        None, _SHARE, "the alert label's real share, for the report's precision", "SHARE"
+    vote: Flag = _key(False, Message("let Bernoulli, multinomial and Gaussian models vote"))
+    base_rate: Share | None = _key(
+        None, Message("the alert label's real share, for the report's precision"), "SHARE"
     )
 
     # Testing.
-    group: str | None = _key(
-        None, check.text, "the column of people or units that no fold may split", "COLUMN"
+    group: Text | None = _key(
+        None, Message("the column of people or units that no fold may split"), "COLUMN"
     )
-    time: str | None = _key(None, check.text, "the column along which to test forward", "COLUMN")
-    shuffle: bool = _key(False, check.flag, "test on random folds, whatever the columns suggest")
-    folds: int = _key(5, check.whole(2, 10_000), "folds of cross-validation (default: 5)", "N")
-    seed: int = _key(0, check.whole(0, 2**32 - 1), "for the random splits (default: 0)", "N")
+    time: Text | None = _key(None, Message("the column along which to test forward"), "COLUMN")
+    shuffle: Flag = _key(False, Message("test on random folds, whatever the columns suggest"))
+    folds: Annotated[int, *whole(2, 10_000)] = _key(
+        5, Message("folds of cross-validation (default: 5)"), "N"
+    )
+    seed: Annotated[int, *whole(0, 2**32 - 1)] = _key(
+        0, Message("for the random splits (default: 0)"), "N"
+    )
 
     def __post_init__(self) -> None:
         if self.threshold is not None and self.recall is not None:
@@ -154,49 +186,60 @@ class Recipe:
         return {
             key.name: list(value) if isinstance(value, tuple) else value
             for key in fields(self)
-            if key.name not in (*_PATH_KEYS, "no_report", "language")
+            if key.name not in ("data", "out", "report", "no_report", "language")
             and (value := getattr(self, key.name)) != getattr(default, key.name)
         }
 
 
-_PATH_KEYS = ("data", "out", "report")
-_WITHOUT_OPTION = ("data", "source")
-_KEYS = {key.name: key.metadata for key in fields(Recipe)}
+_RECIPE = TypeAdapter(Recipe)
+_OPTIONS = {key.name: key.metadata for key in fields(Recipe) if key.metadata}
 
 
 def read_recipe(path: Path) -> Recipe:
     """Paths in a recipe start from the recipe's own folder."""
-    values = {}
-    for name, value in read_toml(path).items():
-        if name not in _KEYS:
-            raise PibayesError(f'{path}: unknown key "{name}". {suggest(name, _KEYS)}')
-        value = _checked(name, value, f"{path}: {name}")
-        if name in _PATH_KEYS:
-            is_list = isinstance(value, tuple)
-            value = tuple(path.parent / item for item in value) if is_list else path.parent / value
-        values[name] = value
-    return Recipe(**values)
+    recipe, folder = checked_recipe(read_toml(path), path), path.parent
+    return replace(
+        recipe,
+        data=tuple(folder / file for file in recipe.data),
+        out=recipe.out and folder / recipe.out,
+        report=recipe.report and folder / recipe.report,
+    )
+
+
+def checked_recipe(values: Mapping[str, Any], file: Path | str | None = None) -> Recipe:
+    """With no `file` to name, an error calls the keys by their options."""
+    try:
+        return _RECIPE.validate_python(values)
+    except ValidationError as error:
+        # A misspelt key also makes the right one missing, and is the better thing to report.
+        problem = _problem(min(error.errors(), key=lambda e: e["type"] == "missing"), not file)
+        if file:
+            problem = Message("{path}: {problem}", path=file, problem=problem)
+        raise PibayesError(problem) from error
 
 
 def add_options(parser: argparse.ArgumentParser, names: tuple[str, ...] | None = None) -> None:
     """An option for each of the named keys, or for all."""
-    for name in names or [name for name in _KEYS if name not in _WITHOUT_OPTION]:
-        key = _KEYS[name]
-        style: dict[str, Any] = {"metavar": key["metavar"]}
-        if key["metavar"] is None:
+    for name in names or _OPTIONS:
+        summary, metavar = _OPTIONS[name]["summary"], _OPTIONS[name]["metavar"]
+        style: dict[str, Any] = {"metavar": metavar}
+        if metavar is None:
             style = {"action": "store_true", "default": None}
         elif isinstance(getattr(Recipe(), name), tuple | dict):
             style["action"] = "append"
-        parser.add_argument(_option(name), help=key["summary"].replace("%", "%%"), **style)
+        words = summary if isinstance(summary, str) else summary.english
+        parser.add_argument(_option(name), help=words.replace("%", "%%"), **style)
 
 
 def with_options(recipe: Recipe, arguments: argparse.Namespace) -> Recipe:
     """Options overrule the recipe."""
-    changes = {}
-    for name in _KEYS:
-        if name not in _WITHOUT_OPTION and (typed := getattr(arguments, name, None)) is not None:
-            value, current = _checked(name, typed, _option(name)), getattr(recipe, name)
-            changes[name] = current | value if isinstance(current, dict) else value
+    typed = {
+        k: value for k, value in vars(arguments).items() if k in _OPTIONS and value is not None
+    }
+    options, changes = checked_recipe(typed), {}
+    for name in typed:
+        value, current = getattr(options, name), getattr(recipe, name)
+        changes[name] = current | value if isinstance(current, dict) else value
     return replace(recipe, **changes)
 
 
@@ -204,8 +247,24 @@ def _option(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def _checked(name: str, value: Any, where: str) -> Any:
-    try:
-        return _KEYS[name]["read"](value)
-    except ValueError as error:
-        raise PibayesError(f"{where} {error}, not {value!r}") from error
+def _problem(error: ErrorDetails, is_option: bool) -> Message:
+    rule: Message | None = getattr(error.get("ctx", {}).get("error"), "message", None)
+    if rule and not error["loc"]:
+        return rule
+    name, *inner = error["loc"]
+    places = [str(part + 1 if isinstance(part, int) else part) for part in inner if part != "[key]"]
+    if name == "source" and inner:
+        key = " ".join(["[[source]]", *places])
+    else:
+        key = _option(str(name)) if is_option else str(name)
+        key += "".join(f" {part}" for part in inner if isinstance(part, str))
+    if error["type"] in ("unexpected_keyword_argument", "extra_forbidden"):
+        known = SourceTable.__annotations__ if inner else Recipe.__annotations__
+        hint = suggestion(str(error["loc"][-1]), known)
+        return Message('unknown key "{key}". {hint}', key=key, hint=hint)
+    if error["type"] == "missing":
+        return Message('{key} is missing. Add a line such as: file = "study.csv"', key=key)
+    if rule is None and name == "source" and len(inner) < 2:
+        rule = Message("must be [[source]] tables in a recipe, each with a `file`")
+    rule = rule or Message("must be pairs in the form NAME=VALUE")
+    return Message("{key} {rule}, not {value!r}", key=key, rule=rule, value=error["input"])

@@ -13,13 +13,14 @@ from pibayes.model.scorer import Model
 from pibayes.model.values import read_category
 from pibayes_trainer.base.dataset import Column, Dataset
 from pibayes_trainer.base.recipe import Recipe
-from pibayes_trainer.kinds.table.training import labelled_rows
 from pibayes_trainer.reading import Table, match_column, read_table
 from pibayes_trainer.reading.columns import encode_categories, read_column, without_markers
+from pibayes_trainer.reading.layout import list_lines
 
 READING_KEYS = ("encoding", "separator", "sheet", "header_row", "decimal", "date_order", "missing")
 _LAYOUT_KEYS = ("encoding", "separator", "sheet", "header_row")
 
+_UNLABELLED = Message("Left out the lines with nothing under “{name}”: {lines}.")
 _ABSENT = Message("{file} lacks these columns of the model, so they add no evidence: {names}.")
 
 
@@ -72,6 +73,34 @@ def model_columns(model: Model, table: Table, recipe: Recipe) -> tuple[Column, .
         table.notices.extend(notices)
         columns.append(replace(column, name=name, title=wanted.title, unit=wanted.unit))
     return tuple(columns)
+
+
+def labelled_rows(table: Table, recipe: Recipe) -> tuple[Table, str]:
+    """The rows that have an answer, with declared markers made empty, and the answers' column."""
+    if not len(table):
+        raise PibayesError(
+            "{path}: there are no rows. Give a header and a row for each case.", path=table.path
+        )
+    if recipe.label is None:
+        raise PibayesError(
+            "{path}: name the column of answers with --label. {columns}",
+            path=table.path,
+            columns=table.list_columns(),
+        )
+    label = table.find(recipe.label, "--label")
+    table = without_markers(table, recipe.missing)
+    if not table.cells[label].count():
+        raise PibayesError(
+            "{path}: the column {label!r} is empty. Fill in the answers.",
+            path=table.path,
+            label=label,
+        )
+    if table.cells[label].has_nulls():
+        has_label = table.cells[label].is_not_null().to_numpy()
+        lines = list_lines(table.lines[~has_label])
+        table.notices.append(_UNLABELLED.say(recipe.language, name=label, lines=lines))
+        table = table.keep(has_label)
+    return table, label
 
 
 def labelled_dataset(model: Model, table: Table, recipe: Recipe) -> Dataset:

@@ -13,7 +13,6 @@ from pibayes_trainer.fitting import fit_model
 from pibayes_trainer.fitting.drift_reference import table_profile
 from pibayes_trainer.fitting.guard_profile import guard_profile
 from pibayes_trainer.fitting.window import within_window
-from pibayes_trainer.kinds import Outcome
 from pibayes_trainer.validation.held_out import (
     MAX_ROWS_TO_CROSS_VALIDATE,
     fit_folds,
@@ -21,7 +20,7 @@ from pibayes_trainer.validation.held_out import (
     pool,
     predict_dataset,
 )
-from pibayes_trainer.validation.study import Method, Study
+from pibayes_trainer.validation.study import Method, Outcome, Study
 from pibayes_trainer.validation.summary import summarise
 
 _MAX_KEPT_TRIALS = 12
@@ -32,10 +31,15 @@ def train_and_assess(
     recipe: Recipe,
     notices: Sequence[str] = (),
     folds: Sequence[Fold] | None = None,
+    *,
+    with_profiles: bool = False,
 ) -> tuple[dict[str, Any], Outcome]:
-    """A model document, less its `origin`, and its outcome. `notices` end the summary."""
+    """A model document, less its `origin`, and its outcome. `notices` end the summary.
+
+    `with_profiles` adds what the guard and the drift monitor need to judge rows of these columns.
+    """
     document = fit_model(dataset, recipe)
-    if document["kind"] == "table":
+    if with_profiles:
         learnt_from = within_window(dataset, recipe)
         document["guard"] = guard_profile(learnt_from, document)
         document["drift"] = table_profile(learnt_from, document)

@@ -1,11 +1,12 @@
 """A model together with its test: all that the summary and the report are written from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
+from pibayes.base.messages import Language, Message
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.dataset import Dataset, Indices
 from pibayes_trainer.base.recipe import Recipe
@@ -20,6 +21,10 @@ _ENOUGH_ROWS = 30
 _ENOUGH_OF_A_LABEL = 10
 _ENOUGH_GROUPS = 5
 _UNCOMMON_SHARE = 0.25
+_NO_FAIR_TEST = Message(
+    "This is no fair test: the model trained on this data, so these figures flatter it. "
+    "Its honest scores are under `origin` in the model file."
+)
 
 
 @dataclass(frozen=True)
@@ -114,3 +119,20 @@ class Study:
         cases = self.independent_cases(is_positive), self.independent_cases(~is_positive)
         ends = auc_interval(is_positive, held_out.shares[:, place], *cases)
         return ends is not None and ends[0] > 0.5
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """How well a model did on rows that it had not seen."""
+
+    scores: dict[str, Any]
+    """For programs: printed by `evaluate --json`, and kept in a new model's `origin`."""
+    summary: list[str]
+    """For people. The first line is the verdict."""
+    study: Study | None = None
+    """What the report is written from. A kind that leaves it out gets no report."""
+
+    def on_training_data(self, language: Language = "en") -> "Outcome":
+        """The same figures, marked as no measure of the model."""
+        scores = self.scores | {"seen_in_training": True}
+        return replace(self, scores=scores, summary=[_NO_FAIR_TEST.say(language), *self.summary])

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from pibayes.base.messages import Language, Message, listed, sentences
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Pipeline
-from pibayes_trainer.kinds import Outcome
 from pibayes_trainer.kinds.falls.examples import FALL, Extracted
+from pibayes_trainer.validation.study import Outcome
 
 _PEOPLE = Message("{method}: {people} people.")
 _OF_DATA = Message("  {name}: {scores}")

@@ -13,7 +13,6 @@ from pibayes_trainer.base.folds import make_folds
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting import fit_model
 from pibayes_trainer.fitting.drift_reference import wearers_profile
-from pibayes_trainer.kinds import Outcome
 from pibayes_trainer.kinds.falls.examples import (
     CLASSES,
     FALL,
@@ -24,6 +23,7 @@ from pibayes_trainer.kinds.falls.examples import (
 )
 from pibayes_trainer.kinds.falls.scores import judge, summarise
 from pibayes_trainer.reading.recordings import Index, read_index
+from pibayes_trainer.validation.study import Outcome
 from pibayes_trainer.writing.model_file import describe_data
 
 _MARKS_PER_PERSON = 4

@@ -11,10 +11,9 @@ from pibayes.base.messages import Message
 from pibayes.kinds.outages.safety import SafetyRule
 from pibayes_trainer.base.dataset import Floats
 from pibayes_trainer.base.recipe import Recipe
-from pibayes_trainer.kinds import Outcome
 from pibayes_trainer.kinds.outages.log import Log
 from pibayes_trainer.validation.metrics import auc, auc_interval, share
-from pibayes_trainer.validation.study import Study
+from pibayes_trainer.validation.study import Outcome, Study
 from pibayes_trainer.validation.summary import percent, summarise
 
 TOP_SHARE = 0.2

@@ -14,13 +14,13 @@ from pibayes.model.values import read_category
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting.drift_reference import lifts_profile
 from pibayes_trainer.fitting.window import within_window
-from pibayes_trainer.kinds import Outcome
 from pibayes_trainer.kinds.outages.examples import build_dataset, choose_features
 from pibayes_trainer.kinds.outages.log import Log, open_log, read_log
 from pibayes_trainer.kinds.outages.settings import read_log_for, with_settings
 from pibayes_trainer.kinds.outages.summary import TOP_SHARE, ranking_outcome, safety_listing
 from pibayes_trainer.kinds.outages.targets import Target, find_answers, highest_priority
 from pibayes_trainer.validation.assessment import study_model, train_and_assess
+from pibayes_trainer.validation.study import Outcome
 from pibayes_trainer.writing.model_file import describe_data
 
 _COUNTS = Message(

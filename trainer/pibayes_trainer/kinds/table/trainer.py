@@ -6,12 +6,12 @@ from typing import Any
 from pibayes.base.errors import PibayesError
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.recipe import Recipe
-from pibayes_trainer.kinds import Outcome
 from pibayes_trainer.kinds.table.repeats import digest_values, holds_values
 from pibayes_trainer.kinds.table.training import build_dataset
 from pibayes_trainer.reading import read_table
 from pibayes_trainer.reading.for_model import labelled_dataset, read_for_model, with_remembered
 from pibayes_trainer.validation.assessment import assess_model, train_and_assess
+from pibayes_trainer.validation.study import Outcome
 from pibayes_trainer.writing.model_file import describe_data
 
 
@@ -25,7 +25,7 @@ def train(recipe: Recipe) -> tuple[dict[str, Any], Outcome]:
     dataset, recipe = build_dataset(table, recipe)
     notices, source = table.notices, describe_data(path.name, len(dataset), [path.read_bytes()])
     del table  # Its text takes more memory than the dataset.
-    document, outcome = train_and_assess(dataset, recipe, notices)
+    document, outcome = train_and_assess(dataset, recipe, notices, with_profiles=True)
     source["values_sha256"] = digest_values(dataset, Model(document).inputs)
     return document | {"origin": document.get("origin", {}) | {"data": [source]}}, outcome
 

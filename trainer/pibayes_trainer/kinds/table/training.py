@@ -20,12 +20,10 @@ from pibayes_trainer.reading.columns import (
     encode_categories,
     infer_type,
     read_column,
-    without_markers,
 )
-from pibayes_trainer.reading.layout import list_lines
+from pibayes_trainer.reading.for_model import labelled_rows
 
 _MAX_NAMES_SHOWN = 60
-_UNLABELLED = Message("Left out the lines with nothing under “{name}”: {lines}.")
 _TYPED = Message("Read as {type}: {names}.")
 _EMPTY = Message("Left out “{name}”, which is empty.")
 _IDENTIFIER = Message(
@@ -81,34 +79,6 @@ def build_dataset(table: Table, recipe: Recipe) -> tuple[Dataset, Recipe]:
             count = len(groups) - len(np.unique(groups))
             table.notices.append(_COPIES.say(recipe.language, count=count))
     return Dataset(columns, tuple(classes), labels, groups, times), recipe
-
-
-def labelled_rows(table: Table, recipe: Recipe) -> tuple[Table, str]:
-    """The rows that have an answer, with declared markers made empty, and the answers' column."""
-    if not len(table):
-        raise PibayesError(
-            "{path}: there are no rows. Give a header and a row for each case.", path=table.path
-        )
-    if recipe.label is None:
-        raise PibayesError(
-            "{path}: name the column of answers with --label. {columns}",
-            path=table.path,
-            columns=table.list_columns(),
-        )
-    label = table.find(recipe.label, "--label")
-    table = without_markers(table, recipe.missing)
-    if not table.cells[label].count():
-        raise PibayesError(
-            "{path}: the column {label!r} is empty. Fill in the answers.",
-            path=table.path,
-            label=label,
-        )
-    if table.cells[label].has_nulls():
-        has_label = table.cells[label].is_not_null().to_numpy()
-        lines = list_lines(table.lines[~has_label])
-        table.notices.append(_UNLABELLED.say(recipe.language, name=label, lines=lines))
-        table = table.keep(has_label)
-    return table, label
 
 
 def _check_classes(table: Table, label: str, classes: list[str]) -> None:

@@ -13,8 +13,7 @@ from pibayes.base.messages import Message
 from pibayes.kinds import find_kind
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.dataset import Column, Dataset
-from pibayes_trainer.base.recipe import Recipe
-from pibayes_trainer.kinds import Outcome
+from pibayes_trainer.base.recipe import Recipe, checked_recipe
 from pibayes_trainer.kinds.walks.measures import (
     CADENCE_EDGES_SPM,
     CLASS_TITLES,
@@ -23,9 +22,9 @@ from pibayes_trainer.kinds.walks.measures import (
     MEASURES,
     VISITS,
 )
-from pibayes_trainer.kinds.walks.source import read_sources, sources_for
-from pibayes_trainer.kinds.walks.visits import Visit, read_visits
+from pibayes_trainer.kinds.walks.visits import Visit, read_visits, sources_for
 from pibayes_trainer.validation.assessment import assess_model, train_and_assess
+from pibayes_trainer.validation.study import Outcome
 
 DEFAULT_RECALL = 0.85
 
@@ -66,7 +65,7 @@ def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
         recipe,
         data=(data,),
         extractor=dict(model.extractor_settings),
-        source=read_sources(learnt.get("source", [])),
+        source=checked_recipe({"source": learnt.get("source", [])}, model.name).source,
         label=recipe.label or learnt.get("label"),
         group=learnt.get("group"),
         missing=(*recipe.missing, *learnt.get("missing", [])),

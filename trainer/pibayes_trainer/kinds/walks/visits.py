@@ -14,9 +14,8 @@ from pibayes.base.messages import Message
 from pibayes.kinds import find_kind
 from pibayes.model.values import fold
 from pibayes.wire.recording import read_recording
-from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.base.recipe import Recipe, Source
 from pibayes_trainer.kinds.walks.measures import CLASSES, MEASURES
-from pibayes_trainer.kinds.walks.source import Source, sources_for
 from pibayes_trainer.reading import Table, read_table
 from pibayes_trainer.reading.layout import list_lines
 from pibayes_trainer.reading.names import name_key
@@ -193,3 +192,9 @@ def _joined(visits: Iterable[Visit]) -> list[Visit]:
         marks = frozenset(mark for visit in own for mark in visit.marks)
         rows.append(replace(own[0], measures=medians, marks=marks))
     return rows
+
+
+def sources_for(path: Path, sources: Iterable[Source]) -> list[Source]:
+    """Those whose `file` is the end of this path."""
+    path = path / "index.csv" if path.is_dir() else path
+    return [s for s in sources if f"/{path.absolute().as_posix()}".endswith(f"/{s['file']}")]
