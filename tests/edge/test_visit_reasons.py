@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from pibayes import load_model
-from pibayes.features.walk_test.reasons import visitor_reasons
+from pibayes.features.walk_test.advice import visitor_reasons
 
 MODEL = load_model(Path(__file__).parents[2] / "models/pibayes_models/fall-risk.json")
 

@@ -21,7 +21,7 @@ SAVED = Message(
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "config", nargs="?", type=Path, default=INSTALLED_CONFIG, metavar="CONFIG",
-        help=f"the service's configuration (default: {INSTALLED_CONFIG})",
+        help="the service's configuration (default: %(default)s)",
     )  # fmt: skip
     parser.add_argument(
         "--out", type=Path, default=Path(), metavar="PATH", help="a file, or a folder to put it in"
@@ -34,7 +34,7 @@ def run(arguments: argparse.Namespace) -> int:
     if path.is_dir():
         path /= f"{config.device}-{datetime.now(config.timezone):%Y%m%d-%H%M%S}.json"
     if path.exists() and not _is_export(path):
-        raise PibayesError(f"{path}: exists and is not an export. Choose another name.")
+        raise PibayesError("{path}: exists and is not an export. Choose another name.", path=path)
     with suppress(NotRunningError):
         if not ask(config.state_dir, "save")["on_disk"]:
             raise PibayesError(ONLY_IN_MEMORY)

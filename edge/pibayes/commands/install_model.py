@@ -7,8 +7,8 @@ from typing import Any
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
 from pibayes.features.model_updates.installer import Installer
-from pibayes.features.model_updates.store import InstalledModels
 from pibayes.kinds.load import load_model
+from pibayes.sensors.installed_models import InstalledModels
 from pibayes.sensors.plan import plan_sensor
 from pibayes.service.config import INSTALLED_CONFIG, Config, load_config
 from pibayes.service.control import NotRunningError, ask
@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "paths",
         nargs="*",
         metavar="[CONFIG] FILE",
-        help=f"the model file; CONFIG ends in .toml (default: {INSTALLED_CONFIG})",
+        help="the model file; CONFIG ends in .toml (default: /etc/pibayes/pibayes.toml)",
     )
     parser.add_argument("--rollback", action="store_true", help="go back to the model before")
     parser.add_argument("--sensor", default="", help="change only this sensor's model")
@@ -40,7 +40,9 @@ def run(arguments: argparse.Namespace) -> int:
     if files:
         model = load_model(files[0])
         if not config.state_dir.is_dir():
-            raise PibayesError(f"{config.state_dir}: does not exist yet. Start the service first.")
+            raise PibayesError(
+                "{folder}: does not exist yet. Start the service first.", folder=config.state_dir
+            )
         InstalledModels(config.state_dir).stage(model)
         request["version"] = model.version
     try:

@@ -46,8 +46,8 @@ def range_title(watched: Watched, first: int, last: int, language: Language) -> 
     low, high = watched.edges[max(0, first - 1) : first], watched.edges[last : last + 1]
     bounds = [_number(edge) for edge in (*low, *high)]
     bounds[-1] = f"{bounds[-1]} {watched.input.unit.say(language)}".strip()
-    phrase = _BETWEEN if len(bounds) == 2 else _ABOVE if low else _BELOW
-    return phrase.say(language).format(*bounds)
+    message = _BETWEEN if len(bounds) == 2 else _ABOVE if low else _BELOW
+    return message.say(language).format(*bounds)
 
 
 def _number(value: float) -> str:

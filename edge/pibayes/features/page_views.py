@@ -8,7 +8,7 @@ from pibayes.alerts.alert import iso_time
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
 from pibayes.features.drift_monitor.summary import DriftSummary
-from pibayes.features.walk_test.entries import VISIT_OVER
+from pibayes.features.walk_test.visit import VISIT_OVER
 from pibayes.sensors.plan import SensorPlan
 from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
@@ -70,7 +70,7 @@ class PageViews(Feature):
         """Continuing a visit shows its results, so it must be the one on the screen."""
         shown = self._if_present("visit_state")
         if shown is None:
-            raise ValueError('this device has no walk test. Add "fall-risk" to a sensor.')
+            raise PibayesError('this device has no walk test. Add "fall-risk" to a sensor.')
         if text_field(request, "visit", "") not in ("", shown.get("visit")):
             raise PibayesError(VISIT_OVER)
         return self._commands["visit_start"](request)

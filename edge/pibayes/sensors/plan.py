@@ -9,10 +9,10 @@ from typing import NamedTuple, cast
 from paho.mqtt.client import topic_matches_sub
 
 from pibayes.base.errors import PibayesError
-from pibayes.features.model_updates.store import InstalledModels, slot_name
 from pibayes.kinds.load import load_model
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Pipeline, missing_markers
+from pibayes.sensors.installed_models import InstalledModels, slot_name
 from pibayes.service.config import Config, SensorConfig
 from pibayes.wire import make_parser
 from pibayes.wire.base import ACCEL_COLUMNS, PLAIN_FORMATS, Parser, WireSettings

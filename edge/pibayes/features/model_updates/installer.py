@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
-from pibayes.base.messages import Message
-from pibayes.features.model_updates.store import InstalledModels
+from pibayes.base.messages import Message, clauses, listed
 from pibayes.kinds.load import load_model
 from pibayes.model.scorer import Model
+from pibayes.sensors.installed_models import InstalledModels
 from pibayes.sensors.plan import SensorPlan, plan_models
 from pibayes.service.config import Config
 from pibayes.service.control import Command
@@ -33,8 +33,14 @@ class _Slot(NamedTuple):
     def model(self) -> Model:
         return self.plan.pipelines[self.place].model
 
-    def __str__(self) -> str:
-        return f"{self.plan.config.name} ({self.model.name}, a {self.model.kind} model)"
+    @property
+    def title(self) -> Message:
+        return Message(
+            "{sensor} ({model}, a {kind} model)",
+            sensor=self.plan.config.name,
+            model=self.model.name,
+            kind=self.model.kind,
+        )
 
 
 class Installer(Feature):
@@ -58,13 +64,18 @@ class Installer(Feature):
         model = self._files.load(text_field(request, "version"))
         slots = [slot for slot in self._named(request) if slot.model.kind == model.kind]
         slots = [slot for slot in slots if slot.model.name == model.name] or slots
-        self._check_choice(slots, f"this {model.kind} model should replace")
+        self._check_choice(
+            slots,
+            Message("cannot tell which model this {kind} model should replace.", kind=model.kind),
+        )
         for slot in slots:
             alert = slot.model.alert_label
             if alert in model.classes and alert != model.alert_label:
                 raise PibayesError(
-                    f"this model alerts on {model.alert_label!r}, and the one in use on {alert!r}. "
-                    f"Train it again with --alert {alert}."
+                    "this model alerts on {new!r}, and the one in use on {alert!r}. "
+                    "Train it again with --alert {alert}.",
+                    new=model.alert_label,
+                    alert=alert,
                 )
         kept = {s.name: [v for v in self._kept(s) if v != model.version] for s in slots}
         versions = {name: [*earlier, model.version] for name, earlier in kept.items()}
@@ -74,7 +85,7 @@ class Installer(Feature):
         slots = [slot for slot in self._named(request) if self._kept(slot)]
         if not slots:
             raise PibayesError("no model is installed, so there is nothing to roll back.")
-        self._check_choice(slots, "to roll back")
+        self._check_choice(slots, Message("cannot tell which model to roll back."))
         versions = {slot.name: self._kept(slot)[:-1] for slot in slots}
         return self._swap(
             [(slot, self._earlier(slot, versions[slot.name])) for slot in slots], versions
@@ -105,14 +116,13 @@ class Installer(Feature):
         models[slot.place] = model
         trial = plan_models(self._config, plan.config, models)
         sent = plan.parser.names if isinstance(plan.parser, Adaptable) else ()
-        if (
-            sent
-            and model.kind == "table"
-            and (missing := [n for n in model.inputs if n not in sent])
-        ):
+        reads_columns = trial.pipelines[slot.place].kind.features is None
+        if sent and reads_columns and (missing := [n for n in model.inputs if n not in sent]):
             raise PibayesError(
-                f"this model needs {', '.join(missing)}, but the sensor {plan.config.name} sends "
-                f"only {', '.join(sent)}."
+                "this model needs {missing}, but the sensor {sensor} sends only {sent}.",
+                missing=listed(missing),
+                sensor=plan.config.name,
+                sent=listed(sent),
             )
         return trial
 
@@ -124,13 +134,15 @@ class Installer(Feature):
             if sensor in ("", slot.plan.config.name) and model in ("", slot.model.name)
         ]
 
-    def _check_choice(self, slots: list[_Slot], purpose: str) -> None:
+    def _check_choice(self, slots: list[_Slot], doubt: Message) -> None:
         """Several sensors may share one model, and then they change together."""
         sensors = [slot.plan.config.name for slot in slots]
         if len({slot.model.version for slot in slots}) != 1 or len(set(sensors)) < len(sensors):
             raise PibayesError(
-                f"cannot tell which model {purpose}. In use: {'; '.join(map(str, self._slots))}. "
-                "Choose one of the same kind with --sensor and --replace."
+                "{doubt} In use: {models}. "
+                "Choose one of the same kind with --sensor and --replace.",
+                doubt=doubt,
+                models=clauses(slot.title for slot in self._slots),
             )
 
     def _kept(self, slot: _Slot) -> list[str]:

@@ -6,8 +6,10 @@ from functools import partial
 from typing import Any
 
 from pibayes.alerts.alert import Change, iso_time
+from pibayes.base.errors import PibayesError
 from pibayes.base.export_format import VERDICTS, unpack
 from pibayes.base.incoming import Request, read_request, text_field
+from pibayes.base.messages import listed
 from pibayes.features.review.snippets import RecentSignal
 from pibayes.features.review.store import MAX_REVIEWS, ReviewStore
 from pibayes.features.review.unalerted import MAX_MINUTES_AGO, Unalerted
@@ -110,7 +112,7 @@ class ReviewQueue(Feature):
     def _mark(self, request: Request) -> dict[str, Any]:
         verdict, now = text_field(request, "verdict"), self._loop.clock.now()
         if verdict not in VERDICTS:
-            raise ValueError(f"the verdict must be one of: {', '.join(VERDICTS)}")
+            raise PibayesError("the verdict must be one of: {verdicts}", verdicts=listed(VERDICTS))
         opinion = {key: text_field(request, key, "") or None for key in ("by", "note")}
         case, snippet = self._missed(request) if verdict == "missed" else self._alerted(request)
         case |= {"verdict": verdict, "marked": iso_time(now), **opinion}
@@ -121,10 +123,12 @@ class ReviewQueue(Feature):
         alert_id = text_field(request, "id")
         stored = self._alerts.find(alert_id)
         if stored is None:
-            raise ValueError(f"there is no alert with the id {alert_id!r}")
+            raise PibayesError("there is no alert with the id {id!r}", id=alert_id)
         alert = json.loads(stored.payload)
         if alert["model"] is None:
-            raise ValueError("that alert came from no model, so there is nothing to learn from it")
+            raise PibayesError(
+                "that alert came from no model, so there is nothing to learn from it"
+            )
         # A fall that was not scored has too few features to learn from, as has a deleted visitor's.
         is_whole = alert["probability"] is not None or alert["t"] is None
         case = {key: alert[key] for key in _ALERT_FIELDS}
@@ -134,7 +138,12 @@ class ReviewQueue(Feature):
     def _missed(self, request: Request) -> tuple[dict[str, Any], bytes | None]:
         minutes_ago = request.get("minutes_ago") or 0
         if type(minutes_ago) not in (int, float) or not 0 <= minutes_ago <= MAX_MINUTES_AGO:
-            raise ValueError(f"minutes_ago must be a number from 0 to {MAX_MINUTES_AGO}")
+            raise PibayesError(
+                "{key} must be a number from {low} to {high}",
+                key="minutes_ago",
+                low=0,
+                high=MAX_MINUTES_AGO,
+            )
         sensor, model = text_field(request, "sensor", ""), text_field(request, "model", "")
         chosen = [
             (name, unalerted)
@@ -144,8 +153,10 @@ class ReviewQueue(Feature):
         # Where an urgent model shares a device with others, it is the one whose miss is meant.
         chosen = [pair for pair in chosen if pair[1].pipeline.kind.severity == "urgent"] or chosen
         if len(chosen) != 1:
-            names = ", ".join(f"{name} ({u.pipeline.model.name})" for name, u in self._unalerted)
-            raise ValueError(f"name the sensor, and if need be the model, that missed it: {names}")
+            names = listed(f"{name} ({u.pipeline.model.name})" for name, u in self._unalerted)
+            raise PibayesError(
+                "name the sensor, and if need be the model, that missed it: {names}", names=names
+            )
         name, unalerted = chosen[0]
         candidate = unalerted.likeliest(minutes_ago)
         marks = {"marks": sorted(candidate.marks)} if candidate.marks else {}

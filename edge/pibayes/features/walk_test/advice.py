@@ -5,13 +5,16 @@ from typing import Any, Literal, NamedTuple
 
 from pibayes.base.kind import Row
 from pibayes.base.messages import LANGUAGES, Language, Message
-from pibayes.features.walk_test.reasons import visitor_reasons
 from pibayes.features.walk_test.visit import Visit
+from pibayes.model.explain import MAX_REASONS, plain_number, weigh
+from pibayes.model.scorer import Model
 from pibayes.pipeline import Finding, Pipeline
 
 Band = Literal["low", "medium", "high"]
 _MEDIUM_ODDS_SHARE = 0.5
 """Medium runs from half of the threshold's odds up to the threshold."""
+_NOTICEABLE_LOG_ODDS = 0.05
+_SIGNIFICANT_DIGITS = 2
 
 ADVICE: dict[Band, Message] = {
     "low": Message(
@@ -30,6 +33,17 @@ ALARM = Message("A fall or a call for help was reported during your test.")
 UNABLE = {
     "walk": Message("You could not do the walk."),
     "tug": Message("You could not do the Timed Up and Go."),
+}
+RAISES = Message("{title}: {value}. This is more like people who have fallen.")
+LOWERS = Message("{title}: {value}. This is more like people who have not fallen.")
+WHEN_MEASURES_DO_NOT_EXPLAIN = {
+    "high": Message(
+        "Your result is near the line. This test errs on the side of care, so it advises a check."
+    ),
+    "medium": Message(
+        "Your result is a little short of low risk. This test errs on the side of care."
+    ),
+    "low": Message("None of your measures stands out."),
 }
 
 
@@ -79,3 +93,30 @@ def _band(pipeline: Pipeline, finding: Finding) -> Band:
     threshold = 0.5 if model.threshold is None else model.threshold
     is_near = share * (1 - threshold) >= _MEDIUM_ODDS_SHARE * threshold * (1 - share)
     return "medium" if is_near else "low"
+
+
+def visitor_reasons(
+    model: Model, features: Mapping[str, Any], band: str, language: Language
+) -> list[str]:
+    """Strongest first. A medium result gives both sides; the others, only their own."""
+    alert = model.alert_index
+    pushes = [
+        (
+            term.weight * (logs[alert] - max(x for i, x in enumerate(logs) if i != alert)),
+            term,
+            value,
+        )
+        for term, value, logs in weigh(model.members[0], features).used
+    ]
+    sentences = []
+    for push, term, value in sorted(pushes, key=lambda entry: -abs(entry[0])):
+        if abs(push) > _NOTICEABLE_LOG_ODDS and band != ("low" if push > 0 else "high"):
+            shown = value if isinstance(value, str) else plain_number(value, _SIGNIFICANT_DIGITS)
+            amount = f"{shown} {term.input.unit.say(language)}".rstrip()
+            sentence = RAISES if push > 0 else LOWERS
+            sentences.append(sentence.say(language, title=term.title(language), value=amount))
+    # A screening threshold lies below the prior, so measures that lean the good way can reach it.
+    leans_to_falls = sum(push for push, _, _ in pushes) > _NOTICEABLE_LOG_ODDS
+    if not sentences or (band != "low" and not leans_to_falls):
+        sentences.insert(0, WHEN_MEASURES_DO_NOT_EXPLAIN[band].say(language))
+    return sentences[:MAX_REASONS]

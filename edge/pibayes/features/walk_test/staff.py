@@ -8,10 +8,17 @@ from typing import Any
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
 from pibayes.base.messages import Message
-from pibayes.features.walk_test import entries
 from pibayes.features.walk_test.records import VisitRecords
 from pibayes.features.walk_test.store import MAX_VISITS
-from pibayes.features.walk_test.visit import Visit, new_id, with_answers, with_test
+from pibayes.features.walk_test.visit import (
+    Visit,
+    new_id,
+    read_code,
+    read_stopwatch,
+    read_unable,
+    with_answers,
+    with_test,
+)
 from pibayes.features.walk_test.walk_test import NO_SCORE, WalkTest
 from pibayes.kinds.walks.extractor import stopwatch_features
 from pibayes.service.control import Command
@@ -39,11 +46,11 @@ class StaffCommands(Feature):
             visit_id = _id_for(request)
             visit = self._records.find(visit_id) or self._records.new() | {"id": visit_id}
         visit, course_m = with_answers(visit, request), self._test.course_m
-        times, unable = entries.read_stopwatch(request, course_m), entries.read_unable(request)
+        times, unable = read_stopwatch(request, course_m), read_unable(request)
         if not times and not unable and not joined:
-            raise ValueError("give a time, or say which test the visitor could not do")
+            raise PibayesError("give a time, or say which test the visitor could not do")
         if both := [test for test in unable if f"{test}_s" in times]:
-            raise ValueError(f"{both[0]} has both a time and unable. Keep one.")
+            raise PibayesError("{test} has both a time and unable. Keep one.", test=both[0])
         if "walk_s" in times:
             visit = with_test(visit, "walk", stopwatch_features(times["walk_s"], course_m))
         if "tug_s" in times:
@@ -57,13 +64,13 @@ class StaffCommands(Feature):
 
     def listing(self, request: Request) -> dict[str, Any]:
         visit_id, alert_id = (text_field(request, key, "") for key in ("visit", "alert"))
-        code = entries.read_code(request)
+        code = read_code(request)
         return {"visits": self._records.store.newest(MAX_LISTED, code, visit_id, alert_id)}
 
     def delete(self, request: Request) -> dict[str, Any]:
-        code, visit_id = entries.read_code(request), text_field(request, "visit", "")
+        code, visit_id = read_code(request), text_field(request, "visit", "")
         if not code and not visit_id:
-            raise ValueError("give the visitor's code, or a visit")
+            raise PibayesError("give the visitor's code, or a visit")
         stored = self._records.store.newest(MAX_VISITS, code, visit_id)
         shown, by = self._test.on_screen(code, visit_id), text_field(request, "by", "staff")
         if any(map(self._records.has_open_alarm, stored)):
@@ -78,5 +85,5 @@ def _id_for(request: Request) -> str:
     """Saving again makes no second visit. With no code, other fields may be another person's."""
     if not (request_id := text_field(request, "request_id", "")):
         return new_id()
-    same = [request_id, entries.read_code(request) or request]
+    same = [request_id, read_code(request) or request]
     return hashlib.sha256(json.dumps(same, sort_keys=True).encode()).hexdigest()[:16]

@@ -1,21 +1,35 @@
-"""One visit, as it is stored. Each change gives a copy, so a refused request changes nothing."""
+"""One visit as it is stored, and the checked answers and times that go into it.
 
+Each change gives a copy, so a refused request changes nothing.
+"""
+
+import math
 import os
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, TypeAlias
 
 from pibayes.alerts.alert import iso_time
 from pibayes.base.errors import PibayesError
-from pibayes.base.incoming import Request
-from pibayes.base.messages import Message
-from pibayes.features.walk_test.entries import read_answers, read_code
-from pibayes.kinds.walks.extractor import FEATURES
+from pibayes.base.incoming import Request, text_field
+from pibayes.base.messages import Message, listed
+from pibayes.kinds.walks.extractor import FEATURES, stopwatch_features
+from pibayes.model.values import fold, read_number
 
 Visit: TypeAlias = dict[str, Any]
 
+TESTS = ("walk", "tug")
+YES_OR_NO = ("fell_past_year", "walking_aid")
+AGE_YEARS = (18, 120)
+LEAST_TUG_S = 3
+LONGEST_TEST_S = 300
+FASTEST_WALK_M_S = 2.6
+"""Any faster is a run, or a slip of the finger."""
+_CODE = re.compile(r"[a-z0-9][a-z0-9-]{0,19}")
 _WALK_MEASURES = frozenset(FEATURES) - {"tug_s", "age", "walking_aid"}
 
+VISIT_OVER = Message("that visit is over. Start a new one.")
 OTHER_CODE = Message("that visit has another visitor's code. Start a new one.")
 
 
@@ -59,3 +73,55 @@ def with_test(visit: Visit, test: str, measures: Mapping[str, Any] | None) -> Vi
     }
     unable = {*visit["unable"]} - {test} | ({test} if measures is None else set())
     return visit | {"measures": kept | new, "unable": sorted(unable)}
+
+
+def read_code(request: Request) -> str:
+    """Letters and digits, so that it is a card's number and not a name. Empty if none."""
+    code = fold(text_field(request, "code", "")).replace(" ", "")
+    if code and not _CODE.fullmatch(code):
+        raise PibayesError("a visitor code is up to 20 letters, digits and hyphens")
+    return code.upper()
+
+
+def read_answers(request: Request) -> dict[str, Any]:
+    """Only those that were given."""
+    given = [key for key in YES_OR_NO if request.get(key) is not None]
+    answers = {key: "yes" if read_yes_or_no(request, key) else "no" for key in given}
+    return {**answers, **_numbers(request, {"age": AGE_YEARS})}
+
+
+def read_yes_or_no(request: Request, key: str) -> bool:
+    if not isinstance(answer := request.get(key), bool):
+        raise PibayesError("{key} must be true or false", key=key)
+    return answer
+
+
+def least_walk_s(course_m: float) -> float:
+    distance_m = float(stopwatch_features(1, course_m)["speed_m_s"])
+    return math.ceil(10 * distance_m / FASTEST_WALK_M_S) / 10
+
+
+def read_stopwatch(request: Request, course_m: float) -> dict[str, float]:
+    least_s = {"walk_s": least_walk_s(course_m), "tug_s": LEAST_TUG_S}
+    return _numbers(request, {key: (low, LONGEST_TEST_S) for key, low in least_s.items()})
+
+
+def read_unable(request: Request) -> list[str]:
+    unable = request.get("unable") or []
+    if not isinstance(unable, list) or any(test not in TESTS for test in unable):
+        raise PibayesError("unable must list some of: {tests}", tests=listed(TESTS))
+    return [test for test in TESTS if test in unable]
+
+
+def _numbers(request: Request, limits: Mapping[str, tuple[float, float]]) -> dict[str, float]:
+    found = {}
+    for key, (low, high) in limits.items():
+        if (typed := request.get(key)) not in (None, ""):
+            # A Chinese keyboard gives a full stop for the point, and a European one a comma.
+            number = read_number(re.sub("[,，。]", ".", str(typed)))
+            if number is None or not low <= number <= high:
+                raise PibayesError(
+                    "{key} must be a number from {low} to {high}", key=key, low=low, high=high
+                )
+            found[key] = number
+    return found

@@ -13,12 +13,21 @@ from pibayes.alerts.alert import Alert, Change
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
 from pibayes.base.kind import Row
-from pibayes.base.messages import Message
+from pibayes.base.messages import Message, listed
 from pibayes.features.review.queue import ReviewQueue
-from pibayes.features.walk_test.entries import TESTS, VISIT_OVER, least_walk_s, read_yes_or_no
 from pibayes.features.walk_test.records import VisitRecords
 from pibayes.features.walk_test.station import TRACE_HZ, Station
-from pibayes.features.walk_test.visit import Visit, new_id, with_answers, with_id, with_test
+from pibayes.features.walk_test.visit import (
+    TESTS,
+    VISIT_OVER,
+    Visit,
+    least_walk_s,
+    new_id,
+    read_yes_or_no,
+    with_answers,
+    with_id,
+    with_test,
+)
 from pibayes.pipeline import Pipeline
 from pibayes.sensors.sensor import Sensor
 from pibayes.service.control import Command
@@ -106,7 +115,7 @@ class WalkTest(Feature):
         """Start a test. With `visit`, it joins that visit and keeps its answers."""
         test = text_field(request, "test", "walk")
         if test not in TESTS:
-            raise ValueError(f"test must be one of: {', '.join(TESTS)}")
+            raise PibayesError("test must be one of: {tests}", tests=listed(TESTS))
         screen, joined = (text_field(request, key, "") for key in ("screen", "visit"))
         owner, phase = self._try["screen"], self._shown["phase"]
         is_in_use = phase == "confirm" or (phase == "testing" and self._station.is_in_use)

@@ -49,10 +49,10 @@ class InstalledModels:
 
     def load(self, version: str) -> Model:
         if not _VERSION.fullmatch(version):
-            raise ModelError(f"{version!r} is not a model's version")
+            raise ModelError("{version!r} is not a model's version", version=version)
         model = load_model(self._path(version))
         if model.version != version:
-            raise ModelError(f"{self._path(version)}: has changed since it was installed")
+            raise ModelError("{path}: has changed since it was installed", path=self._path(version))
         return model
 
     def newest_sound(self, slot: str) -> Model | None:
