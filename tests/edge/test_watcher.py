@@ -3,6 +3,7 @@ import random
 import pytest
 
 from pibayes.base.errors import PibayesError
+from pibayes.base.messages import GivenWords
 from pibayes.watch import open_alerts
 from pibayes.watch.memory import FILE_NAME, Memory
 from pibayes.watch.watcher import TOPIC_NAMES
@@ -150,7 +151,7 @@ def test_an_old_names_list_does_not_take_an_alert_back(desk):
 
 def test_an_alert_can_be_acknowledged_when_the_broker_died_with_its_device(desk):
     desk.hear("alert", FALL)
-    desk.watcher.liveness.broker_lost("Gone.")
+    desk.watcher.liveness.broker_lost(GivenWords("Gone."))
     desk.wait(15)
     desk.watcher.acknowledge(ANSWERED)
     desk.wait(300)
@@ -240,7 +241,7 @@ def test_the_death_of_a_failing_device_is_told_though_it_was_offline_before(desk
 def test_a_device_that_came_back_unseen_is_not_called_offline(desk, away_s, titles):
     desk.hear("status", b"offline")
     desk.wait(away_s)
-    desk.watcher.liveness.broker_lost("Gone.")
+    desk.watcher.liveness.broker_lost(GivenWords("Gone."))
     desk.watcher.liveness.broker_found()
     desk.hear("status", b"online", retained=True)
     desk.wait(30)
@@ -290,7 +291,7 @@ def test_hearing_nothing_at_all_is_an_alarm(tmp_path, device):
 
 def test_a_lost_broker_is_not_blamed_on_devices(desk):
     desk.hear("health", HEALTHY)
-    desk.watcher.liveness.broker_lost("Gone.")
+    desk.watcher.liveness.broker_lost(GivenWords("Gone."))
     desk.wait(400)
     desk.watcher.liveness.broker_found()
     desk.wait(60)

@@ -49,7 +49,8 @@ def check(launch, sensor):
 def test_all_is_well_and_nothing_is_disturbed(check, config, subscriber, tmp_path):
     status, output = check(config(), "--test-alert")
     assert status == 0, output
-    assert "ay=0.02" in output and "lets this device publish" in output
+    assert "ay=0.02" in output and "went to the broker" in output
+    assert "All is well" not in output and "only with the service running" in output
     (alert,) = subscriber.wait_for_alerts(1)
     assert alert["label"] == "test" and alert["message"].startswith("TEST ONLY")
     assert len(subscriber.messages) == 1 and not (tmp_path / "state").exists()
@@ -59,10 +60,35 @@ def test_slow_clipping_sensor_and_refused_topic(check, config, stopped_broker, t
     acl = tmp_path / "acl"
     acl.write_text("topic pibayes/#\ntopic deny pibayes/kiosk-1/alert\n", encoding="utf-8")
     stopped_broker.start(f"allow_anonymous true\nacl_file {acl}")
-    status, output = check(config(), line=clipped, rate_hz=10)
+    status, output = check(config(), "--test-alert", line=clipped, rate_hz=10)
     assert status == 2
     for words in ("Only 10", "2 g", "publish to pibayes/kiosk-1/alert. ", "home_assistant = false"):
         assert any(words in line for line in output.splitlines() if line.startswith("FIX")), output
+
+
+def test_without_a_test_alert_nothing_is_heard_kept_or_claimed(
+    check, config, subscriber, subscribe
+):
+    status, output = check(config())
+    assert status == 0, output
+    assert "publish alerts, and whether anyone receives them, was not tried" in output
+    assert output.endswith("The notes say what could not be tried.\n")
+    late = subscribe()
+    late.client.subscribe("#")
+    late.client.publish("pibayes/last/word", "end", qos=1)
+    for listener in (subscriber, late):
+        wait_for(lambda heard=listener: heard.messages, "the last word")
+        assert {message.topic for message in listener.messages} == {"pibayes/last/word"}
+
+
+def test_an_old_protocols_answer_is_no_evidence(check, stopped_broker, sensor, tmp_path):
+    (tmp_path / "acl").write_text("topic read pibayes/#\n", encoding="utf-8")
+    stopped_broker.start(f"allow_anonymous true\nacl_file {tmp_path / 'acl'}")
+    mqtt = {"port": stopped_broker.port, "protocol": "3.1.1"}
+    path = write_config(tmp_path, mqtt, [FALL_SENSOR | {"port": str(sensor.path)}])
+    _, output = check(path, "--test-alert")
+    (line,) = (line for line in output.splitlines() if "Test alert" in line)
+    assert line.startswith("note") and "does not say whether the broker accepted it" in line
 
 
 def test_every_fault_is_listed_in_chinese(check, config, sensor, tmp_path):

@@ -3,14 +3,13 @@
 import os
 import queue
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from pibayes.outlets.home_assistant import discovery_topic
 from pibayes.service.config import MqttConfig
-from pibayes.service.mqtt_client import MAX_PACKET_BYTES, explain_failure, make_client
+from pibayes.service.mqtt_client import MAX_PACKET_BYTES, keep_connected, make_client
 from support.broker import find_program
 from support.secure_broker import SecureSetup
 from support.service import FALL_SENSOR, pibayes, write_config
@@ -40,12 +39,11 @@ class Guest:
         self._answers = answers = queue.SimpleQueue()
         self.messages = queue.SimpleQueue()
         self.client = client = make_client(config, "")
-        client.on_connect = client.on_publish = lambda _c, _u, _x, reason, _p: answers.put(reason)
+        client.on_publish = lambda _c, _u, _x, reason, _p: answers.put(reason)
         client.on_subscribe = lambda *_: answers.put(None)
-        client.on_connect_fail = lambda *_: answers.put(sys.exc_info()[1])
         client.on_message = lambda _c, _u, message: self.messages.put(message)
-        client.loop_start()
-        self.greeting = answers.get(timeout=30)
+        keep_connected(client, lambda _: answers.put(""), lambda why: answers.put(why.say("en")))
+        self.failure = answers.get(timeout=30)
 
     def may_write(self, topic, payload="{}"):
         self.client.publish(topic, payload, qos=1)
@@ -104,16 +102,16 @@ def test_a_device_hears_only_what_is_its_own(secure, connect):
 
 
 def test_only_the_right_password_gets_in(secure, connect, stopped_broker):
-    assert connect().greeting.is_failure
-    assert connect("li", username="desk").greeting.is_failure
+    assert "refused the connection" in connect().failure
+    assert "refused the connection" in connect("li", username="desk").failure
     kept = secure.folder / "kept"
     kept.write_bytes((secure.folder / "accounts/li/password").read_bytes())
-    assert not connect("li", password_file=kept).greeting.is_failure
+    assert not connect("li", password_file=kept).failure
     for name in ACCOUNTS:
         secure.manage("remove", name)
     stopped_broker.stop()
     stopped_broker.start(secure.settings())
-    assert connect("li", password_file=kept).greeting.is_failure
+    assert "refused the connection" in connect("li", password_file=kept).failure
 
 
 def test_secrets_are_private_and_names_are_checked(secure):
@@ -126,11 +124,11 @@ def test_secrets_are_private_and_names_are_checked(secure):
 
 
 def test_certificates_are_verified(secure, connect, stopped_broker):
-    assert "not trusted" in explain_failure(connect("li", ca_file=None).greeting).say("en")
+    assert "not trusted" in connect("li", ca_file=None).failure
     secure.manage("certificate", "broker.example")
     stopped_broker.stop()
     stopped_broker.start(secure.settings())
-    assert "another name" in explain_failure(connect("li").greeting).say("en")
+    assert "another name" in connect("li").failure
 
 
 def test_a_certificate_from_the_future_points_to_the_clock(secure, connect, stopped_broker):
@@ -148,7 +146,7 @@ def test_a_certificate_from_the_future_points_to_the_clock(secure, connect, stop
         subprocess.run(["openssl", *command.split()], cwd=secure.folder, check=True)
     stopped_broker.stop()
     stopped_broker.start(secure.settings())
-    assert "clock is probably behind" in explain_failure(connect("li").greeting).say("en")
+    assert "clock is probably behind" in connect("li").failure
 
 
 def test_oversized_packets_never_arrive_and_block_nothing(broker, connect):
@@ -172,3 +170,11 @@ def test_service_and_watch_work_through_it(tmp_path, secure, stopped_broker, lau
     password = (secure.folder / "accounts/kiosk-1/password").read_text(encoding="utf-8").strip()
     assert password not in service.log + watch.log
     assert "refused" not in service.log
+
+
+def test_the_shipped_rules_pass_the_check(tmp_path, secure, stopped_broker, launch, connect):
+    connect("desk").subscribe("pibayes/#")
+    lifts = {"name": "lifts", "topic": "pibayes/kiosk-1/events", "models": ["lift-priority"]}
+    config = write_config(tmp_path, secure.login("kiosk-1", stopped_broker.port), [lifts])
+    check = launch(pibayes("check", config, "--test-alert"))
+    assert check.process.wait(60) == 0, check.output

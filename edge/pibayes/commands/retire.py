@@ -2,22 +2,20 @@
 
 import argparse
 import os
-import queue
 import sys
 import unicodedata
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-
-from paho.mqtt.client import Client
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
-from pibayes.commands.check.broker import ANSWER_TIMEOUT_S, NO_ANSWER, log_in
+from pibayes.commands.short_connection import ShortConnection
 from pibayes.outlets.home_assistant import COMPONENTS, discovery_topic
-from pibayes.service.config import NAME, NAME_RULE
+from pibayes.service.config import NAME, NAME_RULE, MqttConfig
 from pibayes.service.control import NotRunningError, ask
-from pibayes.service.mqtt_client import make_client, topic
-from pibayes.watch.config import WatchConfig, load_watch_config
+from pibayes.service.mqtt_client import topic
+from pibayes.watch.config import load_watch_config
 
 RETAINED_TOPICS = ("status", "health", "open", "queue", "shown")
 RETAINED_WITHIN_S = 1.0
@@ -58,45 +56,23 @@ def run(arguments: argparse.Namespace) -> int:
     if is_retired_here:
         print(WATCHER_FORGOT.say(config.language, name=name))
     try:
-        print(_clear_broker(config, name).say(config.language, name=name))
+        print(_clear_broker(config.mqtt, name).say(config.language, name=name))
     except PibayesError as error:
         if not is_retired_here:
             raise
-        print(error, file=sys.stderr)
+        print(error.message.say(config.language), file=sys.stderr)
     return 0
 
 
-def _clear_broker(config: WatchConfig, name: str) -> Message:
-    client = make_client(config.mqtt, f"pibayes-retire-{os.urandom(4).hex()}")
-    try:
-        if (login := log_in(client, config.mqtt.address)).mark != "ok":
-            raise PibayesError(login.words(config.language))
-        if (status := _read_status(client, name)) == b"online":
-            raise PibayesError(ONLINE.say(config.language, name=name))
-        refusals: queue.SimpleQueue[bool] = queue.SimpleQueue()
-        client.on_publish = lambda _c, _u, _n, reason, _p: refusals.put(reason.is_failure)
+def _clear_broker(config: MqttConfig, name: str) -> Message:
+    with ShortConnection(config, "retire") as broker:
+        read_status = partial(broker.first_message, topic(name, "status"), RETAINED_WITHIN_S)
+        if (status := read_status()) == b"online":
+            raise PibayesError(ONLINE, name=name)
         topics = [topic(name, each) for each in RETAINED_TOPICS]
         topics += [discovery_topic(name, each) for each in COMPONENTS]
-        for each in topics:
-            client.publish(each, qos=1, retain=True)
-        is_status_refused, *_ = (refusals.get(timeout=ANSWER_TIMEOUT_S) for _ in topics)
+        status_answer, *_ = (broker.publish(each, retain=True) for each in topics)
         # MQTT 3.1.1 reports no refusal, so look.
-        if is_status_refused or _read_status(client, name):
-            raise PibayesError(NOT_CLEARED.say(config.language, name=name))
-    except queue.Empty:
-        raise PibayesError(NO_ANSWER.say(config.language, address=config.mqtt.address)) from None
-    finally:
-        client.disconnect()
+        if status_answer.is_failure or read_status():
+            raise PibayesError(NOT_CLEARED, name=name)
     return CLEARED if status else NOTHING_HELD
-
-
-def _read_status(client: Client, name: str) -> bytes | None:
-    heard: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    client.on_message = lambda _c, _u, message: heard.put(bytes(message.payload))
-    client.subscribe(topic(name, "status"))
-    try:
-        return heard.get(timeout=RETAINED_WITHIN_S)
-    except queue.Empty:
-        return None
-    finally:
-        client.unsubscribe(topic(name, "status"))

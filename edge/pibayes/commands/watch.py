@@ -19,7 +19,7 @@ from pibayes.service.health import Health
 from pibayes.service.loop import Loop
 from pibayes.service.systemd import report_ready
 from pibayes.watch.config import WatchConfig, load_watch_config
-from pibayes.watch.connection import Link
+from pibayes.watch.connection import Connection
 from pibayes.watch.memory import Memory
 from pibayes.watch.notice import Notice
 from pibayes.watch.phones import URLS_CREDENTIAL, Destination, load_destinations
@@ -64,7 +64,7 @@ def run(arguments: argparse.Namespace) -> int:
         commands = {"open": watcher.list_open, "ack": watcher.acknowledge, "retire": watcher.retire}
         if os.name == "posix" and not memory.is_taken:
             Control(memory.folder, loop, Health(config.language), commands).start()
-        Link(config, watcher, loop).start()
+        Connection(config, watcher, loop).start()
         loop.call_every(1.0, watcher.tick)
         report_ready(loop)
         loop.run_until(lambda: bool(stops))

@@ -1,7 +1,6 @@
-"""The service's link to the MQTT broker: `status`, publishing, and incoming messages."""
+"""The service's connection to the MQTT broker: `status`, publishing, and incoming messages."""
 
 import os
-import sys
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any, TypeAlias
@@ -17,7 +16,7 @@ from pibayes.service.audience import NO_SUBSCRIBERS, Audience
 from pibayes.service.config import Config
 from pibayes.service.health import Health
 from pibayes.service.loop import Action, Loop
-from pibayes.service.mqtt_client import REFUSED, explain_failure, topic
+from pibayes.service.mqtt_client import keep_connected, topic
 
 MAX_INCOMING_BYTES = 4096
 STOP_TIMEOUT_S = 2.0
@@ -51,7 +50,7 @@ class Broker:
     ) -> None:
         self.is_connected = False
         """From when what the broker retained has been read."""
-        self._is_linked = self.hears_itself = False
+        self._is_logged_in = self.hears_itself = False
         self.run = os.urandom(4).hex()
         """Tells this process's messages from an earlier one's, or a twin's."""
         self.audience = Audience(health, has_buzzer="buzzer" in config.gpio)
@@ -61,7 +60,7 @@ class Broker:
         self._client = client
         self._loop = loop
         self._health = health
-        self._was_refused = self._is_stopping = False
+        self._is_stopping = False
         self._subscriptions: Mapping[str, Handler] = {}
         self._subscription_number: int | None = None
         self._overheard: Mapping[str, OwnTopicHandler] = {}
@@ -85,7 +84,7 @@ class Broker:
         on_answer: Callable[[bool], object] | None = None,
     ) -> None:
         """Does nothing while disconnected. `on_answer` learns whether the broker accepted it."""
-        if not self._is_linked:
+        if not self._is_logged_in:
             return
         properties = None
         if expiry_s and self._config.mqtt.protocol == "5":
@@ -102,9 +101,6 @@ class Broker:
         self._overheard = {**own_topics, self.topic("status"): self._hear_status}
         client, post = self._client, self._loop.post_at_once
         client.will_set(self.topic("status"), "offline", qos=1, retain=True)
-        client.on_connect = lambda _c, _u, _f, reason, _p: post(partial(self._connected, reason))
-        client.on_connect_fail = lambda *_: post(partial(self._disconnected, sys.exc_info()[1]))
-        client.on_disconnect = lambda *_: post(partial(self._disconnected, None))
         client.on_publish = lambda _c, _u, number, reason, _p: post(
             partial(self._answered, number, reason)
         )
@@ -114,7 +110,9 @@ class Broker:
         client.on_message = self._pass_on
         self._health.set("broker", CONNECTING, address=self._config.mqtt.address)
         self._loop.call_every(ONLINE_EVERY_S, self._say_online)
-        client.loop_start()
+        keep_connected(
+            client, lambda _: post(self._connected), lambda cause: post(partial(self._lost, cause))
+        )
 
     def stop(self) -> None:
         self._is_stopping = True
@@ -122,22 +120,18 @@ class Broker:
         # A clean disconnect sends no will, so it comes only once `offline` has arrived.
         self.publish(self.topic("status"), "offline", retain=True)
         self._wait_for_answers()
-        if self._is_linked and not self._unanswered:
-            self._is_linked = self.is_connected = False
+        if self._is_logged_in and not self._unanswered:
+            self._is_logged_in = self.is_connected = False
             self._client.on_disconnect = None
             self._client.disconnect()
             self._loop.run_until(lambda: self._client.socket() is None, STOP_TIMEOUT_S)
 
     def _wait_for_answers(self) -> None:
-        self._loop.run_until(lambda: not (self._is_linked and self._unanswered), STOP_TIMEOUT_S)
+        self._loop.run_until(lambda: not (self._is_logged_in and self._unanswered), STOP_TIMEOUT_S)
 
-    def _connected(self, reason: ReasonCode) -> None:
-        self._was_refused = reason.is_failure
-        if reason.is_failure:
-            self._health.set("broker", REFUSED, address=self._config.mqtt.address, reason=reason)
-            return
+    def _connected(self) -> None:
         self._health.clear("broker", CONNECTED)
-        self._is_linked = True
+        self._is_logged_in = True
         # Without this option, a message being retained just now would look like a plain one.
         is_version_5 = self._config.mqtt.protocol == "5"
         options: Any = SubscribeOptions(qos=1, retainAsPublished=True) if is_version_5 else 1
@@ -149,7 +143,7 @@ class Broker:
         self._say_online(on_answer=self._run_connect_actions)
 
     def _run_connect_actions(self, _was_accepted: bool) -> None:
-        self.is_connected = self._is_linked
+        self.is_connected = self._is_logged_in
         self._on_connect()
 
     def _say_online(self, on_answer: Callable[[bool], object] | None = None) -> None:
@@ -165,11 +159,9 @@ class Broker:
         if payload != b"online" and not is_retained:
             self._say_online()
 
-    def _disconnected(self, error: BaseException | None) -> None:
-        self._is_linked = self.is_connected = False
-        if not self._was_refused:
-            self._health.set("broker", explain_failure(error), address=self._config.mqtt.address)
-        self._was_refused = False
+    def _lost(self, cause: Message) -> None:
+        self._is_logged_in = self.is_connected = False
+        self._health.set("broker", cause)
 
     def _granted(self, number: int, reasons: list[ReasonCode]) -> None:
         if number != self._subscription_number:

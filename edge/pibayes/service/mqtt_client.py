@@ -2,13 +2,16 @@
 
 import socket
 import ssl
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from paho.mqtt.client import Client, MQTTv5, MQTTv311
+from paho.mqtt.client import Client, ConnectFlags, MQTTv5, MQTTv311
 from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
@@ -18,6 +21,7 @@ from pibayes.service.config.secrets import read_password
 KEEPALIVE_S = 15
 MAX_RECONNECT_DELAY_S = 2
 MAX_PACKET_BYTES = 2_000_000
+LASTING_SESSION_S = 7 * 24 * 3600
 
 # OpenSSL's verification codes.
 _NOT_YET_VALID, _EXPIRED, _OTHER_NAME, _OTHER_ADDRESS = 9, 10, 62, 64
@@ -55,24 +59,27 @@ _CERTIFICATE_FAULTS = {
 }
 
 
-def explain_failure(error: BaseException | None) -> Message:
-    """Why there is no connection, as a sentence with an `{address}`."""
-    if isinstance(error, ssl.SSLCertVerificationError):
-        return _CERTIFICATE_FAULTS.get(error.verify_code, UNTRUSTED)
-    return NO_TLS if isinstance(error, ssl.SSLError | ConnectionResetError) else UNREACHABLE
-
-
 def topic(device: str, name: str) -> str:
     return f"pibayes/{device}/{name}"
 
 
-def make_client(config: MqttConfig, client_id: str) -> Client:
+def make_client(config: MqttConfig, client_id: str, *, is_lasting: bool = False) -> Client:
     """A client that, once its network loop runs, connects and reconnects for ever.
 
+    For a lasting one, the broker keeps messages while it is away.
     Raises PibayesError if the password or the authority's certificate cannot be used.
     """
-    protocol = MQTTv5 if config.protocol == "5" else MQTTv311
-    client = Client(CallbackAPIVersion.VERSION2, client_id, protocol=protocol)
+    version = CallbackAPIVersion.VERSION2
+    if config.protocol == "5":
+        client = Client(version, client_id, protocol=MQTTv5)
+        wishes = _incoming_limits()
+        wishes.SessionExpiryInterval = LASTING_SESSION_S if is_lasting else 0
+        client.connect_async(
+            config.host, config.port, KEEPALIVE_S, clean_start=not is_lasting, properties=wishes
+        )
+    else:
+        client = Client(version, client_id, clean_session=not is_lasting, protocol=MQTTv311)
+        client.connect_async(config.host, config.port, KEEPALIVE_S)
     # Otherwise a callback's exception ends the network thread in silence.
     client.suppress_exceptions = True
     client.reconnect_delay_set(1, MAX_RECONNECT_DELAY_S)
@@ -81,9 +88,44 @@ def make_client(config: MqttConfig, client_id: str) -> Client:
         client.tls_set_context(_verifying_context(config.ca_file))
     if config.username is not None:
         client.username_pw_set(config.username, read_password(config.password_file))
-    limits = incoming_limits() if protocol == MQTTv5 else None
-    client.connect_async(config.host, config.port, KEEPALIVE_S, properties=limits)
     return client
+
+
+def keep_connected(
+    client: Client,
+    on_connect: Callable[[ConnectFlags], object],
+    on_lost: Callable[[Message], object],
+    hung_up: Message = UNREACHABLE,
+) -> None:
+    """Start the network thread. Both calls come on it, under a lock, so they must not wait.
+
+    `on_lost` learns the cause and cure once for each failed try or broken connection.
+    """
+    address, was_refused = f"{client.host}:{client.port}", False
+
+    def answered(_c: Client, _u: object, flags: ConnectFlags, reason: ReasonCode, _p: Any) -> None:
+        nonlocal was_refused
+        if was_refused := reason.is_failure:
+            on_lost(REFUSED.filled(address=address, reason=str(reason)))
+        else:
+            on_connect(flags)
+
+    def lost(cause: Message) -> None:
+        nonlocal was_refused
+        if not was_refused:  # The broker hangs up after a refusal, which is the real cause.
+            on_lost(cause.filled(address=address))
+        was_refused = False
+
+    client.on_connect = answered
+    client.on_connect_fail = lambda *_: lost(_explain_failure(sys.exc_info()[1]))
+    client.on_disconnect = lambda *_: lost(hung_up)
+    client.loop_start()
+
+
+def _explain_failure(error: BaseException | None) -> Message:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return _CERTIFICATE_FAULTS.get(error.verify_code, UNTRUSTED)
+    return NO_TLS if isinstance(error, ssl.SSLError | ConnectionResetError) else UNREACHABLE
 
 
 def _verifying_context(ca_file: Path | None) -> ssl.SSLContext:
@@ -100,7 +142,7 @@ def _verifying_context(ca_file: Path | None) -> ssl.SSLContext:
         ) from error
 
 
-def incoming_limits() -> Properties:
+def _incoming_limits() -> Properties:
     """paho holds a whole packet in memory before anyone can measure it."""
     limits = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
     limits.MaximumPacketSize = MAX_PACKET_BYTES

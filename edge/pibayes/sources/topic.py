@@ -17,10 +17,8 @@ from pibayes.base.messages import Message
 from pibayes.base.strict_json import parse_json
 from pibayes.service.config import Config
 from pibayes.service.loop import Action, Loop
-from pibayes.service.mqtt_client import KEEPALIVE_S, MAX_PACKET_BYTES, incoming_limits, make_client
+from pibayes.service.mqtt_client import MAX_PACKET_BYTES, make_client
 from pibayes.sources.serial_port import FIRST_TRY_TIMEOUT_S, MAX_QUEUED_CHUNKS, Receiver
-
-SESSION_S = 7 * 24 * 3600
 
 NO_BROKER = Message(
     "there is no connection to the MQTT broker. Check that it is running, and that no other "
@@ -42,7 +40,10 @@ class TopicSource:
         self._is_stopping = False
         self._room = threading.Semaphore(MAX_QUEUED_CHUNKS)
         self._has_tried = threading.Event()
-        self._client = client = _lasting_client(config, f"pibayes-{config.device}/{name}")
+        self._client = client = make_client(
+            config.mqtt, f"pibayes-{config.device}/{name}", is_lasting=True
+        )
+        client.manual_ack_set(True)
         client.on_connect = self._subscribe
         client.on_subscribe = self._granted
         client.on_connect_fail = client.on_disconnect = lambda *_: self._report_lost(NO_BROKER)
@@ -109,19 +110,3 @@ def as_lines(payload: bytes) -> bytes:
             items = whole if isinstance(whole, list) else [whole]
             payload = "\n".join(json.dumps(item) for item in items).encode()
     return payload + b"\n"
-
-
-def _lasting_client(config: Config, client_id: str) -> Client:
-    mqtt = config.mqtt
-    client = make_client(mqtt, client_id)
-    # A message is acknowledged once it has been acted on, so a crash before that loses none.
-    client.manual_ack_set(True)
-    if mqtt.protocol == "5":
-        wishes = incoming_limits()
-        wishes.SessionExpiryInterval = SESSION_S
-        client.connect_async(
-            mqtt.host, mqtt.port, KEEPALIVE_S, clean_start=False, properties=wishes
-        )
-    else:
-        client._clean_session = False  # paho takes this only in its constructor.
-    return client

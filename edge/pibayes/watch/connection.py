@@ -1,7 +1,6 @@
 """The watcher's connection to the broker. paho's thread only posts to the loop."""
 
 import os
-import sys
 from functools import partial
 
 from paho.mqtt.client import Client, MQTTMessage
@@ -9,7 +8,7 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from pibayes.base.messages import Message
 from pibayes.service.loop import Loop
-from pibayes.service.mqtt_client import REFUSED, explain_failure, make_client, topic
+from pibayes.service.mqtt_client import keep_connected, make_client, topic
 from pibayes.watch.config import WatchConfig
 from pibayes.watch.messages import MAX_PAYLOAD_BYTES
 from pibayes.watch.watcher import TOPIC_NAMES, Watcher
@@ -18,7 +17,7 @@ WATCHING = Message("Watching {topic} at {address}.")
 NOT_ALLOWED = Message("The broker refused the subscription to {topic}. Check its access rules.")
 
 
-class Link:
+class Connection:
     def __init__(self, config: WatchConfig, watcher: Watcher, loop: Loop) -> None:
         self._client = make_client(config.mqtt, f"pibayes-watch-{os.urandom(4).hex()}")
         self._address = config.mqtt.address
@@ -26,44 +25,31 @@ class Link:
         self._watcher = watcher
         self._voice = watcher.voice
         self._loop = loop
-        self._was_refused = False
-        self._cause: str | None = None
+        self._cause: Message | None = None
 
     def start(self) -> None:
         client, post = self._client, self._loop.post_at_once
-        client.on_connect = lambda _c, _u, _f, reason, _p: post(partial(self._connected, reason))
-        client.on_connect_fail = lambda *_: post(partial(self._disconnected, sys.exc_info()[1]))
-        client.on_disconnect = lambda *_: post(partial(self._disconnected, None))
         client.on_subscribe = lambda _c, _u, _n, reasons, _p: post(partial(self._granted, reasons))
         client.on_message = self._pass_on
-        client.loop_start()
-
-    def _connected(self, reason: ReasonCode) -> None:
-        self._was_refused = reason.is_failure
-        if reason.is_failure:
-            self._lost(REFUSED, reason=reason)
-        else:
-            self._client.subscribe([(name, 1) for name in self._topics])
+        keep_connected(
+            client,
+            lambda _: client.subscribe([(name, 1) for name in self._topics]),
+            lambda cause: post(partial(self._lost, cause)),
+        )
 
     def _granted(self, reasons: list[ReasonCode]) -> None:
         for name, reason in zip(self._topics, reasons, strict=False):
             if reason.is_failure:
-                self._lost(NOT_ALLOWED, topic=name)
+                self._lost(NOT_ALLOWED.filled(topic=name))
                 return
         self._cause = None
         self._voice.remark(WATCHING, topic=self._topics[0], address=self._address)
         self._watcher.liveness.broker_found()
 
-    def _disconnected(self, error: BaseException | None) -> None:
-        if not self._was_refused:
-            self._lost(explain_failure(error))
-        self._was_refused = False
-
-    def _lost(self, phrase: Message, **values: object) -> None:
-        cause = phrase.say(self._voice.language, address=self._address, **values)
+    def _lost(self, cause: Message) -> None:
         if cause != self._cause:
             self._cause = cause
-            self._voice.remark(phrase, address=self._address, **values)
+            self._voice.remark(cause)
             self._watcher.liveness.broker_lost(cause)
 
     def _pass_on(self, _client: Client, _userdata: object, message: MQTTMessage) -> None:

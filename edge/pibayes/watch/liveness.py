@@ -37,10 +37,10 @@ class Liveness:
             for name in ([config.device] if config.device else kept)
         }
         self._checked_s = self._changed_s = clock.monotonic_s()
-        self._cause: str | None = UNREACHABLE.say(voice.language, address=self._address)
+        self._cause: Message | None = UNREACHABLE.filled(address=self._address)
         self._alone_s = 0.0
 
-    def broker_lost(self, cause: str) -> None:
+    def broker_lost(self, cause: Message) -> None:
         if self._cause is None:
             self._changed_s = self._clock.monotonic_s()
         self._cause = cause

@@ -2,15 +2,17 @@
 
 import argparse
 import os
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
-from pibayes.commands.check.verdict import AS_GIVEN, Verdict, fix
+from pibayes.commands.check.verdict import Verdict, fix
 from pibayes.service.config import Config, load_config
 
 ALL_WELL = Message("All is well.")
+WELL_SO_FAR = Message("All that was tried is well. The notes say what could not be tried.")
 TO_FIX = Message("Things to fix: {count}.")
 
 
@@ -25,12 +27,13 @@ def run(arguments: argparse.Namespace) -> int:
     if os.name != "posix":
         raise PibayesError("the check does not run on Windows. Run it on the Pi.")
     config = load_config(arguments.config)
-    count = 0
+    marks: Counter[str] = Counter()
     for verdict in _try_each_part(config, arguments.test_alert):
         print(verdict.line(config.language), flush=True)
-        count += verdict.mark == "fix"
-    print((TO_FIX if count else ALL_WELL).say(config.language, count=count))
-    return 2 if count else 0
+        marks[verdict.mark] += 1
+    ending = TO_FIX if marks["fix"] else WELL_SO_FAR if marks["untried"] else ALL_WELL
+    print(ending.say(config.language, count=marks["fix"]))
+    return 2 if marks["fix"] else 0
 
 
 def _try_each_part(config: Config, send_test_alert: bool) -> Iterator[Verdict]:
@@ -47,7 +50,7 @@ def _try_each_part(config: Config, send_test_alert: bool) -> Iterator[Verdict]:
     except PibayesError as error:
         if not isinstance(error, NotRunningError) and os.path.isdir(config.state_dir):  # noqa: PTH112
             # A service may be running, and its ports and pins must be left to it.
-            yield fix(AS_GIVEN, text=error)
+            yield fix(error.message)
             return
     else:
         yield from service.check_service(config, report, send_test_alert=send_test_alert)

@@ -8,7 +8,7 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
 from pibayes.base.motion import COLUMNS, Floats
 from pibayes.base.readings import Readings
-from pibayes.commands.check.verdict import AS_GIVEN, Verdict, fix, note, ok
+from pibayes.commands.check.verdict import Verdict, fix, note, ok
 from pibayes.guard.gravity import gravity_problem
 from pibayes.guard.pace import Pace, rates_differ
 from pibayes.guard.signal import CLIPPING, MIN_RATE_HZ, SLOW, SignalWatch
@@ -64,7 +64,7 @@ def check_models(config: Config) -> tuple[list[SensorPlan], list[Verdict]]:
         try:
             plans.append(plan := plan_sensor(config, sensor))
         except PibayesError as error:
-            verdicts.append(fix(AS_GIVEN, text=error))
+            verdicts.append(fix(error.message))
         else:
             verdicts += [ok(PAIRED, name=sensor.name, model=p.model.name) for p in plan.pipelines]
     return plans, verdicts

@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from pibayes.base.messages import Message
-from pibayes.commands.check.verdict import AS_GIVEN, Verdict, fix, note, ok
+from pibayes.base.messages import GivenWords, Message
+from pibayes.commands.check.verdict import Verdict, fix, note, ok
 from pibayes.service.config import Config
 from pibayes.service.control import ask
 
@@ -44,8 +44,8 @@ def check_service(
         count = report["sensors"][name]["readings"] - earlier["sensors"][name]["readings"]
         yield (ok if count else note)(RATE, name=name, rate_hz=count / elapsed_s)
     for news in report["news"]:
-        yield note(AS_GIVEN, text=news)
+        yield note(GivenWords(news))
     for problem in report["problems"]:
-        yield fix(AS_GIVEN, text=problem)
+        yield fix(GivenWords(problem))
     if not report["problems"]:
         yield ok(HEALTHY)

@@ -1,44 +1,36 @@
 """One line of a check's report."""
 
-from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from pibayes.base.messages import Language, Message
 
-Mark = Literal["ok", "note", "fix"]
+Mark = Literal["ok", "note", "untried", "fix"]
 
-MARKS = {
-    "ok": Message("ok  "),
-    "note": Message("note"),
-    "fix": Message("FIX "),
-}
-AS_GIVEN = Message("{text}")
+_NOTE = Message("note")
+MARKS = {"ok": Message("ok  "), "note": _NOTE, "untried": _NOTE, "fix": Message("FIX ")}
 
 
 class Verdict(NamedTuple):
     mark: Mark
-    phrase: Message
-    values: Mapping[str, object]
+    message: Message
 
     def line(self, language: Language) -> str:
-        return f"{MARKS[self.mark].say(language)}  {self.words(language)}"
-
-    def words(self, language: Language) -> str:
-        values = {
-            name: value.say(language) if isinstance(value, Message) else value
-            for name, value in self.values.items()
-        }
-        return self.phrase.say(language, **values)
+        return f"{MARKS[self.mark].say(language)}  {self.message.say(language)}"
 
 
-def ok(phrase: Message, /, **values: object) -> Verdict:
-    return Verdict("ok", phrase, values)
+def ok(message: Message, /, **values: object) -> Verdict:
+    return Verdict("ok", message.filled(**values) if values else message)
 
 
-def note(phrase: Message, /, **values: object) -> Verdict:
+def note(message: Message, /, **values: object) -> Verdict:
     """Worth knowing, but no reason to fail the check."""
-    return Verdict("note", phrase, values)
+    return ok(message, **values)._replace(mark="note")
 
 
-def fix(phrase: Message, /, **values: object) -> Verdict:
-    return Verdict("fix", phrase, values)
+def untried(message: Message, /, **values: object) -> Verdict:
+    """A note that keeps the check from ending with "All is well"."""
+    return ok(message, **values)._replace(mark="untried")
+
+
+def fix(message: Message, /, **values: object) -> Verdict:
+    return ok(message, **values)._replace(mark="fix")
