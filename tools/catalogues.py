@@ -4,6 +4,9 @@ To add a language, put an empty `<code>.po` in edge/pibayes/base/locale, run thi
 """
 
 import ast
+import html
+import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +15,16 @@ import polib
 
 ROOT = Path(__file__).resolve().parents[1]
 LOCALE_FOLDER = ROOT / "edge/pibayes/base/locale"
+PAGE_FOLDER = ROOT / "edge/pibayes/page/static"
 MESSAGE_TAKERS = {"Message", "PibayesError", "ModelError", "UnreachableError", "NotRunningError"}
+_HTML_MESSAGE = re.compile(r'\sdata-say(?:="(?P<context>[^"]*)")?[^>]*>(?P<english>[^<]*)')
+_SCRIPT_MESSAGE = re.compile(
+    r"""(?<![.\w])(?:say|message|Mistake)\(\s*
+    (?: (?P<english>"(?:[^"\\]|\\.)*") \s* (?: ,\s*\{\s*context:\s*"(?P<context>[^"]*)" | [,)] )
+      | [^,()]*["'`]  # Any other text in the first argument is pasted.
+    )""",
+    re.VERBOSE,
+)
 
 
 class Use(NamedTuple):
@@ -25,6 +37,18 @@ class Use(NamedTuple):
 def uses() -> Iterator[Use]:
     for path in sorted([*ROOT.glob("edge/**/*.py"), *ROOT.glob("trainer/**/*.py")]):
         yield from python_uses(path.read_text(encoding="utf-8"), str(path.relative_to(ROOT)))
+    for path in sorted([*PAGE_FOLDER.glob("*.html"), *PAGE_FOLDER.glob("*.js")]):
+        yield from page_uses(path.read_text(encoding="utf-8"), str(path.relative_to(ROOT)))
+
+
+def page_uses(source: str, name: str) -> Iterator[Use]:
+    """Their contexts begin with `page`, which is how the server knows what to send."""
+    is_html = name.endswith(".html")
+    for found in (_HTML_MESSAGE if is_html else _SCRIPT_MESSAGE).finditer(source):
+        english = found["english"] and (html.unescape if is_html else json.loads)(found["english"])
+        line = source.count("\n", 0, found.start()) + 1
+        context = f"page: {found['context']}" if found["context"] else "page"
+        yield Use(context, english or None, f"{name}:{line}")
 
 
 def python_uses(source: str, name: str) -> Iterator[Use]:

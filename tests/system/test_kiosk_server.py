@@ -12,7 +12,7 @@ import pytest
 
 from pibayes.commands.demo.signal import simulate_fall
 from pibayes.page import service_client as link
-from pibayes.page.gate import RefusalError
+from pibayes.page.sessions import RefusalError
 from support.kiosk import PIN, free_port, running_kiosk
 from support.service import FALL_SENSOR, pibayes, stored_alerts
 from support.waiting import wait_for
@@ -99,7 +99,8 @@ def test_pages_may_not_be_framed_or_run_inline_script(page, path):
 def test_a_bad_body_gets_an_error(page, body, status):
     headers = {"Content-Type": "application/json", "X-Pibayes": "1"}
     reply = page.request("POST", "/api/visit/start", body, headers)
-    assert (reply.status, list(reply.json)) == (status, ["error"])
+    assert reply.status == status
+    assert list(reply.json) == (["error", "error_zh"] if status == 400 else ["error"])
 
 
 def test_only_the_visit_on_screen_can_be_continued(page):

@@ -1,4 +1,1 @@
-"""The optional page.
-
-`keeper`, `views` and `drift` run in the service. The rest runs in the page's own process.
-"""
+"""The optional pages, which run in a process of their own."""

@@ -1,4 +1,4 @@
-"""The page's process, as `keeper` starts it."""
+"""The page's process, as `PageProcess` starts it."""
 
 import json
 import logging

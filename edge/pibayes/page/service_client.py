@@ -1,4 +1,4 @@
-"""The page's line to the service. However many browsers there are, the service hears little."""
+"""Asks the service for the page. However many browsers there are, the service hears little."""
 
 import math
 import threading
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pibayes.base.incoming import Request
-from pibayes.page.gate import RefusalError
+from pibayes.page.sessions import RefusalError
 from pibayes.service.control import UnreachableError, send
 
 TIMEOUT_S = 5.0
@@ -17,7 +17,7 @@ MAX_VISITOR_REQUESTS = 50
 VISITOR_WINDOW_S = 10.0
 
 
-class Link:
+class ServiceClient:
     def __init__(self, state_dir: Path) -> None:
         self._state_dir = state_dir
         self._polling = threading.Lock()

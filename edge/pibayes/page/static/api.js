@@ -1,6 +1,6 @@
 // Requests to the service.
 
-import { say } from "./language.js";
+import { message, say } from "./language.js";
 
 const LIMIT_MS = 10000;
 
@@ -38,15 +38,16 @@ export const newId = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
 
 /** A mistake found in the page, before anything is sent. */
 export class Mistake extends Error {
-  constructor(en, zh) {
-    super(en);
-    this.zh = zh;
+  constructor(english, values) {
+    super(english);
+    this.words = message(english, values);
   }
 }
 
 export function explain(error) {
-  if (error instanceof Mistake) return say(error.message, error.zh);
-  if (error.status === 400) return say(`Not done: ${error.message}`, `未能完成：${error.body.error_zh ?? error.message}`);
-  if (error.status === 429) return say("Please wait a moment, then try again.", "请稍等片刻再试。");
-  return say("The device did not answer. Please try again.", "设备没有响应，请再试一次。");
+  if (error instanceof Mistake) return say(error.words);
+  const cause = (code) => error.body[`error_${code}`] ?? error.message;
+  if (error.status === 400) return say("Not done: {cause}", { cause });
+  if (error.status === 429) return say("Please wait a moment, then try again.");
+  return say("The device did not answer. Please try again.");
 }

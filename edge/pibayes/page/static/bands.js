@@ -1,12 +1,12 @@
 // The three results. Each has its own word and shape as well as its colour.
 
 import { el } from "./dom.js";
-import { say } from "./language.js";
+import { message, say } from "./language.js";
 
 export const BANDS = {
-  low: { shape: "●", name: ["Low", "较低"], title: ["Low risk of falling", "跌倒风险较低"] },
-  medium: { shape: "◆", name: ["Medium", "中等"], title: ["Medium risk of falling", "跌倒风险中等"] },
-  high: { shape: "▲", name: ["High", "较高"], title: ["High risk of falling", "跌倒风险较高"] },
+  low: { shape: "●", name: message("Low"), title: message("Low risk of falling") },
+  medium: { shape: "◆", name: message("Medium"), title: message("Medium risk of falling") },
+  high: { shape: "▲", name: message("High"), title: message("High risk of falling") },
 };
 
 export const bandTag = (band) =>
@@ -14,7 +14,8 @@ export const bandTag = (band) =>
     "span",
     { class: `tag ${band}` },
     el("span", { "aria-hidden": true }, `${BANDS[band].shape} `),
-    say(...BANDS[band].name),
+    say(BANDS[band].name),
   );
 
-export const sayReasons = ({ en, zh }) => en.map((reason, index) => say(reason, zh[index]));
+export const sayReasons = (reasons) =>
+  reasons.en.map((english, index) => say((code) => reasons[code]?.[index] ?? english));

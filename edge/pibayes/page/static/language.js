@@ -1,27 +1,54 @@
-// Each phrase carries both languages, so a switch redraws nothing and loses nothing typed.
+// The page's words. Each text on it remembers its message, so a switch of language redraws nothing
+// and loses nothing typed. A message is a function from a language to text.
 
+import catalogues from "/catalogues.js";
 import { byId, el } from "./dom.js";
 
+const LANGUAGES = Object.keys(catalogues);
+const messageOf = new WeakMap();
 let language = "en";
 let deviceLanguage = null;
 
-export const say = (en, zh) =>
-  el("span", { "data-en": en, "data-zh": zh }, language === "zh" ? zh : en);
+/** English written out in the call, with `{fields}`. A value that is a message is translated too. */
+export const message = (english, { context, ...values } = {}) => (code) =>
+  (catalogues[code][`page${context ? `: ${context}` : ""}\x04${english}`] ?? english).replace(
+    /\{(\w+)\}/g,
+    (_, name) => (typeof values[name] === "function" ? values[name](code) : values[name]),
+  );
+
+/** Words that the service has translated. What it stored may lack a language added since. */
+export const given = (byLanguage) => (code) => byLanguage[code] ?? byLanguage.en;
+
+/** Takes a message, or what `message` takes. */
+export function say(words, values) {
+  const said = typeof words === "function" ? words : message(words, values);
+  const node = el("span", { "data-say": "" }, said(language));
+  messageOf.set(node, said);
+  return node;
+}
+
+const tagOf = (code) => (code === "en" ? "en-GB" : code.replace("_", "-"));
+
+/** For a reader who did not choose the page's language. English comes last. */
+export const inEveryLanguage = (words) =>
+  [...LANGUAGES].reverse().map((code) => el("span", { lang: tagOf(code) }, words(code)));
 
 export function sayTime(iso) {
   const time = new Date(iso);
   if (!iso || Number.isNaN(time.getTime())) return iso;
-  const style = { dateStyle: "medium", timeStyle: "short" };
-  return say(time.toLocaleString("en-GB", style), time.toLocaleString("zh-CN", style));
+  return say((code) => time.toLocaleString(tagOf(code), { dateStyle: "medium", timeStyle: "short" }));
 }
+
+const OWN_NAME = message("English", { context: "this language's own name" });
+const nextLanguage = () => LANGUAGES[(LANGUAGES.indexOf(language) + 1) % LANGUAGES.length];
 
 function setLanguage(chosen) {
   language = chosen;
-  document.documentElement.lang = chosen === "zh" ? "zh-Hans" : "en";
-  byId("language").lang = chosen === "zh" ? "en" : "zh-Hans";
-  for (const node of document.querySelectorAll("[data-zh]")) {
-    node.dataset.en ??= node.textContent;
-    node.textContent = node.dataset[chosen];
+  document.documentElement.lang = tagOf(chosen);
+  Object.assign(byId("language"), { lang: tagOf(nextLanguage()), textContent: OWN_NAME(nextLanguage()) });
+  for (const node of document.querySelectorAll("[data-say]")) {
+    if (!messageOf.has(node)) messageOf.set(node, message(node.textContent, { context: node.dataset.say }));
+    node.textContent = messageOf.get(node)(chosen);
   }
 }
 
@@ -33,4 +60,5 @@ export function followDevice(configured) {
   resetLanguage();
 }
 
-byId("language").addEventListener("click", () => setLanguage(language === "zh" ? "en" : "zh"));
+byId("language").addEventListener("click", () => setLanguage(nextLanguage()));
+resetLanguage();

@@ -6,7 +6,7 @@ import { button, byId, fill, settle } from "./dom.js";
 const NOTICE_MS = 8000;
 
 /** Carries "changed" after each action, "signed-out", and "find" and "join" between tabs. */
-export const desk = new EventTarget();
+export const staffEvents = new EventTarget();
 
 export const command = (name, body) => post(`staff/${name}`, { by: "staff", ...body });
 
@@ -30,9 +30,9 @@ export function action(work) {
       fill(byId("done"), await work());
       settle(document.body);
       noticeTimer = setTimeout(() => fill(byId("done")), NOTICE_MS);
-      desk.dispatchEvent(new Event("changed"));
+      staffEvents.dispatchEvent(new Event("changed"));
     } catch (error) {
-      if (error.status === 401) desk.dispatchEvent(new Event("signed-out"));
+      if (error.status === 401) staffEvents.dispatchEvent(new Event("signed-out"));
       else fill(byId("problem"), explain(error));
       if (!(error instanceof Mistake) && error.status === undefined) throw error;
     } finally {

@@ -2,54 +2,53 @@
 
 import { get } from "./api.js";
 import { button, byId, el, fill, list, redraw, redrawList } from "./dom.js";
-import { readNumber } from "./fields.js";
-import { say, sayTime } from "./language.js";
-import { addPad } from "./pad.js";
+import { addPad, readNumber } from "./fields.js";
+import { message, say, sayTime } from "./language.js";
 import { figure, plot } from "./plot.js";
-import { actionButton, command, desk, onSubmit } from "./staff-actions.js";
+import { actionButton, command, staffEvents, onSubmit } from "./staff-actions.js";
 
 const MAX_MINUTES_AGO = 360;
 const GAP_S = 0.25;
 const SEVERITIES = {
-  urgent: ["high", "▲ Urgent", "▲ 紧急"],
-  high: ["medium", "◆ Important", "◆ 重要"],
-  routine: ["", "● Routine", "● 常规"],
+  urgent: ["high", message("▲ Urgent")],
+  high: ["medium", message("◆ Important")],
+  routine: ["", message("● Routine")],
 };
 const VERDICTS = {
-  wrong: ["Marked wrong", "已标为误报"],
-  right: ["Marked right", "已标为正确"],
-  missed: ["Missed event", "漏报"],
+  wrong: message("Marked wrong"),
+  right: message("Marked right"),
+  missed: message("Missed event"),
 };
 
 export function severityTag(severity) {
-  const [tone, ...words] = SEVERITIES[severity];
-  return el("span", { class: `tag ${tone}` }, say(...words));
+  const [tone, words] = SEVERITIES[severity];
+  return el("span", { class: `tag ${tone}` }, say(words));
 }
 
 export const shownOf = (shown, count) =>
-  count > shown && el("p", {}, say(`Showing ${shown} of ${count}.`, `共 ${count} 条，显示 ${shown} 条。`));
+  count > shown && el("p", {}, say("Showing {shown} of {count}.", { shown, count }));
 
 export async function acknowledge(id) {
   await command("ack", { id });
-  return say("Acknowledged.", "已确认。");
+  return say("Acknowledged.");
 }
 
 async function drawSignal(holder, id) {
   try {
     const { signal } = await get(`staff/signal?id=${encodeURIComponent(id)}`);
-    if (!signal?.t.length) return fill(holder, say("No signal was kept.", "没有保存信号。"));
+    if (!signal?.t.length) return fill(holder, say("No signal was kept."));
     const points = signal.t.map((t, i) => [t, Math.hypot(signal.ax[i], signal.ay[i], signal.az[i])]);
     const peak = Math.max(...points.map(([, g]) => g));
     const [from, to] = [signal.t[0], signal.t.at(-1)];
     const [before, after, peakG] = [-from, to, peak].map((value) => value.toFixed(1));
     fill(holder, figure(
-      say(`Motion around the event. Peak: ${peakG} g`, `事件前后的运动强度，峰值 ${peakG} g`),
+      say("Motion around the event. Peak: {g} g", { g: peakG }),
       plot(points, [from, to], [0, Math.max(2, peak)], { maxStep: GAP_S }),
-      say(`${before} s before`, `之前 ${before} 秒`),
-      say(`${after} s after`, `之后 ${after} 秒`),
+      say("{before} s before", { before }),
+      say("{after} s after", { after }),
     ));
   } catch {
-    fill(holder, say("The signal could not be loaded.", "无法载入信号。"));
+    fill(holder, say("The signal could not be loaded."));
   }
 }
 
@@ -70,14 +69,14 @@ function signalOf(id) {
 const markButton = (id, verdict, label) =>
   actionButton(label, async () => {
     await command("mark", { id, verdict });
-    return say(...VERDICTS[verdict]);
+    return say(VERDICTS[verdict]);
   });
-const markWrong = (id) => markButton(id, "wrong", say("Mark wrong", "标为误报"));
-const markRight = (id) => markButton(id, "right", say("Mark right", "标为正确"));
-const verdictTag = (verdict) => el("span", { class: "tag" }, say(...VERDICTS[verdict]));
+const markWrong = (id) => markButton(id, "wrong", say("Mark wrong"));
+const markRight = (id) => markButton(id, "right", say("Mark right"));
+const verdictTag = (verdict) => el("span", { class: "tag" }, say(VERDICTS[verdict]));
 
 // A follow-up alert says nothing of the visitor, since it goes to MQTT.
-const findVisit = (id) => desk.dispatchEvent(new CustomEvent("find", { detail: id }));
+const findVisit = (id) => staffEvents.dispatchEvent(new CustomEvent("find", { detail: id }));
 
 const alertCard = ([alert, verdict]) =>
   el("article", { class: "card", "data-severity": alert.severity },
@@ -85,8 +84,8 @@ const alertCard = ([alert, verdict]) =>
       severityTag(alert.severity), sayTime(alert.time), verdict && verdictTag(verdict)),
     el("h2", {}, alert.message),
     el("div", { class: "actions" },
-      actionButton(say("Acknowledge", "确认"), () => acknowledge(alert.id), "primary"),
-      alert.label === "follow_up" && button(say("See the visit", "查看访客记录"), () => findVisit(alert.id)),
+      actionButton(say("Acknowledge"), () => acknowledge(alert.id), "primary"),
+      alert.label === "follow_up" && button(say("See the visit"), () => findVisit(alert.id)),
       alert.model && [markWrong(alert.id), markRight(alert.id)]),
     alert.t !== null && signalOf(alert.id),
     list(alert.reasons.filter((reason) => !alert.message.includes(reason))),
@@ -106,12 +105,12 @@ export function drawAlerts({ alerts, alert_count, reviews, health }) {
   redrawList(byId("alert-list"), [alerts.map((alert) => [alert, verdicts.get(alert.id)]), alert_count], ([marked]) =>
     marked.length
       ? [...marked.map(alertCard), shownOf(marked.length, alert_count)]
-      : el("p", { class: "card" }, say("No alert is open.", "没有未处理的警报。")),
+      : el("p", { class: "card" }, say("No alert is open.")),
   );
   redrawList(byId("review-list"), reviews, ({ cases, count }) =>
     count
       ? [...cases.map(caseCard), shownOf(cases.length, count)]
-      : el("p", {}, say("Alerts that you mark, and misses that you report, wait here for retraining.", "标记过的警报和报告的漏报会列在这里，用于重新训练。")),
+      : el("p", {}, say("Alerts that you mark, and misses that you report, wait here for retraining.")),
   );
   const sources = health.models.map(({ sensor, name }) => ({ sensor, model: name }));
   redraw(byId("miss-source"), sources, () =>
@@ -121,9 +120,9 @@ export function drawAlerts({ alerts, alert_count, reviews, health }) {
 
 addPad("miss-pad");
 onSubmit("miss", async () => {
-  const minutes_ago = readNumber(byId("miss-minutes"), 0, MAX_MINUTES_AGO, "Minutes", "分钟数");
+  const minutes_ago = readNumber(byId("miss-minutes"), 0, MAX_MINUTES_AGO, message("Minutes"));
   await command("mark", { verdict: "missed", minutes_ago, ...JSON.parse(byId("miss-source").value) });
   byId("miss").reset();
   byId("miss").closest("details").open = false;
-  return say("The miss is in the review queue.", "漏报已加入复核队列。");
+  return say("The miss is in the review queue.");
 });

@@ -2,21 +2,21 @@
 
 import { Mistake } from "./api.js";
 import { button, byId, el, fill, list, redraw, redrawList } from "./dom.js";
-import { say, sayTime } from "./language.js";
-import { addPad } from "./pad.js";
+import { addPad } from "./fields.js";
+import { message, say, sayTime } from "./language.js";
 import { actionButton, command, confirmed, onSubmit } from "./staff-actions.js";
 import { severityTag, shownOf } from "./staff-alerts.js";
 
-const SYMPTOMS = [["Person trapped", "困人"], ["Door fault", "门故障"], ["Not moving", "停梯"]];
+const SYMPTOMS = [message("Person trapped"), message("Door fault"), message("Not moving")];
 const RETRY_WITHIN_MS = 240_000;
 
 let deviceTime = null;
 let unanswered = null;
 
 async function restore({ sensor, unit, reported, number }) {
-  if (!(await confirmed(say(`Is lift ${unit} back in service?`, `电梯 ${unit} 已恢复运行了吗？`)))) return null;
+  if (!(await confirmed(say("Is lift {unit} back in service?", { unit })))) return null;
   await command("restore", { sensor, unit, reported, number });
-  return say("The fault is closed.", "故障已关闭。");
+  return say("The fault is closed.");
 }
 
 const faultCard = (fault, index) =>
@@ -24,7 +24,7 @@ const faultCard = (fault, index) =>
     el("div", { class: "title" }, severityTag(fault.severity), sayTime(fault.reported)),
     el("h2", {}, `${index + 1}. ${fault.unit ?? "?"} · ${fault.symptom ?? "?"}`),
     list(fault.reasons),
-    el("div", { class: "actions" }, actionButton(say("Close the fault", "关闭故障"), () => restore(fault))),
+    el("div", { class: "actions" }, actionButton(say("Close the fault"), () => restore(fault))),
   );
 
 export function drawLifts({ queue, health, time }) {
@@ -37,19 +37,19 @@ export function drawLifts({ queue, health, time }) {
   redrawList(byId("fault-list"), queue, ({ faults, count }) =>
     count
       ? [...faults.map(faultCard), shownOf(faults.length, count)]
-      : el("p", {}, say("No fault is open.", "没有未修复的故障。")),
+      : el("p", {}, say("No fault is open.")),
   );
 }
 
 addPad("fault-pad");
 fill(byId("symptoms"), SYMPTOMS.map((words) =>
-  button(say(...words), ({ currentTarget }) => (byId("fault-symptom").value = currentTarget.textContent)),
+  button(say(words), ({ currentTarget }) => (byId("fault-symptom").value = currentTarget.textContent)),
 ));
 onSubmit("fault", async () => {
   const [unit, symptom, sensor] = ["unit", "symptom", "sensor"].map((name) => byId(`fault-${name}`).value.trim());
   const [someone_inside, someone_hurt] = ["inside", "hurt"].map((name) => JSON.parse(byId(`fault-${name}`).value));
   if (!unit || !(symptom || someone_inside || someone_hurt)) {
-    throw new Mistake("Say which lift, and what is wrong.", "请填写电梯编号和故障现象。");
+    throw new Mistake("Say which lift, and what is wrong.");
   }
   const report = { unit, symptom, sensor, someone_inside, someone_hurt };
   // The same report with the same time is the same fault, so trying again adds none.
@@ -60,5 +60,5 @@ onSubmit("fault", async () => {
   unanswered = null;
   byId("fault").reset();
   byId("fault").closest("details").open = false;
-  return say("The fault is in the queue.", "故障已加入队列。");
+  return say("The fault is in the queue.");
 });

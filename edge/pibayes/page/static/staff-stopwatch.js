@@ -2,9 +2,8 @@
 
 import { Mistake, newId } from "./api.js";
 import { byId, el, fill, redraw, whenUntouched } from "./dom.js";
-import { readAge, readCode, readNumber } from "./fields.js";
-import { say, sayTime } from "./language.js";
-import { addPad } from "./pad.js";
+import { addPad, readAge, readCode, readNumber } from "./fields.js";
+import { given, message, say, sayTime } from "./language.js";
 import { command, onSubmit } from "./staff-actions.js";
 import { joinButton, readVisits, visitCard } from "./staff-visits.js";
 
@@ -18,7 +17,7 @@ let leastWalkS = 1;
 export function setCourse({ course_m: metres, least_walk_s }) {
   leastWalkS = least_walk_s;
   redraw(byId("walk-title"), metres, () =>
-    say(`Walk, ${metres} m out and back (s)`, `步行 ${metres} 米往返（秒）`),
+    say("Walk, {metres} m out and back (s)", { metres }),
   );
 }
 
@@ -26,7 +25,7 @@ export function joinVisit(visit) {
   byId("times").reset();
   joined = visit.id;
   byId("times-code").value = visit.code;
-  fill(byId("joining"), say("Adding to the visit of ", "补录到这次记录："), sayTime(visit.time));
+  fill(byId("joining"), say("Adding to the visit of "), sayTime(visit.time));
 }
 
 /** Or the next visitor's times would go into this one's visit. */
@@ -38,9 +37,9 @@ function showEntered(visit) {
   enteredId = visit?.id;
   fill(byId("entered"), visit && visitCard(
     visit,
-    el("strong", {}, say(visit.advice.en, visit.advice.zh)),
-    el("p", { class: "note" }, say("This is a screening aid, not a diagnosis.", "本测试仅用于筛查，不是诊断。")),
-    el("div", { class: "actions" }, joinButton(visit, say("Correct a time", "更正时间"))),
+    el("strong", {}, say(given(visit.advice))),
+    el("p", { class: "note" }, say("This is a screening aid, not a diagnosis.")),
+    el("div", { class: "actions" }, joinButton(visit, say("Correct a time"))),
   ));
 }
 
@@ -52,14 +51,14 @@ export async function refreshStopwatch() {
   if (id === enteredId) showEntered(visit);
   if (id === joined && !visit) {
     leaveJoinedVisit();
-    fill(byId("joining"), say("That visit has been deleted.", "这次记录已结束或已删除。"));
+    fill(byId("joining"), say("That visit has been deleted."));
   }
 }
 
 function readEntry() {
   const entry = {
-    walk_s: readNumber(byId("walk-s"), leastWalkS, 300, "The walk's time", "步行时间"),
-    tug_s: readNumber(byId("tug-s"), 3, 300, "The Timed Up and Go", "起立行走时间"),
+    walk_s: readNumber(byId("walk-s"), leastWalkS, 300, message("The walk's time")),
+    tug_s: readNumber(byId("tug-s"), 3, 300, message("The Timed Up and Go")),
     unable: ["walk", "tug"].filter((test) => byId(`${test}-unable`).checked),
     age: readAge(byId("times-age")),
     code: readCode(byId("times-code")),
@@ -69,10 +68,10 @@ function readEntry() {
     request_id: requestId,
   };
   if (!entry.walk_s && !entry.tug_s && !entry.unable.length && !joined) {
-    throw new Mistake("Give a time, or tick the test that they could not do.", "请填写时间，或勾选无法完成的测试。");
+    throw new Mistake("Give a time, or tick the test that they could not do.");
   }
   if (entry.unable.some((test) => entry[`${test}_s`])) {
-    throw new Mistake("A test has both a time and “unable”. Keep one.", "同一项测试既有时间又勾选了“无法完成”，请只留一项。");
+    throw new Mistake("A test has both a time and “unable”. Keep one.");
   }
   return entry;
 }
@@ -87,12 +86,12 @@ byId("times").addEventListener("reset", () => {
 whenUntouched(() => LEAVE_JOINED_AFTER_S, () => {
   if (!joined) return;
   leaveJoinedVisit();
-  fill(byId("joining"), say("No time was added. What you enter now makes a new visit.", "补录已取消。现在录入的内容将成为一条新记录。"));
+  fill(byId("joining"), say("No time was added. What you enter now makes a new visit."));
 });
 onSubmit("times", async () => {
   const visit = await command("visit_enter", readEntry());
   byId("times").reset();
   showEntered(visit);
   byId("entered").scrollIntoView();
-  return say("Saved.", "已保存。");
+  return say("Saved.");
 });

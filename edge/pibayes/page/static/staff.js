@@ -2,9 +2,9 @@
 
 import { Mistake, get, post } from "./api.js";
 import { button, byId, redraw, settle, whenUntouched } from "./dom.js";
+import { addPad } from "./fields.js";
 import { say } from "./language.js";
-import { addPad } from "./pad.js";
-import { action, actionButton, clearNotices, desk, onSubmit } from "./staff-actions.js";
+import { action, actionButton, clearNotices, staffEvents, onSubmit } from "./staff-actions.js";
 import { acknowledge, drawAlerts } from "./staff-alerts.js";
 import { drawHealth } from "./staff-health.js";
 import { drawLifts } from "./staff-lifts.js";
@@ -41,7 +41,7 @@ function setSignedIn(now) {
   if (isSignedIn) return location.reload();
   isSignedIn = now;
   byId("login").hidden = now;
-  byId("desk").hidden = !now;
+  byId("signed-in").hidden = !now;
   if (now) showTab("alerts");
   byId(now ? "tab-alerts" : "pin").focus();
 }
@@ -62,12 +62,9 @@ async function refresh() {
 
 function loginMistake({ error, tries_left, wait_s }) {
   const minutes = Math.ceil(wait_s / 60);
-  const words = {
-    wrong: [`Wrong PIN. Tries left: ${tries_left}`, `PIN 不正确，还可以试 ${tries_left} 次。`],
-    locked: [`Too many tries. Wait ${minutes} min.`, `尝试次数过多，请等 ${minutes} 分钟。`],
-    no_pin: ["Set a PIN first.", "请先设置 PIN。"],
-  }[error];
-  return words && new Mistake(...words);
+  if (error === "wrong") return new Mistake("Wrong PIN. Tries left: {tries_left}", { tries_left });
+  if (error === "locked") return new Mistake("Too many tries. Wait {minutes} min.", { minutes });
+  return error === "no_pin" ? new Mistake("Set a PIN first.") : null;
 }
 
 async function leave() {
@@ -84,7 +81,7 @@ async function leave() {
 addPad("pin-pad");
 onSubmit("login", async () => {
   const pin = byId("pin").value;
-  if (!pin) throw new Mistake("Type the PIN first.", "请先输入 PIN。");
+  if (!pin) throw new Mistake("Type the PIN first.");
   byId("login").reset();
   try {
     await post("staff/login", { pin });
@@ -94,10 +91,10 @@ onSubmit("login", async () => {
 });
 byId("leave").addEventListener("click", action(leave));
 for (const tab of tabs) tab.addEventListener("click", () => showTab(tab.value));
-desk.addEventListener("changed", refresh);
-desk.addEventListener("signed-out", () => setSignedIn(false));
-desk.addEventListener("find", ({ detail }) => showTab("visits", detail));
-desk.addEventListener("join", ({ detail }) => {
+staffEvents.addEventListener("changed", refresh);
+staffEvents.addEventListener("signed-out", () => setSignedIn(false));
+staffEvents.addEventListener("find", ({ detail }) => showTab("visits", detail));
+staffEvents.addEventListener("join", ({ detail }) => {
   showTab("stopwatch");
   joinVisit(detail);
   byId("walk-s").focus();
@@ -107,7 +104,7 @@ whenUntouched(() => COVER_AGAIN_AFTER_S, () => (setAsideId = null));
 
 function onState({ device, place, emergency, visit, has_pin, has_lifts }) {
   redraw(byId("place"), place ?? device, (name) => name);
-  redraw(byId("urgent"), emergency, () => emergency && ["▲ ", emergencyTitle(emergency)]);
+  redraw(byId("urgent"), emergency, () => emergency && ["▲ ", say(emergencyTitle(emergency))]);
   byId("no-pin").hidden = has_pin;
   byId("tab-lifts").hidden = !has_lifts;
   for (const id of ["tab-stopwatch", "tab-visits", "visits-download"]) byId(id).hidden = !visit;
@@ -138,10 +135,10 @@ watch({
   actions: ({ id }) =>
     isSignedIn
       ? [
-          actionButton(say("Acknowledge", "确认"), () => acknowledge(id)),
-          button(say("See the alert", "查看警报"), () => setAside(id)),
+          actionButton(say("Acknowledge"), () => acknowledge(id)),
+          button(say("See the alert"), () => setAside(id)),
         ]
-      : button(say("Staff: acknowledge", "工作人员：确认警报"), () => setAside(id)),
+      : button(say("Staff: acknowledge"), () => setAside(id)),
 });
 refresh();
 setInterval(() => isSignedIn !== false && refresh(), REFRESH_MS);

@@ -2,9 +2,8 @@
 
 import { explain, newId, post } from "./api.js";
 import { byId, el, fill, isSettling, settle, whenUntouched } from "./dom.js";
-import { readAge, readCode } from "./fields.js";
-import { resetLanguage, say } from "./language.js";
-import { addPad } from "./pad.js";
+import { addPad, readAge, readCode } from "./fields.js";
+import { inEveryLanguage, message, resetLanguage, say } from "./language.js";
 import { drawVisit } from "./visitor-screens.js";
 import { watch } from "./watch.js";
 
@@ -132,8 +131,8 @@ function hold() {
 
 const begin = (fields) => send("start", { ...fields, in_doubt: isInDoubt });
 
-function answer(given) {
-  Object.assign(answers, given);
+function answer(fields) {
+  Object.assign(answers, fields);
   goTo(STEPS[STEPS.indexOf(step) + 1]);
 }
 
@@ -198,13 +197,14 @@ function onState(latest, askedMs) {
   state = latest;
   follow(latest.visit);
   if (wasUnfinished && shown === "idle") {
-    fill(byId("problem"), say("That visit ended unfinished. Please start again.", "上一项测试没有完成，也没有结果。请重新开始。"));
+    fill(byId("problem"), say("That visit ended unfinished. Please start again."));
   }
 }
 
+fill(byId("connecting"), inEveryLanguage(message("Connecting…")).flatMap((words) => [words, " "]));
 setInterval(hold, HOLD_EVERY_MS);
 watch({
   onState,
   actions: ({ id }) =>
-    el("a", { class: "button", href: `/staff?seen=${encodeURIComponent(id)}` }, say("Staff: acknowledge", "工作人员：确认警报")),
+    el("a", { class: "button", href: `/staff?seen=${encodeURIComponent(id)}` }, say("Staff: acknowledge")),
 });

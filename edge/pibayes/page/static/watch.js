@@ -2,22 +2,22 @@
 
 import { get } from "./api.js";
 import { el, redrawList, settle } from "./dom.js";
-import { followDevice, say } from "./language.js";
+import { followDevice, inEveryLanguage, message } from "./language.js";
 
 const POLL_MS = 300;
 const ANSWER_LIMIT_MS = 2000;
 const MISSES_UNTIL_LOST = 2;
 const TITLES = {
-  fall: ["Someone may have fallen", "可能有人跌倒了"],
-  help: ["Someone has called for help", "有人求助"],
+  fall: message("Someone may have fallen"),
+  help: message("Someone has called for help"),
 };
 
-export const emergencyTitle = ({ label }) => say(...(TITLES[label] ?? ["Emergency", "紧急情况"]));
+export const emergencyTitle = ({ label }) => TITLES[label] ?? message("Emergency");
 
-// Both languages at once: whoever comes running did not choose the page's.
-function both(tag, [en, zh]) {
-  return el(tag, {}, el("span", { lang: "zh-Hans" }, zh), el("span", { lang: "en" }, en));
-}
+// Whoever comes running did not choose the page's language.
+const forAll = (tag, words) => el(tag, {}, inEveryLanguage(words));
+const howManyMore = (count) =>
+  inEveryLanguage(message("{count} more", { count })).map((node) => node.textContent).join(" · ");
 
 function cover(id) {
   const dialog = el("dialog", { id, class: "cover", role: "alertdialog", "aria-labelledby": `${id}-title` });
@@ -27,7 +27,7 @@ function cover(id) {
 }
 
 function heading(dialog, words) {
-  const title = both("h1", words);
+  const title = forAll("h1", words);
   // Focus starts here, so that a key already on its way down acknowledges nothing.
   return Object.assign(title, { id: `${dialog.id}-title`, tabIndex: -1, autofocus: true });
 }
@@ -46,9 +46,9 @@ function setOpen(dialog, isOpen) {
 export async function watch({ onState, actions, mode = () => "" }) {
   const [alarm, lost] = [cover("emergency"), cover("lost")];
   lost.append(
-    heading(lost, ["This page has lost the device", "页面与设备的连接已断开"]),
-    both("p", ["Alerts cannot be shown here. Please tell the staff.", "这里无法显示警报，请告诉工作人员。"]),
-    both("p", ["Trying again…", "正在重新连接……"]),
+    heading(lost, message("This page has lost the device")),
+    forAll("p", message("Alerts cannot be shown here. Please tell the staff.")),
+    forAll("p", message("Trying again…")),
   );
   let emergency = null;
   let misses = 0;
@@ -67,13 +67,13 @@ export async function watch({ onState, actions, mode = () => "" }) {
     const shownAs = emergency && mode(emergency);
     if (shownAs !== null) {
       redrawList(alarm, [emergency, isLost, shownAs], () => [
-        heading(alarm, TITLES[emergency.label] ?? ["Emergency", "紧急情况"]),
+        heading(alarm, emergencyTitle(emergency)),
         el("p", { class: "message" }, emergency.message),
         emergency.count > 1 && el("p", { class: "message earlier" },
-          `另有 ${emergency.count - 1} 条 · ${emergency.count - 1} more: ${emergency.oldest_message}`),
-        both("p", isLost
-          ? ["Get help now. This page has lost the device.", "请立即找人帮忙。页面与设备的连接已断开。"]
-          : ["Please get help now.", "请立即找人帮忙。"]),
+          `${howManyMore(emergency.count - 1)}: ${emergency.oldest_message}`),
+        forAll("p", isLost
+          ? message("Get help now. This page has lost the device.")
+          : message("Please get help now.")),
         el("div", { class: "actions" }, actions(emergency)),
       ]);
     }

@@ -31,7 +31,7 @@ class RefusalError(Exception):
         self.body: dict[str, Any] = {"error": error, **details}
 
 
-class Gate:
+class StaffSessions:
     def __init__(self, state_dir: Path, monotonic_s: Callable[[], float] = time.monotonic) -> None:
         self._state_dir, self._now_s = state_dir, monotonic_s
         self._one_try_at_a_time = threading.Lock()

@@ -7,8 +7,8 @@ import pytest
 
 from pibayes.base.errors import PibayesError
 from pibayes.features.walk_test.sheet import sheet_bytes
-from pibayes.page.gate import SESSION_IDLE_S, TRIES_FILE, Gate, RefusalError
 from pibayes.page.pin import PIN_FILE, read_pin, set_pin
+from pibayes.page.sessions import SESSION_IDLE_S, TRIES_FILE, RefusalError, StaffSessions
 from pibayes.service.config import load_config
 from support.service import FALL_SENSOR, write_config
 
@@ -28,9 +28,9 @@ def now():
 
 
 @pytest.fixture
-def gate(tmp_path, now):
+def sessions(tmp_path, now):
     set_pin(tmp_path, PIN)
-    return Gate(tmp_path, now)
+    return StaffSessions(tmp_path, now)
 
 
 def refusal(action, *arguments, **options):
@@ -39,65 +39,65 @@ def refusal(action, *arguments, **options):
     return caught.value.body
 
 
-def lock(gate):
-    return [refusal(gate.log_in, "000000") for _ in range(5)]
+def lock(sessions):
+    return [refusal(sessions.log_in, "000000") for _ in range(5)]
 
 
-def test_five_wrong_tries_lock_even_the_right_pin_and_the_wait_grows(gate, now):
-    *wrong, locked = lock(gate)
+def test_five_wrong_tries_lock_even_the_right_pin_and_the_wait_grows(sessions, now):
+    *wrong, locked = lock(sessions)
     assert [each["tries_left"] for each in wrong] == [4, 3, 2, 1]
-    assert locked == refusal(gate.log_in, PIN) == {"error": "locked", "wait_s": 60}
+    assert locked == refusal(sessions.log_in, PIN) == {"error": "locked", "wait_s": 60}
     now.s += 61
-    assert refusal(gate.log_in, "000000")["wait_s"] == 120
+    assert refusal(sessions.log_in, "000000")["wait_s"] == 120
     now.s += 121
-    assert gate.log_in(PIN)
-    assert refusal(gate.log_in, "000000")["tries_left"] == 4
+    assert sessions.log_in(PIN)
+    assert refusal(sessions.log_in, "000000")["tries_left"] == 4
 
 
-def test_a_lock_outlasts_a_restart_but_a_clock_set_back_does_not_lengthen_it(gate, tmp_path, now):
-    lock(gate)
+def test_a_lock_outlasts_a_restart_and_a_clock_set_back_adds_nothing(sessions, tmp_path, now):
+    lock(sessions)
     tries = json.loads((tmp_path / TRIES_FILE).read_bytes())
     (tmp_path / TRIES_FILE).write_bytes(json.dumps(tries | {"time_s": 1e11}).encode())
-    assert refusal(Gate(tmp_path, now).log_in, PIN) == {"error": "locked", "wait_s": 60}
+    assert refusal(StaffSessions(tmp_path, now).log_in, PIN) == {"error": "locked", "wait_s": 60}
 
 
-def test_tries_are_limited_when_they_cannot_be_written(gate, tmp_path):
+def test_tries_are_limited_when_they_cannot_be_written(sessions, tmp_path):
     (tmp_path / TRIES_FILE).mkdir()
-    assert gate.log_in(PIN)
-    assert lock(gate)[-1]["error"] == "locked"
+    assert sessions.log_in(PIN)
+    assert lock(sessions)[-1]["error"] == "locked"
 
 
-def test_a_reset_ends_sessions_and_the_lock(gate, tmp_path):
-    token = gate.log_in(PIN)
-    lock(gate)
+def test_a_reset_ends_sessions_and_the_lock(sessions, tmp_path):
+    token = sessions.log_in(PIN)
+    lock(sessions)
     set_pin(tmp_path, PIN)
-    assert refusal(gate.admit, token, is_action=True)["error"] == "no_session"
-    assert gate.log_in(PIN)
+    assert refusal(sessions.admit, token, is_action=True)["error"] == "no_session"
+    assert sessions.log_in(PIN)
 
 
-def test_only_an_action_keeps_a_session(gate, now):
-    token = gate.log_in(PIN)
+def test_only_an_action_keeps_a_session(sessions, now):
+    token = sessions.log_in(PIN)
     for is_action in (True, False):
         now.s += 0.9 * SESSION_IDLE_S
-        gate.admit(token, is_action=is_action)
+        sessions.admit(token, is_action=is_action)
     now.s += 0.2 * SESSION_IDLE_S
-    assert refusal(gate.admit, token, is_action=True)["error"] == "no_session"
+    assert refusal(sessions.admit, token, is_action=True)["error"] == "no_session"
 
 
-def test_the_pin_is_private_and_may_be_typed_full_width(gate, tmp_path):
+def test_the_pin_is_private_and_may_be_typed_full_width(sessions, tmp_path):
     assert PIN.encode() not in (tmp_path / PIN_FILE).read_bytes()
     assert (tmp_path / PIN_FILE).stat().st_mode & 0o777 == 0o600
-    assert gate.log_in("１３５７９０ ")
+    assert sessions.log_in("１３５７９０ ")
 
 
 @pytest.mark.parametrize("content", [b"", b"[]", b'{"format": 1, "salt": "x", "scrypt": ""}'])
-def test_a_damaged_pin_file_lets_nobody_in(gate, tmp_path, content):
+def test_a_damaged_pin_file_lets_nobody_in(sessions, tmp_path, content):
     (tmp_path / PIN_FILE).write_bytes(content)
-    assert refusal(gate.log_in, PIN)["error"] == "no_pin"
+    assert refusal(sessions.log_in, PIN)["error"] == "no_pin"
 
 
 @pytest.mark.parametrize("typed", ["", "12345", "abcdef", "1" * 13])
-def test_a_bad_new_pin_keeps_the_old(gate, tmp_path, typed):
+def test_a_bad_new_pin_keeps_the_old(sessions, tmp_path, typed):
     with pytest.raises(PibayesError, match="6 to 12 digits"):
         set_pin(tmp_path, typed)
     assert read_pin(tmp_path).matches(PIN)
