@@ -1,27 +1,21 @@
 """Readings to findings for one model: the path that replay, the trainer and the service share."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass, replace
-from datetime import UTC
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
 
-from pibayes.base.kind import Configurable, Ending, Row, Severity
-from pibayes.base.messages import Language
-from pibayes.base.motion import COLUMNS as MOTION_COLUMNS
+from pibayes.base.faults import Faults, Problem
+from pibayes.base.kind import Configurable, Ending, Row, Severity, Wording
+from pibayes.base.messages import Language, Message
 from pibayes.base.readings import Readings
-from pibayes.guard.faults import Faults
-from pibayes.guard.motion import MotionGuard
 from pibayes.guard.outputs import BREAKER, StormWatch, are_sound
-from pibayes.guard.rows import RowGuard
 from pibayes.kinds import find_kind
-from pibayes.kinds.outages.times import read_time
 from pibayes.model.prediction import Prediction
 from pibayes.model.scorer import Model
 
-_JUDGED_AFTER_S = 10.0
-_JUDGED_AFTER_ROWS = 40
+NOT_SCORED = Message("the model could not score it")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,11 +27,15 @@ class Finding:
     raises_alert: bool
     severity: Severity
     is_scored: bool = True
-    """False for a suspicion, or once the breaker has stopped the model: ignore the prediction."""
+    """False for a suspicion, or if the model has failed: ignore the prediction."""
+    error: Exception | None = None
+    """What the model raised on a row that must be told of all the same."""
 
     @property
     def label(self) -> str:
-        return self.prediction.model.alert_label if self.row.suspicion else self.prediction.label
+        if self.is_scored:
+            return self.prediction.label
+        return self.prediction.model.alert_label if self.row.suspicion else "fault"
 
     @property
     def probability(self) -> float | None:
@@ -47,7 +45,23 @@ class Finding:
         row = self.row
         first = [why.say(language) for why in (row.urgency, row.suspicion) if why]
         own = self.prediction.explain(language) if self.is_scored else []
-        return [*first, *own, *(n.say(language) for n in row.notes)]
+        if not self.is_scored and not row.suspicion:
+            own = [NOT_SCORED.say(language)]
+        return [*first, *own, *(note.say(language) for note in row.notes)]
+
+
+class Passed(NamedTuple):
+    """What a paused pipeline gives in place of findings: the readings that its guard believes."""
+
+    readings: Readings | None
+    """None when the signal stops."""
+
+
+Result: TypeAlias = Finding | Ending | Problem | Passed
+
+
+def findings_in(results: Iterable[Result]) -> list[Finding]:
+    return [result for result in results if isinstance(result, Finding)]
 
 
 def missing_markers(models: Sequence[Model]) -> dict[str, frozenset[str | None]]:
@@ -64,167 +78,174 @@ def missing_markers(models: Sequence[Model]) -> dict[str, frozenset[str | None]]
 
 
 class Pipeline:
-    """One model's guards, extractor and scorer, and the rule that one event raises one alert."""
+    """One model's guard, extractor and scorer, and the rule that one event raises one alert."""
 
-    def __init__(self, model: Model, site_settings: Mapping[str, Any] | None = None) -> None:
-        """`site_settings` overrule the model's extractor settings."""
-        self.model = model
+    def __init__(
+        self,
+        model: Model,
+        site_settings: Mapping[str, Any] | None = None,
+        *,
+        rate_hz: float | None = None,
+    ) -> None:
+        """`site_settings` overrule the model's extractor settings. `rate_hz` is the stated one."""
         self.kind = find_kind(model.kind)
         self.extractor = self.kind.make_extractor(
             {**model.extractor_settings, **(site_settings or {})}
         )
-        self.observers: list[Callable[[Finding], object]] = []
-        """Told of every finding before it is acted on, so they must be quick."""
-        self.sound_listeners: list[Callable[[Readings | None], object]] = []
-        """Given the readings that the guards pass, and None when the signal stops."""
-        self.is_paused = False
-        """The guards still watch, but nothing is extracted."""
-        self.on_new_model: list[Callable[[], object]] = []
+        self._faults = Faults()
+        self._guard = self.kind.make_guard(model, self._faults, rate_hz)
+        self._is_paused = False
         self._last_alert: Row | None = None
         self._told_early: tuple[str | None, float] | None = None
-        self.faults = Faults()
-        self.arrival_s: Callable[[], float] | None = None
-        """Times a storm of rows that have no `t`."""
-        self.motion = MotionGuard(self.faults) if self.kind.columns == MOTION_COLUMNS else None
-        self._start_guards()
+        self._start_model(model)
 
-    def _start_guards(self) -> None:
-        """Those that depend on the model. A motion sensor's faults outlast a change of model."""
-        model, faults = self.model, self.faults
-        self._rows = RowGuard(model, faults) if self.kind.features is None else None
-        self.storm = StormWatch(model.name, faults, is_urgent=self.kind.severity == "urgent")
+    def _start_model(self, model: Model) -> None:
+        self.model = model
+        self.storm = StormWatch(model.name, self._faults, is_urgent=self.kind.severity == "urgent")
         self.has_scored = False
         self.last_had_evidence = True
-        for cause in list(faults.open):
-            if self.motion is None or cause in ("breaker", "storm"):
-                faults.set(cause, None)
+        for cause in ("breaker", "storm"):
+            self._faults.set(cause, None)
+
+    @property
+    def open_faults(self) -> Mapping[str, Message]:
+        """By cause."""
+        return self._faults.open
 
     @property
     def has_judged_inputs(self) -> bool:
         """Whether there were enough readings for "no faults" to mean anything."""
-        if self.motion:
-            return self.motion.channels.judged_s >= _JUDGED_AFTER_S
-        return self._rows is None or self._rows.rows >= _JUDGED_AFTER_ROWS
+        return self._guard.has_judged
+
+    @property
+    def is_paused(self) -> bool:
+        return self._is_paused
 
     @property
     def due_t(self) -> float:
         """No row can come before this time of the signal, while the signal goes on unbroken."""
-        return math.inf if self.is_paused else getattr(self.extractor, "due_t", -math.inf)
+        return math.inf if self._is_paused else getattr(self.extractor, "due_t", -math.inf)
+
+    def pause(self) -> None:
+        """The guard still watches, but nothing is extracted."""
+        self._is_paused = True
+
+    def resume(self) -> None:
+        self._is_paused = False
 
     def adopt(self, other: "Pipeline") -> None:
         """Take another pipeline's model, of the same kind, and keep the readings that are held."""
-        self.model = other.model
         if isinstance(self.extractor, Configurable):
             self.extractor.adopt(other.extractor)
-        self._start_guards()
-        for action in self.on_new_model:
-            action()
+        self._guard.adopt(other.model)
+        self._start_model(other.model)
 
-    def advance(self, readings: Readings | None) -> list[Finding | Ending]:
-        """Findings and endings, in order. None says that the signal has ended or stopped."""
-        sound = readings
-        if self.motion:
-            sound = self.motion.flush() if readings is None else self.motion.feed(readings)
-        for listen in self.sound_listeners:
-            if sound is not None:
-                listen(sound)
-            if readings is None:
-                listen(None)
-        if self.is_paused:
-            if self.motion and sound is not None:
-                self.motion.forget_losses(sound)
-            return []
-        items = () if sound is None else self.extractor.feed(sound)
-        if readings is None:
-            items = [*items, *self.extractor.flush()]
-        if (motion := self.motion) and motion.channels.lost_t.size:
-            items = [motion.screen_row(i) if isinstance(i, Row) else i for i in items]
-            if sound is not None:
-                motion.forget_losses(sound)
-        if not items:
-            return []
-        items = [i for i in items if not isinstance(i, Row) or (i.key, i.t) != self._told_early]
-        judged = [self.judge(item) if isinstance(item, Row) else item for item in items]
-        return [j for j in judged if isinstance(j, Ending) or j.is_scored or j.raises_alert]
+    def feed(self, readings: Readings, now_s: float | None = None) -> list[Result]:
+        """All that these readings lead to, in order. `now_s` times rows that have no time."""
+        return self._advance(self._guard.feed(readings), now_s, is_last=False)
 
-    def feed(self, readings: Readings) -> list[Finding]:
-        return [item for item in self.advance(readings) if isinstance(item, Finding)]
+    def flush(self, until_t: float = math.inf) -> list[Result]:
+        """The signal has ended: score what there is, and start afresh.
 
-    def flush(self) -> list[Finding]:
-        return [item for item in self.advance(None) if isinstance(item, Finding)]
-
-    def raise_overdue(self, until_t: float) -> list[Finding]:
-        """Alert now on a fall, up to `until_t`, that a stalled signal keeps waiting.
-
-        Copies are flushed, so that other impacts get their whole window if the signal goes on.
+        With `until_t` it has only stalled: give an urgent alert, up to then, that it keeps waiting.
         """
-        if self.is_paused or self.motion is None or self.kind.severity != "urgent":
+        if until_t < math.inf:
+            return self._raise_overdue(until_t)
+        return self._advance(self._guard.flush(), None, is_last=True)
+
+    def take_problems(self) -> list[Problem]:
+        """Those not yet returned, as after `judge` or `adopt`."""
+        return self._faults.take_changes()
+
+    def word(self, finding: Finding) -> Wording:
+        if self.kind.word:
+            return self.kind.word(finding.row, self.extractor)
+        return Wording(self.kind.headline.filled(label=finding.label))
+
+    def _advance(
+        self, sound: Readings | None, now_s: float | None, *, is_last: bool
+    ) -> list[Result]:
+        results: list[Result] = [*self.take_problems()]
+        if self._is_paused:
+            results += [] if sound is None else [Passed(sound)]
+            return [*results, Passed(None)] if is_last else results
+        items = () if sound is None else self.extractor.feed(sound)
+        for item in [*items, *self.extractor.flush()] if is_last else items:
+            if isinstance(item, Ending):
+                results.append(item)
+            elif (item.key, item.t) != self._told_early:
+                results += self._results_of(self.judge(item, now_s))
+        return results
+
+    def _results_of(self, finding: Finding) -> list[Result]:
+        is_wanted = finding.is_scored or finding.raises_alert or finding.row.was_told
+        return [*self.take_problems(), *([finding] if is_wanted else [])]
+
+    def _raise_overdue(self, until_t: float) -> list[Result]:
+        """Copies are flushed, so that other rows get their whole window if the signal goes on."""
+        if self._is_paused or self.kind.severity != "urgent":
             return []
-        motion = deepcopy(self.motion, {id(self.faults): Faults()})
+        guard = deepcopy(self._guard, {id(self._faults): Faults()})
         extractor = deepcopy(self.extractor)
-        held = motion.flush()
+        held = guard.flush()
         for item in [*(() if held is None else extractor.feed(held)), *extractor.flush()]:
             if not isinstance(item, Row) or item.t is None or item.t > until_t:
                 continue
-            row = motion.screen_row(item)
-            prediction = self.model.predict_one(row.features)
-            is_fall = prediction.has_evidence and prediction.label == self.model.alert_label
-            if (is_fall or row.suspicion) and not self._continues_last_alert(row):
+            row = guard.screen(item)
+            is_alert = self._is_alert(self.model.predict_one(row.features))
+            if (is_alert or row.suspicion) and not self._continues_last_alert(row):
                 self._told_early = (row.key, item.t)
-                finding = self.judge(row)
-                return [finding] if finding.is_scored or finding.raises_alert else []
+                return self._results_of(self.judge(row))
         return []
 
-    def judge(self, row: Row) -> Finding:
+    def judge(self, row: Row, now_s: float | None = None) -> Finding:
         """Score one extracted row. Rows must come in the extractor's order."""
-        if self._rows and (features := self._rows.screen(row.features)) is not row.features:
-            row = replace(row, features=features)
-        prediction = self.model.predict_one(row.features)
+        kind, row = self.kind, self._guard.screen(row)
+        must_tell = kind.alerts_on_every_row or row.urgency is not None
+        try:
+            prediction, error = self.model.predict_one(row.features), None
+        except Exception as raised:
+            if not must_tell:
+                raise
+            prediction, error = Prediction(self.model, self.model.members[0], {}, {}), raised
         if row.suspicion:
             is_new = not self._continues_last_alert(row)
-            if raises_alert := self._weather_storm(row, is_new, self.kind.severity):
-                self._last_alert = row
-            return Finding(row, prediction, raises_alert, self.kind.severity, False)
-        if self._trips_breaker(prediction):
-            must_tell = self.kind.alerts_on_every_row or row.urgency is not None
-            return Finding(row, prediction, must_tell, "urgent" if row.urgency else "high", False)
-        has_evidence = prediction.has_evidence
-        self.last_had_evidence = has_evidence or self.kind.alerts_on_every_row
-        is_alert = prediction.label == self.model.alert_label and has_evidence
-        if self._rows:
-            self._rows.last_was_alert = is_alert
-        severity = "urgent" if row.urgency else self.kind.severity if is_alert else "routine"
-        raises_alert = self.kind.alerts_on_every_row or (
-            is_alert and not self._continues_last_alert(row)
-        )
-        raises_alert = self._weather_storm(row, raises_alert, severity)
-        if raises_alert:
-            self._last_alert = row
-        finding = Finding(row, prediction, raises_alert, severity)
-        for observe in self.observers:
-            observe(finding)
-        return finding
+            raises_alert = self._admit(row, is_new, kind.severity, now_s)
+            return Finding(row, prediction, raises_alert, kind.severity, False)
+        if error or self._trips_breaker(prediction):
+            severity: Severity = "urgent" if row.urgency else "high"
+            return Finding(row, prediction, must_tell and not row.was_told, severity, False, error)
+        self.last_had_evidence = kind.alerts_on_every_row or prediction.has_evidence
+        is_alert = self._is_alert(prediction)
+        self._guard.note_verdict(is_alert)
+        severity = "urgent" if row.urgency else kind.severity if is_alert else "routine"
+        is_new = kind.alerts_on_every_row or (is_alert and not self._continues_last_alert(row))
+        return Finding(row, prediction, self._admit(row, is_new, severity, now_s), severity)
+
+    def _is_alert(self, prediction: Prediction) -> bool:
+        return prediction.label == self.model.alert_label and prediction.has_evidence
 
     def _trips_breaker(self, prediction: Prediction) -> bool:
         self.has_scored = True
         shares = prediction.probabilities.values()
-        if "breaker" not in self.faults.open and not are_sound(shares):
-            self.faults.set("breaker", BREAKER.filled(model=self.model.name, total=sum(shares)))
-        return "breaker" in self.faults.open
+        if "breaker" not in self._faults.open and not are_sound(shares):
+            self._faults.set("breaker", BREAKER.filled(model=self.model.name, total=sum(shares)))
+        return "breaker" in self._faults.open
 
-    def _weather_storm(self, row: Row, raises_alert: bool, severity: Severity) -> bool:
-        if row.stamp:
-            reported = read_time(row.stamp.get("reported"), UTC)
-            now_s = reported.timestamp() if reported else None
-        else:
-            now_s = self.arrival_s() if row.t is None and self.arrival_s else row.t
-        if now_s is None:
-            return raises_alert
-        if raises_alert:
+    def _admit(self, row: Row, is_new: bool, severity: Severity, now_s: float | None) -> bool:
+        """Whether the row raises an alert, which a long storm may leave no room for."""
+        if row.was_told:
+            return False
+        # A row with a stamp has its own clock, which must not be mixed with the device's.
+        time_s = row.time_s if row.stamp else now_s if row.t is None else row.t
+        if time_s is not None and is_new:
             must_tell = severity == "urgent" or self.kind.alerts_on_every_row
-            return self.storm.admit(now_s, must_tell=must_tell)
-        self.storm.pass_time(now_s)
-        return False
+            is_new = self.storm.admit(time_s, must_tell=must_tell)
+        elif time_s is not None:
+            self.storm.pass_time(time_s)
+        if is_new:
+            self._last_alert = row
+        return is_new
 
     def _continues_last_alert(self, row: Row) -> bool:
         last = self._last_alert

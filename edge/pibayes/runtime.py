@@ -8,17 +8,19 @@ from typing import Any, TypeVar
 from paho.mqtt.client import Client
 
 from pibayes.alerts.alert import Change
-from pibayes.alerts.findings import describe
+from pibayes.alerts.findings import alert_key, describe
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request
+from pibayes.base.kind import Ending, Row
 from pibayes.base.messages import Message
+from pibayes.base.readings import Readings
 from pibayes.features.drift_monitor.monitor import DriftMonitor
 from pibayes.features.model_updates.installer import Installer
 from pibayes.features.review.queue import ReviewQueue
 from pibayes.outlets.gpio import GpioOutlet
 from pibayes.outlets.home_assistant import HomeAssistantOutlet
 from pibayes.outlets.mqtt import MqttOutlet
-from pibayes.pipeline import Finding, Pipeline
+from pibayes.pipeline import Finding, Pipeline, Result
 from pibayes.sensors.equipment import Equipment
 from pibayes.sensors.keepers import Keeper
 from pibayes.sensors.plan import SensorPlan
@@ -86,12 +88,13 @@ class Runtime:
             plans,
             equipment=self.equipment,
             keepers=self._keepers,
-            on_finding=self._on_finding,
+            on_readings=self._on_readings,
+            on_results=self._on_results,
         )
         self._features += [
             self.sensors,
             TopicRights(services, plans),
-            Installer(config, plans, health),
+            Installer(config, plans, health, self._on_new_model),
         ]
         self._add(self._reviews_and_walk_test)
         self._add(partial(self._drift_monitors, plans))
@@ -156,9 +159,41 @@ class Runtime:
 
     # Each event's way to the parts.
 
+    def _on_readings(self, sensor: SensorConfig, readings: Readings) -> None:
+        self._each(self._features, lambda feature: feature.on_readings(sensor, readings))
+
+    def _on_results(self, sensor: SensorConfig, pipeline: Pipeline, results: list[Result]) -> None:
+        self._each(self._features, lambda feature: feature.on_results(sensor, pipeline, results))
+        for result in results:
+            if isinstance(result, Finding):
+                self._on_finding(sensor, pipeline, result)
+                self.loop.attempt(partial(self._raise_alert, sensor, pipeline, result))
+            elif isinstance(result, Ending) and (
+                key := alert_key(sensor.name, pipeline, result.key)
+            ):
+                self.loop.attempt(partial(self.alerts.end, key, result.cause))
+
     def _on_finding(self, sensor: SensorConfig, pipeline: Pipeline, finding: Finding) -> None:
-        if finding.raises_alert:
-            self.alerts.raise_alert(describe(self._config.language, sensor, pipeline, finding))
+        if finding.error:
+            self._report_error(finding.error)
+        elif finding.is_scored and not finding.row.was_told:
+            self._each(self._features, lambda f: f.on_finding(sensor, pipeline, finding))
+
+    def _raise_alert(self, sensor: SensorConfig, pipeline: Pipeline, finding: Finding) -> None:
+        key = alert_key(sensor.name, pipeline, finding.row.key)
+        is_old = finding.row.is_once and key and self.alerts.store.has_key(key)
+        if finding.raises_alert and not is_old:
+            event = describe(self._config.language, sensor.name, sensor.place, pipeline, finding)
+            self.alerts.raise_alert(event, key)
+
+    def _judge(self, sensor: SensorConfig, pipeline: Pipeline, row: Row) -> Finding:
+        """For a feature that makes its own rows, and raises its own alerts."""
+        finding = pipeline.judge(row, self.loop.clock.monotonic_s())
+        self._on_finding(sensor, pipeline, finding)
+        return finding
+
+    def _on_new_model(self, sensor: SensorConfig, pipeline: Pipeline) -> None:
+        self._each(self._features, lambda feature: feature.on_new_model(sensor, pipeline))
 
     def _on_change(self, change: Change) -> None:
         self._each(self._outlets, lambda outlet: outlet.tell(change))
@@ -218,7 +253,7 @@ class Runtime:
         if lifts := [plan for plan in plans if plan.pipelines[0].model.kind == "outages"]:
             from pibayes.features.repair_queue.queue import RepairQueue
 
-            yield (queue := RepairQueue(lifts, self._services))
+            yield (queue := RepairQueue(lifts, self._services, self._judge))
             self._keepers.update(queue.keepers)
 
     def _reviews_and_walk_test(self) -> Iterable[Feature]:
@@ -235,7 +270,8 @@ class Runtime:
             from pibayes.features.walk_test.walk_test import WalkTest
 
             sensor, pipeline = found[0]
-            records = VisitRecords(sensor.config, pipeline, services, reviews)
+            judge = partial(self._judge, sensor.config, pipeline)
+            records = VisitRecords(sensor.config, pipeline, judge, services, reviews)
             yield (test := WalkTest(sensor, pipeline, services, records, reviews))
             yield StaffCommands(test, records)
             self._start_test = test.press_button

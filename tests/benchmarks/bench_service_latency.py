@@ -23,7 +23,7 @@ from timing import Comparison
 from pibayes import load_model
 from pibayes.base.motion import COLUMNS
 from pibayes.commands.demo import signal as moves
-from pibayes.pipeline import Pipeline
+from pibayes.pipeline import Pipeline, findings_in
 from support.door import write_door_config
 
 ROWS = 400
@@ -100,9 +100,9 @@ def deciding_lines(lines, cycle):
     signal = np.loadtxt(lines, delimiter=",").T
     for start in range(0, len(lines), cycle):
         end = start + cycle - 5 * RATE_HZ
-        while not (found := pipeline.feed(dict(zip(COLUMNS, signal[:, fed:end], strict=True)))) or (
-            not found[-1].raises_alert
-        ):
+        while not (
+            found := findings_in(pipeline.feed(dict(zip(COLUMNS, signal[:, fed:end], strict=True))))
+        ) or (not found[-1].raises_alert):
             fed, end = end, end + 1
         assert end - fed == 1
         yield fed, found[-1].row.t

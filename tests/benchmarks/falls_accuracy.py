@@ -15,7 +15,7 @@ import numpy as np
 
 from pibayes.base.motion import COLUMNS
 from pibayes.model.scorer import Model
-from pibayes.pipeline import Pipeline
+from pibayes.pipeline import Pipeline, findings_in
 from pibayes_trainer.base.recipe import read_recipe
 from pibayes_trainer.kinds.falls import variants
 from pibayes_trainer.kinds.falls.examples import (
@@ -34,7 +34,9 @@ RUNNING = ("D03", "D04")
 
 def alert_times(model, signal):
     pipeline = Pipeline(model)
-    findings = pipeline.feed(dict(zip(COLUMNS, signal, strict=True))) + pipeline.flush()
+    findings = findings_in(
+        pipeline.feed(dict(zip(COLUMNS, signal, strict=True))) + pipeline.flush()
+    )
     return [finding.row.t for finding in findings if finding.raises_alert]
 
 

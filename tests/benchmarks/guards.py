@@ -13,11 +13,12 @@ from pathlib import Path
 import numpy as np
 
 from pibayes import load_model
-from pibayes.guard.faults import Faults
+from pibayes.base.faults import Faults, Problem
+from pibayes.base.kind import Row
 from pibayes.guard.motion import MotionGuard
 from pibayes.guard.rows import RowGuard
 from pibayes.model.scorer import Model
-from pibayes.pipeline import Pipeline
+from pibayes.pipeline import Pipeline, findings_in
 from pibayes_trainer.base.dataset import Column, Dataset
 from pibayes_trainer.fitting.guard_profile import guard_profile
 
@@ -33,11 +34,14 @@ def recordings(folder, every=1):
 
 
 def play(model, readings, guarded=True):
-    pipeline, causes = Pipeline(model), set()
-    pipeline.faults.listeners.append(lambda cause, _: causes.add(cause))
-    if not guarded:
-        pipeline.motion = None
-    findings = pipeline.feed(readings) + pipeline.flush()
+    pipeline = Pipeline(model)
+    if guarded:
+        results = pipeline.feed(readings) + pipeline.flush()
+    else:
+        results = list(
+            map(pipeline.judge, pipeline.extractor.feed(readings) + pipeline.extractor.flush())
+        )
+    findings, causes = findings_in(results), {r.cause for r in results if isinstance(r, Problem)}
     return [finding.row.t for finding in findings if finding.raises_alert], causes
 
 
@@ -150,7 +154,7 @@ def bank(path):
         for start in [0] if name == "healthy" else range(100, 2100, 100):
             guard, first = RowGuard(model, faults := Faults()), {}
             for place, row in enumerate(test[start - 50 : start + 100] if start else test):
-                guard.screen(row | change(row) if place >= 50 else row)
+                guard.screen(Row(row | change(row) if place >= 50 else row))
                 first = dict.fromkeys(faults.open, place - 49) | first
             causes.update(first.keys())
             delays += sorted(first.values())[:1]

@@ -21,7 +21,7 @@ from pibayes.commands.demo.signal import (
     to_csv,
     walking,
 )
-from pibayes.pipeline import Pipeline
+from pibayes.pipeline import Pipeline, findings_in
 from pibayes.wire.counted_clock import CountedClock
 from support.frames import ENCODERS
 from support.sensor_bench import Bench
@@ -52,7 +52,7 @@ def findings_of(signal, cuts=()):
     pipeline, found = Pipeline(MODEL), []
     for part in np.split(signal, cuts, axis=1):
         found += pipeline.feed(dict(zip(COLUMNS, part, strict=True)))
-    return found + pipeline.flush()
+    return findings_in(found + pipeline.flush())
 
 
 def alerts_of(signal):
@@ -151,7 +151,7 @@ def test_batching_changes_nothing(seed):
 def test_a_possible_fall_has_no_probability_and_says_why(tmp_path, capsys):
     signal = without(as_array(simulate_fall(rate_hz=50)), IMPACT_T - 1, IMPACT_T + 1)
     bench, [(finding, _)] = send(tmp_path, "csv", signal)
-    bench.alerts.raise_alert(describe("zh", bench.sensor.config, *bench.sensor.pipelines, finding))
+    bench.alerts.raise_alert(describe("zh", "s", None, *bench.sensor.pipelines, finding))
     (alert,) = [alert for alert in bench.alerts.open if alert.label == "fall"]
     assert (alert.severity, alert.probability) == ("urgent", None)
     shown = format_alert(json.loads(alert.to_json()), "zh")

@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from pibayes import load_model
+from pibayes.base.faults import Problem
 from pibayes.cli import main
 from pibayes.commands.demo.signal import falling, lying, simulate, standing, to_csv, walking
 from pibayes.guard.gravity import gravity_problem
-from pibayes.pipeline import Pipeline
+from pibayes.pipeline import Pipeline, findings_in
 from support.sensor_bench import Bench
 
 AXES = ("ax", "ay", "az")
@@ -27,14 +28,18 @@ def kept(readings, mask):
 
 def play(readings, size=10_000):
     """The findings, and each change of fault with its time."""
-    pipeline, findings, changes = Pipeline(MODEL), [], []
-    pipeline.faults.listeners.append(
-        lambda cause, words: changes.append((cause, words and words.say("en"), batch["t"][-1]))
-    )
+    pipeline, results, changes = Pipeline(MODEL), [], []
+
+    def note(found):
+        results.extend(found)
+        for cause, words in (each for each in found if isinstance(each, Problem)):
+            changes.append((cause, words and words.say("en"), batch["t"][-1]))
+
     for start in range(0, len(readings["t"]), size):
         batch = kept(readings, slice(start, start + size))
-        findings += pipeline.feed(batch)
-    return findings + pipeline.flush(), changes
+        note(pipeline.feed(batch))
+    note(pipeline.flush())
+    return findings_in(results), changes
 
 
 def falls(findings):
@@ -153,13 +158,11 @@ def test_replay_says_the_same(tmp_path, capsys):
 @pytest.mark.parametrize("size", [7, 10_000])
 @pytest.mark.parametrize(("stated_hz", "causes"), [(None, []), (100, ["rate"])])
 def test_next_recording_may_have_another_rate_unless_one_is_stated(size, stated_hz, causes):
-    pipeline, seen = Pipeline(MODEL), []
-    pipeline.motion.channels.stated_hz = stated_hz
-    pipeline.faults.listeners.append(lambda cause, _: seen.append(cause))
+    pipeline, seen = Pipeline(MODEL, rate_hz=stated_hz), []
     for readings in (WALK, kept(WALK, IS_EVEN)):
         for start in range(0, len(readings["t"]), size):
-            pipeline.feed(kept(readings, slice(start, start + size)))
-    assert seen == causes
+            seen += pipeline.feed(kept(readings, slice(start, start + size)))
+    assert [each.cause for each in seen if isinstance(each, Problem)] == causes
 
 
 @pytest.mark.parametrize(("end_s", "is_spoilt"), [(99, True), (15, False)])

@@ -61,11 +61,10 @@ def model(plain):
 
 def play(model, change, count=120):
     pipeline, findings, changes = Pipeline(model), [], []
-    pipeline.faults.listeners.append(
-        lambda cause, words: changes.append((cause, words and words.say("en"), len(findings) - 100))
-    )
     for place, row in enumerate(rows(400, 1)):
         findings.append(pipeline.judge(Row(row | change(row) if 0 <= place - 100 < count else row)))
+        for cause, words in pipeline.take_problems():
+            changes.append((cause, words and words.say("en"), place - 100))
     return findings[100 : 100 + count], changes
 
 
@@ -148,11 +147,11 @@ def test_long_storm_is_reported_and_thinned_but_not_when_urgent():
     raised = [pipeline.judge(Row(FAULT, n / 100)).raises_alert for n in range(BURST_ALERTS + 1000)]
     assert all(raised[:BURST_ALERTS])
     assert sum(raised[-500:]) == pytest.approx(5, abs=1)
-    assert list(pipeline.faults.open) == ["storm"]
+    assert list(pipeline.open_faults) == ["storm"]
     urgent = Row(FAULT, 110.0, urgency=Message("now"))
     assert all(pipeline.judge(urgent).raises_alert for _ in range(5))
     pipeline.judge(Row({"door": "shut", "load": "low"}, 200.0))
-    assert pipeline.faults.open == {}
+    assert pipeline.open_faults == {}
 
 
 def test_alert_sent_again_and_again_keeps_alerting(model):

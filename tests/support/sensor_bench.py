@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+from pibayes.pipeline import findings_in
 from pibayes.sensors.equipment import Equipment
 from pibayes.sensors.plan import plan_sensor
 from pibayes.sensors.sensor import Sensor
@@ -39,7 +40,8 @@ class Bench:
             equipment=equipment,
             notes=Notes(self.database),
             device=config,
-            on_finding=lambda _sensor, _pipeline, finding: self.findings.append(finding),
+            on_readings=lambda *_: None,
+            on_results=lambda _sensor, _pipeline, found: self.findings.extend(findings_in(found)),
         )
         self.sensor.start()
         self.states = [self.health.report()["state"]]

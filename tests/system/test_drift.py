@@ -8,7 +8,7 @@ import pytest
 from pibayes.base.export_format import export_bytes
 from pibayes.features.review.export import gather_export
 from pibayes.model.scorer import Model
-from pibayes.pipeline import Pipeline
+from pibayes.sensors.installed_models import InstalledModels
 from pibayes_trainer.cli import main as trainer
 from support.clock import FakeClock
 from support.in_process import SteppedService
@@ -85,7 +85,9 @@ def test_thin_days_are_pooled_across_restarts_and_a_clock_that_goes_back(start):
 def test_a_new_model_starts_afresh(start):
     site = start()
     assert site.day(HIGH)
-    site.sensor.pipelines[0].adopt(Pipeline(Model(MODEL | {"name": "new", "drift": DRIFT})))
+    model = Model(MODEL | {"name": "new", "drift": DRIFT})
+    InstalledModels(site.config.state_dir).stage(model)
+    site.runtime.commands["install"]({"version": model.version})
     assert not site.drift()
     assert site.rows() == 0
 

@@ -1,25 +1,32 @@
-"""Which of a model's findings become alerts, and in what words."""
+"""A model's findings as alerts: their words and their keys."""
 
 from pibayes.alerts.alert import Event
 from pibayes.base.messages import Language
 from pibayes.pipeline import Finding, Pipeline
-from pibayes.service.config import SensorConfig
 
 
 def describe(
-    language: Language, sensor: SensorConfig, pipeline: Pipeline, finding: Finding
+    language: Language, sensor: str, place: str | None, pipeline: Pipeline, finding: Finding
 ) -> Event:
-    label = finding.label
+    headline, advice = pipeline.word(finding)
     return Event(
-        label=label,
+        label=finding.label,
         severity=finding.severity,
-        headline=pipeline.kind.headline.say(language, label=label),
-        sensor=sensor.name,
-        place=sensor.place,
+        headline=headline.say(language),
+        sensor=sensor,
+        place=place,
         reasons=finding.reasons(language),
+        advice=advice.say(language) if advice else "",
         model=pipeline.model.name,
         model_version=pipeline.model.version,
         probability=finding.probability,
         t=finding.row.t,
         features=finding.row.features,
+        **finding.row.stamp,
     )
+
+
+def alert_key(sensor: str, pipeline: Pipeline, row_key: str | None) -> str | None:
+    """None for a kind whose alerts only a person can close."""
+    prefix = pipeline.kind.alert_prefix
+    return f"{prefix}/{sensor}/{row_key}" if prefix and row_key else None

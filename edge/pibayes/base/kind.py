@@ -1,13 +1,18 @@
-"""What every extractor takes and gives."""
+"""What a kind of model is made of, and what its guard and extractor take and give."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, runtime_checkable
 
+from pibayes.base.faults import Faults
 from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 
+if TYPE_CHECKING:
+    from pibayes.base.toml_table import TomlTable
+
 Severity = Literal["urgent", "high", "routine"]
+Settings = Mapping[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +32,12 @@ class Row:
     """Why this is urgent, whatever the model says."""
     suspicion: Message | None = None
     """Why this raises the kind's alert, though too little was measured for the model to score."""
+    time_s: float | None = None
+    """When it happened, where `t` does not say. It times a storm of alerts."""
+    is_once: bool = False
+    """An alert with this row's key, even an answered one, is never raised again."""
+    was_told: bool = False
+    """It comes back from storage: it is scored, but raises no alert and counts for nothing."""
 
 
 class Ending(NamedTuple):
@@ -34,6 +45,33 @@ class Ending(NamedTuple):
 
     key: str
     cause: Literal["restored", "escalated"]
+
+
+class Guard:
+    """Keeps what cannot be believed from the model. This one believes everything."""
+
+    @property
+    def has_judged(self) -> bool:
+        """Whether there were enough readings for "no faults" to mean anything."""
+        return True
+
+    def feed(self, readings: Readings) -> Readings | None:
+        """The readings to extract from now, if any."""
+        return readings
+
+    def flush(self) -> Readings | None:
+        """The readings that it was holding back."""
+        return None
+
+    def screen(self, row: Row) -> Row:
+        """The row, with None for each value that cannot be believed."""
+        return row
+
+    def note_verdict(self, is_alert: bool) -> None:
+        """What the model made of the row that was last screened."""
+
+    def adopt(self, model: Any) -> None:
+        """Another model has been installed."""
 
 
 class Extractor(Protocol):
@@ -54,11 +92,26 @@ class Configurable(Protocol):
         """Take the settings of another extractor of this kind, and keep what is held."""
 
 
+class Wording(NamedTuple):
+    headline: Message
+    advice: Message | None = None
+    """Whole sentences that follow the time in an alert's message."""
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    """A kind's own keys in a `[[sensor]]` table. The table of kinds lists their names."""
+
+    read: Callable[["TomlTable"], Mapping[str, Any]]
+    misplaced: Message
+    """What to say when a sensor has these keys, and no model of this kind."""
+
+
 @dataclass(frozen=True, slots=True)
 class Kind:
     """All that the runtime needs to know about one kind of model."""
 
-    make_extractor: Callable[[Mapping[str, Any]], Extractor]
+    make_extractor: Callable[[Settings], Extractor]
     """Takes the model file's `extractor` settings; raises ValueError if they are wrong."""
     columns: tuple[str, ...]
     """The number columns that its readings must have; none where the model's inputs decide."""
@@ -70,3 +123,25 @@ class Kind:
     merge_window_s: float = 0.0
     alerts_on_every_row: bool = False
     """Rows without the alert label then raise `routine` alerts."""
+    make_guard: Callable[[Any, Faults, float | None], Guard] = lambda *_: Guard()
+    """Takes the model, where to put its faults, and the sensor's `rate_hz` if that is stated."""
+    make_parser: Callable[[str, Sequence[str], Any], Any] | None = None
+    """Takes a sensor's `format` and `columns`, and the extractor. None for the wire formats."""
+    read_file: Callable[[str, Any], Iterable[Readings]] | None = None
+    """Takes a path and the extractor. None where `replay` reads a recording."""
+    word: Callable[[Row, Any], Wording] | None = None
+    """Takes a row and the extractor. None where `headline` says it all."""
+    site: Site | None = None
+    site_settings: Callable[[Settings, Settings], Settings] = lambda *_: {}
+    """From the model's extractor settings, and a sensor's own keys with the device's `timezone`:
+    the settings that the site overrules."""
+    remarks: Callable[[Any], Iterable[Message]] = lambda _: ()
+    """Takes from the extractor what `replay` should say of attempts that gave no row."""
+    caveat: Callable[[Settings], Message | None] = lambda _: None
+    """What `replay` should say of results under these extractor settings."""
+    only_model: Message | None = None
+    """Why such a model cannot share its sensor with another."""
+    alert_prefix: str | None = None
+    """Its alerts are keyed `prefix/sensor/row's key`, so that an Ending can close them."""
+    has_dated_events: bool = False
+    """Its readings say when they happened, so one that a broker delivers late still counts."""

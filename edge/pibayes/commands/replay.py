@@ -5,23 +5,19 @@ import glob
 import json
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pibayes.base.errors import ModelError, PibayesError
+from pibayes.base.faults import Problem
 from pibayes.base.messages import LANGUAGES, Language, Message
 from pibayes.base.readings import Readings
 from pibayes.guard.signal import CLIPPING, SignalWatch
+from pibayes.kinds import find_kind
 from pibayes.kinds.load import load_model
-from pibayes.kinds.outages.events import as_readings, read_outage_log
-from pibayes.kinds.outages.extractor import OutageExtractor
-from pibayes.kinds.walks.bouts import BoutExtractor, Retry
 from pibayes.model.scorer import Model
-from pibayes.pipeline import Finding, Pipeline, missing_markers
+from pibayes.pipeline import Finding, Pipeline, Result, missing_markers
 from pibayes.wire.recording import read_recording
-
-_LOG_BATCH_ROWS = 1000
 
 RECOVERED = Message("Recovered ({cause}).")
 
@@ -46,59 +42,44 @@ def run(arguments: argparse.Namespace) -> int:
     """Replay every file that can be used; the status is 2 if any could not."""
     model = load_model(arguments.model)
     site_settings = _site_settings(model, timezone=arguments.timezone, course_m=arguments.course_m)
-    if model.kind == "walks" and "course_m" not in model.extractor_settings | site_settings:
-        _warn("with no --course-m a walk has no speed, so its label is only a rough guide")
+    language = arguments.language
+    if caveat := find_kind(model.kind).caveat({**model.extractor_settings, **site_settings}):
+        _warn(caveat.say(language))
     status = 0
     for path in _expand_wildcards(arguments.files):
-        watch = SignalWatch()
-        on_fault = partial(_warn_of_fault, path, arguments.language)
-        on_retry = partial(_warn_of_retry, path, arguments.language)
         try:
-            for finding in replay(model, path, watch, site_settings, on_fault, on_retry):
-                if arguments.all or finding.raises_alert:
-                    print(_to_json_line(finding, path, arguments.language))
+            for result in _replay(Pipeline(model, site_settings), path):
+                if isinstance(result, Problem):
+                    words = result.message or RECOVERED.filled(cause=result.cause)
+                    _warn(f"{path}: {words.say(language)}")
+                elif isinstance(result, Message):
+                    _warn(f"{path}: {result.say(language)}")
+                elif isinstance(result, Finding) and (arguments.all or result.raises_alert):
+                    print(_to_json_line(result, path, language))
         except PibayesError as error:
-            _warn(error)
+            _warn(error.message.say(language))
             status = 2
-        for phrase, values in watch.problems_seen().values():
-            _warn(f"{path}: {phrase.say(arguments.language, **values)}")
-        if watch.is_clipping:
-            _warn(f"{path}: {CLIPPING.say(arguments.language)}")
     return status
 
 
-def replay(
-    model: Model,
-    path: str,
-    watch: SignalWatch | None = None,
-    site_settings: Mapping[str, Any] | None = None,
-    on_fault: Callable[[str, Message | None], object] | None = None,
-    on_retry: Callable[[Retry], object] | None = None,
-) -> Iterator[Finding]:
-    """All that the model finds in one file, from a fresh state."""
-    pipeline = Pipeline(model, site_settings)
-    if on_fault:
-        pipeline.faults.listeners.append(on_fault)
+def _replay(pipeline: Pipeline, path: str) -> Iterator[Result | Message]:
+    """All that a fresh pipeline finds in one file, and what there is to say of its signal."""
+    kind, watch, damage = pipeline.kind, SignalWatch(), None
     try:
         for readings in _read_for(pipeline, path):
-            if watch and pipeline.kind.columns:
+            if kind.columns:
                 watch.feed(readings)
             yield from pipeline.feed(readings)
-            _report_retries(pipeline, on_retry)
-    except PibayesError:
-        # An impact just before the damage still counts.
-        yield from pipeline.flush()
-        raise
-    else:
-        yield from pipeline.flush()
-    finally:
-        _report_retries(pipeline, on_retry)
-
-
-def _report_retries(pipeline: Pipeline, on_retry: Callable[[Retry], object] | None) -> None:
-    if on_retry and isinstance(pipeline.extractor, BoutExtractor):
-        while pipeline.extractor.retries:
-            on_retry(pipeline.extractor.retries.popleft())
+            yield from kind.remarks(pipeline.extractor)
+    except PibayesError as error:
+        damage = error  # An impact just before it still counts.
+    yield from pipeline.flush()
+    yield from kind.remarks(pipeline.extractor)
+    yield from (message.filled(**values) for message, values in watch.problems_seen().values())
+    if watch.is_clipping:
+        yield CLIPPING
+    if damage:
+        raise damage
 
 
 def _site_settings(model: Model, **options: object) -> dict[str, Any]:
@@ -106,19 +87,19 @@ def _site_settings(model: Model, **options: object) -> dict[str, Any]:
     try:
         Pipeline(model, settings)
     except ModelError as error:
-        raise ModelError(f'the model "{model.name}": {error}. Train it again.') from error
+        raise ModelError(
+            'the model "{model}": {error}. Train it again.', model=model.name, error=error
+        ) from error
     except ValueError as error:
         given = ", ".join(f"--{name.replace('_', '-')}" for name in settings)
-        raise PibayesError(f"{given}: {error}") from error
+        raise PibayesError("{where}: {error}", where=given, error=error) from error
     return settings
 
 
-def _read_for(pipeline: Pipeline, path: str) -> Iterator[Readings]:
+def _read_for(pipeline: Pipeline, path: str) -> Iterable[Readings]:
     model = pipeline.model
-    if isinstance(pipeline.extractor, OutageExtractor):
-        rows = read_outage_log(path, pipeline.extractor.zone, pipeline.extractor.safety)
-        starts = range(0, len(rows), _LOG_BATCH_ROWS)
-        return (as_readings(rows[start : start + _LOG_BATCH_ROWS]) for start in starts)
+    if pipeline.kind.read_file:
+        return pipeline.kind.read_file(path, pipeline.extractor)
     if columns := pipeline.kind.columns:
         return read_recording(path, number_columns=columns, on_skipped=_warn)
     clock = [] if "t" in model.inputs else ["t"]
@@ -142,9 +123,8 @@ def _expand_wildcards(names: list[str]) -> Iterator[str]:
 
 
 def _to_json_line(finding: Finding, source: str, language: Language) -> str:
-    label = finding.label if finding.row.suspicion else "fault"
     unscored: dict[str, Any] = {
-        "label": label,
+        "label": finding.label,
         "probability": None,
         "probabilities": {},
         "left_out": {},
@@ -158,14 +138,6 @@ def _to_json_line(finding: Finding, source: str, language: Language) -> str:
         "features": dict(finding.row.features),
     }
     return json.dumps(fields, ensure_ascii=False)
-
-
-def _warn_of_fault(path: str, language: Language, cause: str, words: Message | None) -> None:
-    _warn(f"{path}: {words.say(language) if words else RECOVERED.say(language, cause=cause)}")
-
-
-def _warn_of_retry(path: str, language: Language, retry: Retry) -> None:
-    _warn(f"{path}: t={retry.t:.1f}: {retry.why.say(language)}")
 
 
 def _warn(problem: object) -> None:

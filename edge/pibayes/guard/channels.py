@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pibayes.base.faults import Faults
 from pibayes.base.messages import Message, sentences
 from pibayes.base.motion import COLUMNS, RESET_S, Floats
-from pibayes.guard.faults import Faults
 from pibayes.guard.gravity import GravityWatch
 from pibayes.guard.signal import MIN_RATE_HZ
 from pibayes.guard.splices import LONE_G
@@ -53,8 +53,8 @@ class _Stillness:
 
 
 class ChannelWatch:
-    def __init__(self, faults: Faults) -> None:
-        self.stated_hz: float | None = None
+    def __init__(self, faults: Faults, stated_hz: float | None) -> None:
+        self._stated_hz = stated_hz
         self._first_hz: float | None = None
         self._last_t = -math.inf
         self.judged_s = 0.0
@@ -205,7 +205,7 @@ class ChannelWatch:
         if was_sure or self._steady_s < SURE_AFTER_S or rate_hz < MIN_RATE_HZ:
             return  # Too slow a sensor has an alert of its own.
         self._first_hz = self._first_hz or rate_hz
-        usual_hz = self.stated_hz or self._first_hz
+        usual_hz = self._stated_hz or self._first_hz
         if 1 / RATE_CHANGE < rate_hz / usual_hz < RATE_CHANGE:
             self._faults.set("rate", None)
         elif "rate" not in self._faults.open:

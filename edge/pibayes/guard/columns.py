@@ -5,8 +5,8 @@ import statistics
 from collections import deque
 from typing import Any
 
+from pibayes.base.faults import looks_like_marker
 from pibayes.base.messages import Message
-from pibayes.guard.faults import looks_like_marker
 from pibayes.guard.profile import WINDOW_ROWS, Expected
 from pibayes.model.inputs import Input
 from pibayes.model.values import read_category

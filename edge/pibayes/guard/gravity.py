@@ -10,9 +10,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from pibayes.base.faults import Faults
 from pibayes.base.messages import Message
 from pibayes.base.motion import Floats, magnitude
-from pibayes.guard.faults import Faults
 
 GRAVITY_G = (0.7, 1.35)
 """Wider than the worst calibration, and narrower than a range that is wrong by one step."""

@@ -10,11 +10,11 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from pibayes.base.kind import Row
+from pibayes.base.faults import Faults, looks_like_marker
+from pibayes.base.kind import Guard, Row
 from pibayes.base.motion import COLUMNS, RESET_S, TIME_SLACK_S, Floats, dot, magnitude
 from pibayes.base.readings import Readings
 from pibayes.guard.channels import BLOCK_SAMPLES, ChannelWatch
-from pibayes.guard.faults import Faults, looks_like_marker
 from pibayes.guard.gravity import SAME_UNIT, UNIT_CHANGES
 
 ORDINARY_G = (0.3, 3.0)
@@ -28,6 +28,7 @@ HEAVY_G, WEIGHTLESS_G = 3.5, 0.3
 NEED_EVERY_AXIS = ("fall_speed_m_s",)
 """A replaced axis hides the loss of weight, which would then speak against a real fall."""
 
+_JUDGED_AFTER_S = 10.0
 _LANDING_S = (-1.2, 0.4)
 _MIN_LOST_SAMPLES = 10
 _REMEMBER_S = 10.0
@@ -41,9 +42,10 @@ _LOW_G2, _HIGH_G2 = (limit_g**2 for limit_g in ORDINARY_G)
 _UNITS = (1.0, *UNIT_CHANGES)
 
 
-class MotionGuard:
-    def __init__(self, faults: Faults) -> None:
-        self.channels = ChannelWatch(faults)
+class MotionGuard(Guard):
+    def __init__(self, faults: Faults, stated_hz: float | None = None) -> None:
+        self.channels = ChannelWatch(faults, stated_hz)
+        self._latest: Readings | None = None
         self._scale = 1.0
         self._pinned: tuple[int, float] | None = None
         self._held: Floats = np.empty((4, 0))
@@ -51,8 +53,12 @@ class MotionGuard:
         """Ordinary readings that have gone on, and that `channels` has yet to see."""
         self._room = 0
 
+    @property
+    def has_judged(self) -> bool:
+        return self.channels.judged_s >= _JUDGED_AFTER_S
+
     def feed(self, readings: Readings) -> Readings | None:
-        """The readings to score now, if any."""
+        self._forget_losses()
         t = readings["t"]
         if len(self._passed) + len(t) < self._room:
             ax, ay, az = readings["ax"], readings["ay"], readings["az"]
@@ -64,14 +70,16 @@ class MotionGuard:
                 samples.append((t.item(n), x, y, z))
             else:
                 self._passed += samples
+                self._latest = readings
                 return readings
         fresh = np.array([readings[name] for name in COLUMNS], dtype=np.float64)
         return self._release(np.concatenate((self._held, fresh), axis=1), is_last=False)
 
     def flush(self) -> Readings | None:
+        self._forget_losses()
         return self._release(self._held, is_last=True)
 
-    def screen_row(self, row: Row) -> Row:
+    def screen(self, row: Row) -> Row:
         """The impact, without the measures that a lost axis has spoilt."""
         if row.t is None or not self.channels.lost_t.size:
             return row
@@ -82,9 +90,10 @@ class MotionGuard:
         spoilt = [name for name in NEED_EVERY_AXIS if name in row.features]
         return replace(row, features={**row.features, **dict.fromkeys(spoilt)})
 
-    def forget_losses(self, scored: Readings) -> None:
-        """Call once the impacts up to these readings are screened."""
-        if (lost_t := self.channels.lost_t).size and len(scored["t"]):
+    def _forget_losses(self) -> None:
+        """By now, the impacts up to the readings that it last gave have been screened."""
+        scored, self._latest = self._latest, None
+        if scored is not None and (lost_t := self.channels.lost_t).size and len(scored["t"]):
             age_s = scored["t"][-1] - lost_t
             is_recent = (age_s > -RESET_S) & (age_s < _REMEMBER_S)
             self.channels.lost_t = lost_t[is_recent][-_MAX_REMEMBERED_SAMPLES:]
@@ -109,7 +118,8 @@ class MotionGuard:
         self._room = BLOCK_SAMPLES - self.channels.waiting_count if is_plain else 0
         if not parts:
             return None
-        return dict(zip(COLUMNS, np.hstack(parts) if parts[1:] else parts[0], strict=True))
+        self._latest = dict(zip(COLUMNS, np.hstack(parts) if parts[1:] else parts[0], strict=True))
+        return self._latest
 
     def _screen(self, raw: Floats, is_last: bool) -> tuple[Floats, Floats | None, float | None]:
         """The samples that are decided, in g; their impossible values; any new scale."""

@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Collection
 
+from pibayes.base.faults import Faults
 from pibayes.base.messages import Message
-from pibayes.guard.faults import Faults
 
 STORM = (100, 60.0)
 URGENT_STORM = (20, 600.0)

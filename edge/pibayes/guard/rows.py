@@ -1,16 +1,18 @@
 """Leaves a table sensor's bad values out of its rows, and makes one fault of each cause."""
 
-from collections.abc import Mapping
+from dataclasses import replace
 from itertools import combinations
 from typing import Any
 
+from pibayes.base.faults import Faults
+from pibayes.base.kind import Guard, Row
 from pibayes.base.messages import Message, sentences
 from pibayes.guard.columns import ColumnWatch
-from pibayes.guard.faults import Faults
 from pibayes.guard.profile import read_profile
 from pibayes.model.scorer import Model
 
 REVIEW_EVERY_ROWS = 4
+_JUDGED_AFTER_ROWS = 40
 _MAX_NAMED = 8
 _MAX_SWAPPED = 32
 
@@ -33,30 +35,41 @@ ADVICE = {
 }
 
 
-class RowGuard:
+class RowGuard(Guard):
     def __init__(self, model: Model, faults: Faults) -> None:
-        self.rows = 0
         self._faults = faults
+        self.adopt(model)
+
+    def adopt(self, model: Model) -> None:
+        """What was wrong for one model may be right for the next."""
+        for cause in ADVICE:
+            self._faults.set(cause, None)
+        self._rows = 0
         self._sound_values: list[Any] | None = None
-        self.last_was_alert = False
-        """Set by whoever scores the screened row."""
+        self._last_was_alert = False
         self._columns = [
             ColumnWatch(model.inputs[name], expected)
             for name, expected in read_profile(model).items()
         ]
 
-    def screen(self, features: Mapping[str, Any]) -> Mapping[str, Any]:
-        """The row, with None for each value that cannot be believed."""
-        values = [features.get(column.name) for column in self._columns]
+    @property
+    def has_judged(self) -> bool:
+        return self._rows >= _JUDGED_AFTER_ROWS
+
+    def note_verdict(self, is_alert: bool) -> None:
+        self._last_was_alert = is_alert
+
+    def screen(self, row: Row) -> Row:
+        values = [row.features.get(column.name) for column in self._columns]
         # An alert that is sent again is no stuck sensor: leaving it out would silence it.
-        if self.last_was_alert and values == self._sound_values:
-            return features
+        if self._last_was_alert and values == self._sound_values:
+            return row
         bad = [c.name for c, value in zip(self._columns, values, strict=True) if not c.take(value)]
         self._sound_values = None if bad else values
-        self.rows += 1
-        if self.rows % REVIEW_EVERY_ROWS == 0:
+        self._rows += 1
+        if self._rows % REVIEW_EVERY_ROWS == 0:
             self._review()
-        return {**features, **dict.fromkeys(bad)} if bad else features
+        return replace(row, features={**row.features, **dict.fromkeys(bad)}) if bad else row
 
     def _review(self) -> None:
         odd = [column for column in self._columns if column.measure()]

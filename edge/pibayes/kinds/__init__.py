@@ -4,7 +4,14 @@ import importlib
 
 from pibayes.base.kind import Kind
 
-KIND_NAMES = ("table", "falls", "walks", "outages")
+SITE_KEYS: dict[str, tuple[str, ...]] = {
+    "table": (),
+    "falls": (),
+    "walks": ("course_m", "standby_between_tests"),
+    "outages": ("urgent_symptoms", "importance"),
+}
+"""Every kind, with its own keys in a `[[sensor]]` table."""
+KIND_NAMES = tuple(SITE_KEYS)
 
 
 def find_kind(name: str) -> Kind:

@@ -4,15 +4,17 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+from pibayes.base.errors import PibayesError
 from pibayes.base.kind import Kind, Row
 from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
+from pibayes.guard.rows import RowGuard
 
 
 class TableExtractor:
     def __init__(self, settings: Mapping[str, Any]) -> None:
         if settings:
-            raise ValueError("a table model has no extractor settings")
+            raise PibayesError("a table model has no extractor settings")
 
     def feed(self, readings: Readings) -> list[Row]:
         rows = []
@@ -35,4 +37,5 @@ KIND = Kind(
     features=None,
     severity="high",
     headline=Message("Predicted {label}"),
+    make_guard=lambda model, faults, _: RowGuard(model, faults),
 )

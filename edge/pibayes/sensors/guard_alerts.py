@@ -1,16 +1,14 @@
 """The faults that a sensor's pipelines find, as equipment alerts: one for each cause."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
+from pibayes.base.faults import INPUT_CAUSES, Problem
 from pibayes.base.messages import Language, Message, sentences
-from pibayes.guard.faults import INPUT_CAUSES
 from pibayes.pipeline import Pipeline
 from pibayes.sensors.equipment import Equipment
 from pibayes.sensors.supervisor import ABOUT
 from pibayes.service.config import SensorConfig
 from pibayes.service.health import Health
-from pibayes.service.loop import Loop
 
 UNUSABLE = Message(
     "Sensor {name} sends values that the model {model} does not know. Check columns and spelling."
@@ -27,7 +25,6 @@ class GuardAlerts:
         pipelines: Sequence[Pipeline],
         language: Language,
         *,
-        loop: Loop,
         health: Health,
         equipment: Equipment,
         is_excused: Callable[[str], bool],
@@ -39,20 +36,28 @@ class GuardAlerts:
         self._health = health
         self._equipment = equipment
         self._is_excused = is_excused
-        for pipeline in pipelines:
-            pipeline.faults.listeners.append(
-                lambda cause, _: loop.attempt(partial(self._report, cause))
-            )
 
     def start(self) -> None:
         self._equipment.recall(self._sensor, (*INPUT_CAUSES, *_OUTPUT_CAUSES))
+
+    def tell(self, pipeline: Pipeline, problem: Problem) -> None:
+        """A fault that began and ended within one batch of readings is still reported."""
+        cause = problem.cause
+        found = [
+            problem.message if each is pipeline else each.open_faults.get(cause)
+            for each in self._pipelines
+        ]
+        self._report(cause, found)
 
     def check(self, quiet_s: float, *, has_evidence: bool) -> None:
         pipelines = self._pipelines
         if quiet_s >= CALM_AFTER_QUIET_S:
             for pipeline in pipelines:
                 pipeline.storm.calm()
-        causes = {cause for pipeline in pipelines for cause in pipeline.faults.open}
+        for pipeline in pipelines:
+            for problem in pipeline.take_problems():
+                self.tell(pipeline, problem)
+        causes = {cause for pipeline in pipelines for cause in pipeline.open_faults}
         # An alert, even from the last run, stands until there is enough to show that it is over.
         if has_evidence and all(pipeline.has_judged_inputs for pipeline in pipelines):
             for cause in INPUT_CAUSES:
@@ -62,16 +67,16 @@ class GuardAlerts:
         if all(pipeline.has_scored for pipeline in pipelines):
             causes.add("breaker")
         for cause in sorted(causes):
-            self._report(cause)
+            self._report(cause, [pipeline.open_faults.get(cause) for pipeline in pipelines])
         for place, pipeline in enumerate(pipelines):
             part = f"sensor {self._sensor.name}, model {place}"
-            if pipeline.last_had_evidence or pipeline.faults.open:
+            if pipeline.last_had_evidence or pipeline.open_faults:
                 self._health.clear(part)
             else:
                 self._health.set(part, UNUSABLE, name=self._sensor.name, model=pipeline.model.name)
 
-    def _report(self, cause: str) -> None:
-        found = [p.faults.open[cause] for p in self._pipelines if cause in p.faults.open]
+    def _report(self, cause: str, messages: Sequence[Message | None]) -> None:
+        found = [message for message in messages if message]
         if not found and cause in _OUTPUT_CAUSES:
             self._equipment.mended(self._sensor, cause)
         elif found and not self._is_excused(cause):

@@ -1,14 +1,15 @@
-"""Load a sensor's models and choose its parser, refusing a pairing that could never alert."""
+"""Make a sensor's pipelines and choose its parser, refusing a pairing that could never alert."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from paho.mqtt.client import topic_matches_sub
 
 from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Message, sentences
+from pibayes.kinds import SITE_KEYS, find_kind
 from pibayes.kinds.load import load_model
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Pipeline, missing_markers
@@ -43,27 +44,22 @@ def plan_sensor(config: Config, sensor: SensorConfig) -> SensorPlan:
     """With its installed models, where it has any."""
     with _naming(config, sensor):
         configured = [load_model(entry) for entry in sensor.models]
-    slots = tuple(map(partial(slot_name, sensor.name), sensor.models, configured))
+    slots = [slot_name(sensor.name, *pair) for pair in zip(sensor.models, configured, strict=True)]
     installed = InstalledModels(config.state_dir)
     models = [
         installed.newest_sound(s) or model for s, model in zip(slots, configured, strict=True)
     ]
-    return plan_models(config, sensor, models)._replace(slots=slots)
+    return plan_models(config, sensor, models)._replace(slots=tuple(slots))
 
 
 def plan_models(config: Config, sensor: SensorConfig, models: list[Model]) -> SensorPlan:
     with _naming(config, sensor):
         _check_topic(config, sensor)
-        if any(model.kind == "outages" for model in models):
-            return _plan_lifts(config, sensor, models)
-        if sensor.urgent_symptoms or sensor.importance:
-            raise ValueError('"urgent_symptoms" and "importance" are for lift models. Remove them.')
-        takes_tests = any(model.kind == "walks" for model in models)
-        if (sensor.course_m or sensor.standby_between_tests) and not takes_tests:
-            raise ValueError(
-                '"course_m" and "standby_between_tests" need a walk model. Add "fall-risk".'
-            )
-        pipelines = [Pipeline(model) for model in models]
+        _check_kinds(sensor, models)
+        pipelines = [_make_pipeline(config, sensor, model) for model in models]
+        if make_own := pipelines[0].kind.make_parser:
+            parser = make_own(sensor.format, sensor.columns, pipelines[0].extractor)
+            return SensorPlan(sensor, parser, pipelines)
         for pipeline in pipelines:
             _check_pairing(sensor, pipeline)
         numbers = frozenset({"t"} & {*sensor.columns}).union(*map(_number_columns, pipelines))
@@ -76,26 +72,29 @@ def plan_models(config: Config, sensor: SensorConfig, models: list[Model]) -> Se
         return SensorPlan(sensor, make_parser(settings), pipelines)
 
 
-def _plan_lifts(config: Config, sensor: SensorConfig, models: list[Model]) -> SensorPlan:
-    from pibayes.kinds.outages.events import FaultEventParser
-    from pibayes.kinds.outages.extractor import OutageExtractor
+def _make_pipeline(config: Config, sensor: SensorConfig, model: Model) -> Pipeline:
+    site = {**sensor.site, **({"timezone": str(config.timezone)} if config.timezone else {})}
+    settings = find_kind(model.kind).site_settings(model.extractor_settings, site)
+    return Pipeline(model, settings, rate_hz=sensor.rate_hz)
 
-    if len(models) > 1:
-        raise ValueError("a lift model must be its sensor's only one, as a fault is one alert.")
-    own_symptoms = models[0].extractor_settings.get("urgent_symptoms", [])
-    site: dict[str, object] = {"urgent_symptoms": [*own_symptoms, *sensor.urgent_symptoms]}
-    if config.timezone is not None:
-        site["timezone"] = str(config.timezone)
-    pipeline = Pipeline(models[0], site)
-    safety = cast(OutageExtractor, pipeline.extractor).safety
-    return SensorPlan(sensor, FaultEventParser(sensor.format, sensor.columns, safety), [pipeline])
+
+def _check_kinds(sensor: SensorConfig, models: list[Model]) -> None:
+    for model in models:
+        if len(models) > 1 and (why := find_kind(model.kind).only_model):
+            raise PibayesError(why)
+    present = {model.kind for model in models}
+    for name, keys in SITE_KEYS.items():
+        is_misplaced = name not in present and any(map(sensor.site.get, keys))
+        if is_misplaced and (site := find_kind(name).site):
+            raise PibayesError(site.misplaced)
 
 
 def _check_topic(config: Config, sensor: SensorConfig) -> None:
     own = (f"pibayes/{config.device}/{name}" for name in _OWN_TOPICS)
     if sensor.topic and any(topic_matches_sub(sensor.topic, name) for name in own):
-        raise ValueError(
-            f'"topic" covers the service\'s own messages. Use "pibayes/{config.device}/events".'
+        raise PibayesError(
+            '"topic" covers the service\'s own messages. Use "pibayes/{device}/events".',
+            device=config.device,
         )
 
 
@@ -121,7 +120,9 @@ def _naming(config: Config, sensor: SensorConfig) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise PibayesError(f'{config.path}, sensor "{sensor.name}": {error}') from error
+        raise PibayesError(
+            '{path}, sensor "{name}": {error}', path=config.path, name=sensor.name, error=error
+        ) from error
 
 
 def _number_columns(pipeline: Pipeline) -> set[str]:
@@ -133,14 +134,19 @@ def _number_columns(pipeline: Pipeline) -> set[str]:
 def _check_pairing(sensor: SensorConfig, pipeline: Pipeline) -> None:
     model = pipeline.model
     if sensor.topic and pipeline.kind.columns:
-        raise ValueError(f'the model "{model.name}" needs a steady signal. Give a "port".')
+        raise PibayesError(
+            'the model "{model}" needs a steady signal. Give a "port".', model=model.name
+        )
     if not sensor.columns or sensor.format not in PLAIN_FORMATS:
         return  # The sensor's own header line, or its format, names them.
     given = {*sensor.columns, *(["t"] if sensor.rate_hz else [])}
     needed = model.inputs if pipeline.kind.features is None else pipeline.kind.columns
     if missing := [name for name in needed if name not in given]:
-        hint = ' For a sensor with no clock, give "rate_hz".' if "t" in missing else ""
-        raise ValueError(
-            f'"columns" lacks {", ".join(missing)}, which the model "{model.name}" needs. '
-            f"Name each value that the sensor sends, in order.{hint}"
+        lacks = Message(
+            '"columns" lacks {names}, which the model "{model}" needs. '
+            "Name each value that the sensor sends, in order.",
+            names=", ".join(missing),
+            model=model.name,
         )
+        hint = Message('For a sensor with no clock, give "rate_hz".') if "t" in missing else ""
+        raise PibayesError(sentences([lacks, hint]))

@@ -4,9 +4,10 @@ import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from pibayes.base.faults import Problem
 from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
-from pibayes.pipeline import Finding, Pipeline
+from pibayes.pipeline import Finding, Pipeline, Result
 from pibayes.sensors.equipment import Equipment
 from pibayes.sensors.guard_alerts import GuardAlerts
 from pibayes.sensors.keepers import Keeper
@@ -39,17 +40,17 @@ class Sensor:
         equipment: Equipment,
         notes: Notes,
         device: Config,
-        on_finding: Callable[[SensorConfig, Pipeline, Finding], None],
+        on_readings: Callable[[SensorConfig, Readings], None],
+        on_results: Callable[[SensorConfig, Pipeline, list[Result]], None],
         keeper: Keeper | None = None,
     ) -> None:
         self.config = config
         self._parser = parser
         self.pipelines = pipelines
-        self.listeners: list[Callable[[Readings], object]] = []
-        """Given every batch before it is scored, so they must be quick."""
         self._loop = loop
-        self._health = health
-        self._on_finding = on_finding
+        self._on_readings = on_readings
+        self._on_results = on_results
+        self._streams = any(pipeline.kind.columns for pipeline in pipelines)
         self._keeper = keeper
         self._rescuer = parser if isinstance(parser, Rescuer) else None
         self._last_bytes_s = 0.0
@@ -57,7 +58,7 @@ class Sensor:
             device,
             config,
             parser,
-            streams=any(pipeline.kind.columns for pipeline in pipelines),
+            streams=self._streams,
             clock=loop.clock,
             health=health,
             equipment=equipment,
@@ -73,15 +74,10 @@ class Sensor:
             config,
             pipelines,
             device.language,
-            loop=loop,
             health=health,
             equipment=equipment,
             is_excused=self._supervisor.excuses,
         )
-        for pipeline in pipelines:
-            pipeline.arrival_s = loop.clock.monotonic_s
-            if pipeline.motion:
-                pipeline.motion.channels.stated_hz = config.rate_hz
 
     def start(self) -> None:
         self._guard_alerts.start()
@@ -129,7 +125,7 @@ class Sensor:
     def received(self, chunk: bytes, arrival_s: float | None = None) -> None:
         now_s = self._last_bytes_s = self._loop.clock.monotonic_s()
         arrival_s = now_s if arrival_s is None else arrival_s
-        if self._parser.clock and any(pipeline.motion for pipeline in self.pipelines):
+        if self._parser.clock and self._streams:
             self._parser.clock.note_arrival(arrival_s)
         readings = self._parser.feed(chunk)
         if readings is None:
@@ -137,9 +133,7 @@ class Sensor:
             return
         self._last_reading_s, self._latest = now_s, readings
         self._needs_flush = True
-        for listen in self.listeners:
-            self._loop.attempt(partial(listen, readings))
-        self._advance(readings)
+        self.feed(readings)
         if not self._flush_timer_set:
             self._flush_when_quiet()
         self._supervisor.read(readings, now_s, arrival_s)
@@ -159,7 +153,7 @@ class Sensor:
     def rescue(self) -> None:
         """Act on an unfinished line, if it cannot wait."""
         if self._rescuer and (readings := self._rescuer.rescue()):
-            self._advance(readings)
+            self.feed(readings)
 
     def _rescue_when_quiet(self) -> None:
         if self._loop.clock.monotonic_s() - self._last_bytes_s >= FLUSH_AFTER_QUIET_S:
@@ -169,28 +163,30 @@ class Sensor:
         """Score what there is: a fall may be the very reason that the signal stopped."""
         if self._needs_flush:
             self._needs_flush = False
-            self._advance(None)
+            self._each_pipeline(Pipeline.flush)
 
-    def _advance(self, readings: Readings | None) -> None:
+    def feed(self, readings: Readings) -> None:
+        """Score readings. Those that come another way than as bytes say nothing of the sensor."""
+        self._on_readings(self.config, readings)
         if self._keeper:
-            self._rows += self._keeper(readings) if readings else 0
+            self._rows += self._keeper(readings)
             return
+        now_s = self._loop.clock.monotonic_s()
+        self._each_pipeline(lambda pipeline: pipeline.feed(readings, now_s))
+
+    def _each_pipeline(self, step: Callable[[Pipeline], list[Result]]) -> None:
         for pipeline in self.pipelines:
-            self._loop.attempt(partial(self._advance_one, pipeline, readings))
+            self._loop.attempt(partial(self._advance, pipeline, step))
 
-    def _advance_one(self, pipeline: Pipeline, readings: Readings | None) -> None:
-        self._pass_on(pipeline, pipeline.flush() if readings is None else pipeline.feed(readings))
-
-    def _raise_overdue(self, pipeline: Pipeline, quiet_s: float) -> None:
-        if pipeline.motion and self._latest is not None and self._needs_flush:
-            now_t = float(self._latest["t"][-1]) + quiet_s
-            self._pass_on(pipeline, pipeline.raise_overdue(now_t - OVERDUE_AFTER_S))
-
-    def _pass_on(self, pipeline: Pipeline, findings: list[Finding]) -> None:
-        for finding in findings:
-            self._rows += 1
-            self._unusable_rows += finding.is_scored and not finding.prediction.has_evidence
-            self._loop.attempt(partial(self._on_finding, self.config, pipeline, finding))
+    def _advance(self, pipeline: Pipeline, step: Callable[[Pipeline], list[Result]]) -> None:
+        results = step(pipeline)
+        for result in results:
+            if isinstance(result, Problem):
+                self._loop.attempt(partial(self._guard_alerts.tell, pipeline, result))
+            elif isinstance(result, Finding) and not result.row.was_told:
+                self._rows += 1
+                self._unusable_rows += result.is_scored and not result.prediction.has_evidence
+        self._on_results(self.config, pipeline, results)
 
     def _flush_when_quiet(self) -> None:
         quiet_s = self._loop.clock.monotonic_s() - self._last_reading_s
@@ -202,8 +198,9 @@ class Sensor:
         else:
             wait_s = min(STALL_CHECK_INTERVAL_S, FLUSH_AFTER_QUIET_S - quiet_s)
             self._loop.call_later(wait_s, self._flush_when_quiet)
-            for pipeline in self.pipelines:
-                self._loop.attempt(partial(self._raise_overdue, pipeline, quiet_s))
+            if self._streams and self._latest is not None and self._needs_flush:
+                until_t = float(self._latest["t"][-1]) + quiet_s - OVERDUE_AFTER_S
+                self._each_pipeline(lambda pipeline: pipeline.flush(until_t))
 
     def _check_guards(self) -> None:
         quiet_s = self._loop.clock.monotonic_s() - self._last_reading_s

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pibayes.base.incoming import Request, read_request, text_field
-from pibayes.pipeline import Finding, Pipeline
+from pibayes.base.readings import Readings
+from pibayes.pipeline import Pipeline, Result
 from pibayes.sensors.equipment import Equipment
 from pibayes.sensors.keepers import Keeper
 from pibayes.sensors.plan import SensorPlan
@@ -28,7 +29,8 @@ class Sensors(Feature):
         *,
         equipment: Equipment,
         keepers: Mapping[str, Keeper],
-        on_finding: Callable[[SensorConfig, Pipeline, Finding], None],
+        on_readings: Callable[[SensorConfig, Readings], None],
+        on_results: Callable[[SensorConfig, Pipeline, list[Result]], None],
     ) -> None:
         config, loop, health, database, _, broker = services
         notes = Notes(database)
@@ -44,13 +46,16 @@ class Sensors(Feature):
                 equipment=equipment,
                 notes=notes,
                 device=config,
-                on_finding=on_finding,
+                on_readings=on_readings,
+                on_results=on_results,
                 keeper=keepers.get(plan.config.name),
             )
             for plan in plans
         ]
         self._ports = [
-            TopicSource(config, s.config.name, topic, loop, s, dated=s.config.name in keepers)
+            TopicSource(
+                config, s.config.name, topic, loop, s, dated=s.pipelines[0].kind.has_dated_events
+            )
             if (topic := s.config.topic)
             else SerialPort(s.config.port, s.config.baud, loop, s, s.patience_s)
             for s in self.all

@@ -7,9 +7,11 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from pibayes.alerts.alert import Change
+from pibayes.base.readings import Readings
+from pibayes.pipeline import Finding, Pipeline, Result
 from pibayes.service.alerts import Alerts
 from pibayes.service.broker import Broker, Handler, OwnTopicHandler
-from pibayes.service.config import Config
+from pibayes.service.config import Config, SensorConfig
 from pibayes.service.control import Command
 from pibayes.service.health import Health
 from pibayes.service.loop import Loop
@@ -68,6 +70,20 @@ class Outlet(Part):
 
 
 class Feature(Part):
+    """What it does before an alert is raised holds that alert up, so it must be quick."""
+
+    def on_readings(self, sensor: SensorConfig, readings: Readings) -> None:
+        """Every batch as it was parsed, before any guard or model sees it."""
+
+    def on_results(self, sensor: SensorConfig, pipeline: Pipeline, results: list[Result]) -> None:
+        """All that a feed or flush gave, even nothing, before any alert is raised or ended."""
+
+    def on_finding(self, sensor: SensorConfig, pipeline: Pipeline, finding: Finding) -> None:
+        """A new row that the model has scored, before any alert that it raises."""
+
+    def on_new_model(self, sensor: SensorConfig, pipeline: Pipeline) -> None:
+        """A model has been installed, or rolled back."""
+
     def on_change(self, change: Change) -> None:
         """After the outlets have told of it."""
 

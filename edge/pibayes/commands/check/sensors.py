@@ -12,6 +12,7 @@ from pibayes.commands.check.verdict import Verdict, fix, note, ok
 from pibayes.guard.gravity import gravity_problem
 from pibayes.guard.pace import Pace, rates_differ
 from pibayes.guard.signal import CLIPPING, MIN_RATE_HZ, SLOW, SignalWatch
+from pibayes.pipeline import findings_in
 from pibayes.sensors.link_quality import DAMAGED, MIN_HEARD_SHARE, PATCHY, is_much_damage
 from pibayes.sensors.plan import SensorPlan, plan_sensor
 from pibayes.service.clock import Clock
@@ -138,7 +139,9 @@ class _Trial:
                 self._pace.feed(len(readings["t"]), arrival_s)
             self._signal.append(np.array([readings[name] for name in COLUMNS]))
         for pipeline in self._plan.pipelines:
-            for finding in (found for found in pipeline.feed(readings) if found.is_scored):
+            for finding in (
+                found for found in findings_in(pipeline.feed(readings)) if found.is_scored
+            ):
                 known = self._has_evidence.get(pipeline.model.name, False)
                 self._has_evidence[pipeline.model.name] = known or finding.prediction.has_evidence
 

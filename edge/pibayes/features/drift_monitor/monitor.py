@@ -1,7 +1,6 @@
 """The service's watch on slow drift. It only counts and tells; it never stops a model."""
 
 import zlib
-from functools import partial
 
 from pibayes.alerts.alert import iso_time
 from pibayes.base.errors import ModelError
@@ -59,8 +58,6 @@ class DriftMonitor(Feature):
         self._begin_day()
         loop.attempt(self._begin)
         loop.attempt(self._recall)
-        pipeline.observers.append(lambda finding: loop.attempt(partial(self._observe, finding)))
-        pipeline.on_new_model.append(lambda: loop.attempt(self._start_afresh))
 
     def start(self) -> None:
         self._loop.call_every(SAVE_INTERVAL_S, self._tick)
@@ -85,9 +82,9 @@ class DriftMonitor(Feature):
     def on_salvage(self) -> None:
         self._has_news = True
 
-    def _observe(self, finding: Finding) -> None:
-        row, pipeline = finding.row, self._pipeline
-        if not self._tally.profile:
+    def on_finding(self, sensor: SensorConfig, pipeline: Pipeline, finding: Finding) -> None:
+        row = finding.row
+        if pipeline is not self._pipeline or not self._tally.profile:
             return
         if pipeline.kind.alerts_on_every_row and not self._is_new_fault(str(row.key)):
             return
@@ -121,7 +118,9 @@ class DriftMonitor(Feature):
         elif entry:
             self._has_news = True
 
-    def _start_afresh(self) -> None:
+    def on_new_model(self, sensor: SensorConfig, pipeline: Pipeline) -> None:
+        if pipeline is not self._pipeline:
+            return
         self._begin()
         self._begin_day()
         self._has_news = True

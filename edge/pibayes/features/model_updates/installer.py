@@ -1,6 +1,6 @@
 """Installs a model over a configured one, or takes it back, between two readings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pibayes.base.errors import PibayesError
@@ -8,9 +8,10 @@ from pibayes.base.incoming import Request, text_field
 from pibayes.base.messages import Message, clauses, listed
 from pibayes.kinds.load import load_model
 from pibayes.model.scorer import Model
+from pibayes.pipeline import Pipeline
 from pibayes.sensors.installed_models import InstalledModels
 from pibayes.sensors.plan import SensorPlan, plan_models
-from pibayes.service.config import Config
+from pibayes.service.config import Config, SensorConfig
 from pibayes.service.control import Command
 from pibayes.service.health import Health
 from pibayes.service.parts import Feature
@@ -46,7 +47,14 @@ class _Slot(NamedTuple):
 class Installer(Feature):
     """The same steps whether the plans are a running service's or a stopped one's."""
 
-    def __init__(self, config: Config, plans: Sequence[SensorPlan], health: Health) -> None:
+    def __init__(
+        self,
+        config: Config,
+        plans: Sequence[SensorPlan],
+        health: Health,
+        on_new_model: Callable[[SensorConfig, Pipeline], None] = lambda *_: None,
+    ) -> None:
+        self._on_new_model = on_new_model
         self._config = config
         self._health = health
         self._files = InstalledModels(config.state_dir)
@@ -106,6 +114,7 @@ class Installer(Feature):
             if isinstance(slot.plan.parser, Adaptable):
                 slot.plan.parser.adopt(trial.parser)
             slot.plan.pipelines[slot.place].adopt(trial.pipelines[slot.place])
+            self._on_new_model(slot.plan.config, slot.plan.pipelines[slot.place])
         self._report_damage()
         self._health.announce()
         return {"models": [self._describe(slot) for slot, _ in changes]}

@@ -2,13 +2,14 @@
 
 import heapq
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
 from pibayes.alerts.alert import Change
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
+from pibayes.base.kind import Row
 from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.features.repair_queue.fault_log import MAX_FAULTS
@@ -17,6 +18,7 @@ from pibayes.kinds.outages.events import FaultEvent, make_event
 from pibayes.kinds.outages.extractor import COLUMNS
 from pibayes.kinds.outages.safety import ADDED
 from pibayes.kinds.outages.times import read_time
+from pibayes.pipeline import Finding, Pipeline
 from pibayes.sensors.keepers import Keeper
 from pibayes.sensors.plan import SensorPlan
 from pibayes.service.config import SensorConfig
@@ -34,9 +36,24 @@ _QUESTIONS = {
 
 
 class RepairQueue(Feature):
-    def __init__(self, plans: Sequence[SensorPlan], services: Services) -> None:
+    def __init__(
+        self,
+        plans: Sequence[SensorPlan],
+        services: Services,
+        judge: Callable[[SensorConfig, Pipeline, Row], Finding],
+    ) -> None:
         config, self._loop, _, database, alerts, self._broker = services
-        self._lines = [LiftLine(config, plan, self._loop, database, alerts) for plan in plans]
+        self._lines = [
+            LiftLine(
+                config,
+                plan,
+                self._loop,
+                database,
+                alerts,
+                partial(judge, plan.config, plan.pipelines[0]),
+            )
+            for plan in plans
+        ]
         self._language = config.language
         self._seeds: dict[str, list[FaultEvent]] = {}
         self._is_stale = False
@@ -57,6 +74,11 @@ class RepairQueue(Feature):
         for line in self._lines:
             self._loop.attempt(line.rebuild)
             self._loop.call_every(MARK_INTERVAL_S, line.ledger.mark_alerted)
+
+    def on_new_model(self, sensor: SensorConfig, pipeline: Pipeline) -> None:
+        for line in self._lines:
+            if line.sensor is sensor:
+                self._loop.call_later(0, line.rebuild)
 
     def on_salvage(self) -> None:
         for line in self._lines:

@@ -1,6 +1,6 @@
 """One lift sensor's events to history, alerts and open faults."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, cast
@@ -18,6 +18,7 @@ from pibayes.kinds.outages.repair_order import repair_order
 from pibayes.kinds.outages.safety import Danger
 from pibayes.kinds.outages.times import read_time
 from pibayes.model.values import read_category
+from pibayes.pipeline import NOT_SCORED, Finding
 from pibayes.sensors.plan import SensorPlan
 from pibayes.service.alerts import Alerts
 from pibayes.service.config import Config
@@ -33,7 +34,6 @@ HEADLINE = Message("{kind}, {unit}, “{symptom}”")
 REPORTED = Message("Reported {at:%Y-%m-%d %H:%M}.")
 NO_UNIT = Message("unit unknown")
 NO_SYMPTOM = Message("no symptom given")
-NOT_SCORED = Message("the model could not score it")
 
 
 class Waiting(NamedTuple):
@@ -43,7 +43,13 @@ class Waiting(NamedTuple):
 
 class LiftLine:
     def __init__(
-        self, config: Config, plan: SensorPlan, loop: Loop, database: Database, alerts: Alerts
+        self,
+        config: Config,
+        plan: SensorPlan,
+        loop: Loop,
+        database: Database,
+        alerts: Alerts,
+        judge: Callable[[Row], Finding],
     ) -> None:
         self.sensor = plan.config
         (self._pipeline,) = plan.pipelines
@@ -55,7 +61,7 @@ class LiftLine:
         self._alerts = alerts
         self._prefix = f"lift/{self.sensor.name}/"
         self._open: dict[str, Event] = {}
-        self._pipeline.on_new_model.append(lambda: loop.call_later(0, self.rebuild))
+        self._judge = judge
 
     def take(self, event: FaultEvent) -> int:
         """Store first and alert second, and let neither's failure stop the other. Counts rows."""
@@ -136,7 +142,9 @@ class LiftLine:
         model, score = self._pipeline.model, fault.probability
         if score is not None and fault.label != model.alert_label:
             score = 1 - score if len(model.classes) == 2 else self._score(fault)
-        importance = self.sensor.importance.get(read_category(fault.unit) or "", 0.0)
+        importance = self.sensor.site.get("importance", {}).get(
+            read_category(fault.unit) or "", 0.0
+        )
         since_at = read_time(since, self.extractor.zone)
         since_s = since_at.timestamp() if since_at else 0.0
         fields: dict[str, Any] = {
@@ -182,8 +190,8 @@ class LiftLine:
         ]  # fmt: skip
 
         def score() -> None:
-            if (finding := pipeline.judge(row)).is_scored:
-                events.append(describe(language, sensor, pipeline, finding))
+            if (finding := self._judge(row)).is_scored:
+                events.append(describe(language, sensor.name, sensor.place, pipeline, finding))
 
         self._loop.attempt(score)
         headline = HEADLINE.say(

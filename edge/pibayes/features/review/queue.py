@@ -10,12 +10,14 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.export_format import VERDICTS, unpack
 from pibayes.base.incoming import Request, read_request, text_field
 from pibayes.base.messages import listed
+from pibayes.base.readings import Readings
 from pibayes.features.review.snippets import RecentSignal
 from pibayes.features.review.store import MAX_REVIEWS, ReviewStore
 from pibayes.features.review.unalerted import MAX_MINUTES_AGO, Unalerted
-from pibayes.pipeline import Finding
+from pibayes.pipeline import Finding, Pipeline
 from pibayes.sensors.sensor import Sensor
 from pibayes.service.broker import Handler
+from pibayes.service.config import SensorConfig
 from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
 from pibayes.service.store.alerts import AlertStore
@@ -43,10 +45,8 @@ class ReviewQueue(Feature):
             signal = RecentSignal()
             if any(pipeline.kind.columns for pipeline in sensor.pipelines):
                 self.signals[sensor.config.name] = signal
-                sensor.listeners.append(signal.add)
             for pipeline in sensor.pipelines:
                 unalerted = Unalerted(pipeline, signal, loop.clock)
-                pipeline.observers.append(partial(self._observe, unalerted))
                 self._unalerted.append((sensor.config.name, unalerted))
 
     def commands(self) -> Mapping[str, Command]:
@@ -65,6 +65,15 @@ class ReviewQueue(Feature):
     def start(self) -> None:
         self._prune()
         self._loop.call_every(PRUNE_INTERVAL_S, self._prune)
+
+    def on_readings(self, sensor: SensorConfig, readings: Readings) -> None:
+        if signal := self.signals.get(sensor.name):
+            signal.add(readings)
+
+    def on_finding(self, sensor: SensorConfig, pipeline: Pipeline, finding: Finding) -> None:
+        for _, unalerted in self._unalerted:
+            if unalerted.pipeline is pipeline:
+                unalerted.observe(finding)
 
     def on_change(self, change: Change) -> None:
         alert = change.alert
@@ -97,9 +106,6 @@ class ReviewQueue(Feature):
 
         cases = filter(is_theirs, self.store.newest(MAX_REVIEWS))
         self.store.erase([*alert_ids, *(case["id"] for case in cases)])
-
-    def _observe(self, unalerted: Unalerted, finding: Finding) -> None:
-        self._loop.attempt(partial(unalerted.observe, finding))
 
     def _store_signal(self, alert_id: str) -> None:
         if (pack := self._unstored.pop(alert_id, None)) and (snippet := pack()):

@@ -1,6 +1,6 @@
 """From a visit's measures to one of three bands, the reasons, and what to do next."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from pibayes.base.kind import Row
@@ -10,6 +10,7 @@ from pibayes.model.explain import MAX_REASONS, plain_number, weigh
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Finding, Pipeline
 
+Judge = Callable[[Row], Finding]
 Band = Literal["low", "medium", "high"]
 _MEDIUM_ODDS_SHARE = 0.5
 """Medium runs from half of the threshold's odds up to the threshold."""
@@ -55,13 +56,13 @@ class Assessment(NamedTuple):
     """None unless the model had evidence."""
 
 
-def assess(pipeline: Pipeline, visit: Visit, *, had_alarm: bool) -> Assessment:
+def assess(pipeline: Pipeline, judge: Judge, visit: Visit, *, had_alarm: bool) -> Assessment:
     """An alarm, being unable, or a recent fall advises follow-up whatever the model says."""
     measures = visit["measures"]
     grounds = [ALARM] if had_alarm else []
     grounds += [UNABLE[test] for test in visit["unable"]]
     grounds += [FELL] if measures.get("fell_past_year") == "yes" else []
-    finding = _score(pipeline, measures, visit["id"])
+    finding = _score(pipeline, judge, measures, visit["id"])
     scored = _band(pipeline, finding) if finding else None
     band: Band | None = "high" if grounds else scored
     if measures.get("walking_aid") == "yes" and band is not None:
@@ -74,14 +75,16 @@ def assess(pipeline: Pipeline, visit: Visit, *, had_alarm: bool) -> Assessment:
     return Assessment(band, reasons, finding)
 
 
-def _score(pipeline: Pipeline, measures: Mapping[str, Any], visit_id: str) -> Finding | None:
+def _score(
+    pipeline: Pipeline, judge: Judge, measures: Mapping[str, Any], visit_id: str
+) -> Finding | None:
     """An age alone is no test."""
     timed = {name for name, value in measures.items() if isinstance(value, int | float)} - {"age"}
     if timed.isdisjoint(pipeline.model.inputs):
         return None
     # The answer that the model predicts must never reach it.
     features = {name: value for name, value in measures.items() if name != "fell_past_year"}
-    finding = pipeline.judge(Row(features, key=visit_id))
+    finding = judge(Row(features, key=visit_id))
     return finding if finding.is_scored and finding.prediction.has_evidence else None
 
 

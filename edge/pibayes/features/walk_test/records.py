@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from pibayes.alerts.alert import Event
 from pibayes.base.messages import Message
 from pibayes.features.review.queue import ReviewQueue
-from pibayes.features.walk_test.advice import ADVICE, assess
+from pibayes.features.walk_test.advice import ADVICE, Judge, assess
 from pibayes.features.walk_test.store import VisitStore
 from pibayes.features.walk_test.visit import Visit, new_id, new_visit, with_id
 from pibayes.pipeline import Pipeline
@@ -21,12 +21,17 @@ FOLLOW_UP = Message("A visitor needs follow-up for fall risk")
 
 class VisitRecords:
     def __init__(
-        self, sensor: SensorConfig, pipeline: Pipeline, services: Services, reviews: ReviewQueue
+        self,
+        sensor: SensorConfig,
+        pipeline: Pipeline,
+        judge: Judge,
+        services: Services,
+        reviews: ReviewQueue,
     ) -> None:
         self.store = VisitStore(services.database)
         self.revision = new_id()
         """Changes with the records, so that an open page knows to read them again."""
-        self._pipeline, self._reviews = pipeline, reviews
+        self._pipeline, self._judge, self._reviews = pipeline, judge, reviews
         self._alerts, self._clock = services.alerts, services.loop.clock
         self._state_dir = services.config.state_dir
         # It says nothing of the visitor, since it is published. Staff find the visit by its id.
@@ -42,7 +47,9 @@ class VisitRecords:
     def save(self, visit: Visit) -> Visit | None:
         """The visit with its result. None, with nothing stored, if it cannot be scored."""
         model, was_told = self._pipeline.model, visit.get("band") == "high" and visit["alert"]
-        band, reasons, finding = assess(self._pipeline, visit, had_alarm=self._had_alarm(visit))
+        band, reasons, finding = assess(
+            self._pipeline, self._judge, visit, had_alarm=self._had_alarm(visit)
+        )
         if band is None:
             return None
         visit = visit | {

@@ -53,15 +53,14 @@ class Station:
         self._set_off_s: float | None = None
         self._trace_tick = 0.0
         self._heard_s = float("-inf")
-        pipeline.is_paused = True
-        pipeline.sound_listeners.append(self._hear)
+        pipeline.pause()
         self._rest(self._try_number)
 
     @property
     def course_m(self) -> float:
         """Never none: without a speed, step rate alone would call brisk walkers high risk."""
         trained_m = self.pipeline.model.extractor_settings.get("course_m")
-        return float(self.sensor.config.course_m or trained_m or STANDARD_COURSE_M)
+        return float(self.sensor.config.site.get("course_m") or trained_m or STANDARD_COURSE_M)
 
     @property
     def is_moving(self) -> bool:
@@ -91,7 +90,7 @@ class Station:
         self._moved_t = self._set_off_s = None
         self._began_s = self._loop.clock.monotonic_s()
         for pipeline in self._others():
-            pipeline.is_paused = False
+            pipeline.resume()
         self._loop.call_later(TEST_LIMIT_S, partial(self._give_up, self._try_number))
 
     def end(self) -> None:
@@ -103,10 +102,10 @@ class Station:
         return [pipeline for pipeline in self.sensor.pipelines if pipeline is not self.pipeline]
 
     def _rest(self, try_number: int) -> None:
-        if self.sensor.config.standby_between_tests and try_number == self._try_number:
+        if self.sensor.config.site.get("standby_between_tests") and try_number == self._try_number:
             self.sensor.flush()  # An impact that is still being weighed must not be dropped.
             for pipeline in self._others():
-                pipeline.is_paused = True
+                pipeline.pause()
 
     def _give_up(self, try_number: int) -> None:
         if self._timer is not None and try_number == self._try_number:
@@ -116,7 +115,7 @@ class Station:
         self.end()
         self._on_result(result)
 
-    def _hear(self, readings: Readings | None) -> None:
+    def hear(self, readings: Readings | None) -> None:
         if readings is not None:
             self._heard_s = self._loop.clock.monotonic_s()
         timer = self._timer

@@ -28,8 +28,9 @@ from pibayes.features.walk_test.visit import (
     with_id,
     with_test,
 )
-from pibayes.pipeline import Pipeline
+from pibayes.pipeline import Passed, Pipeline, Result
 from pibayes.sensors.sensor import Sensor
+from pibayes.service.config import SensorConfig
 from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
 from pibayes.service.store.notes import Notes
@@ -206,6 +207,11 @@ class WalkTest(Feature):
             self._show("retry", why=LOST.in_every_language())
         else:
             self._show(**shown)
+
+    def on_results(self, sensor: SensorConfig, pipeline: Pipeline, results: list[Result]) -> None:
+        for result in results:
+            if pipeline is self._station.pipeline and isinstance(result, Passed):
+                self._station.hear(result.readings)
 
     def on_change(self, change: Change) -> None:
         if change.what == "opened":

@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from pibayes.base import motion
+from pibayes.base.errors import PibayesError
 from pibayes.base.kind import Kind, Row
 from pibayes.base.messages import Message
 from pibayes.base.motion import COLUMNS, TIME_SLACK_S, Floats
 from pibayes.base.readings import Readings
+from pibayes.guard.motion import MotionGuard
 from pibayes.guard.splices import SpliceFilter
 from pibayes.kinds.falls import gaps as fall_gaps
 from pibayes.kinds.falls.features import AFTER_S, BEFORE_S, FEATURES, describe_impacts
@@ -52,7 +54,7 @@ class FallExtractor:
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
         if settings:
-            raise ValueError("a falls model has no extractor settings")
+            raise PibayesError("a falls model has no extractor settings")
         self._waiting: tuple[list[float], ...] = ([], [], [], [])
         self._undecided: Floats = np.empty((4, 0))
         self._splices = SpliceFilter()
@@ -240,4 +242,5 @@ KIND = Kind(
     severity="urgent",
     headline=Message("Someone may have fallen"),
     merge_window_s=10.0,
+    make_guard=lambda _, faults, rate_hz: MotionGuard(faults, rate_hz),
 )

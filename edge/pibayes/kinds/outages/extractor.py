@@ -157,7 +157,9 @@ class OutageExtractor:
         }
         notes = [_nth_fault(int(features["faults_30d"]) + 1)] if features["faults_30d"] else []
         urgency = self.safety.reason(symptom)
-        return Row(features, None, fault_key(fault), tuple(notes), stamp, urgency)
+        return Row(
+            features, None, fault_key(fault), tuple(notes), stamp, urgency, time_s=fault.reported_s
+        )
 
     def _without_history(
         self, stamp: Mapping[str, Any], symptom: str | None, *, has_ended: bool

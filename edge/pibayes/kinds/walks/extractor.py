@@ -1,13 +1,15 @@
 """The `walks` kind: one row for every walk in a waist or lower-back accelerometer's signal."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from pibayes.base.kind import Kind, Row
+from pibayes.base.kind import Kind, Row, Site
 from pibayes.base.messages import Message
 from pibayes.base.motion import COLUMNS
+from pibayes.base.toml_table import TomlTable
+from pibayes.guard.motion import MotionGuard
 from pibayes.kinds.walks.bouts import SIGNAL_LOST, Bout, BoutExtractor, Retry
 from pibayes.kinds.walks.features import (
     Turn,
@@ -55,6 +57,8 @@ NOT_BACK = Message(
 OFF_COURSE = Message(
     "The walk did not match the course. Please try again: walk to the mark, turn, and walk back."
 )
+
+NO_COURSE = Message("with no --course-m a walk has no speed, so its label is only a rough guide")
 
 _ATTEMPT_STEPS = 7
 _MIN_STEPS = 10
@@ -171,10 +175,30 @@ def _checked_course_m(course_m: object) -> float:
     return float(course_m)
 
 
+def _read_site(table: TomlTable) -> dict[str, Any]:
+    return {
+        "course_m": table.number("course_m", *COURSE_RANGE_M) if "course_m" in table else None,
+        "standby_between_tests": table.flag("standby_between_tests", False),
+    }
+
+
+def _take_retries(extractor: WalkExtractor) -> Iterator[Message]:
+    while extractor.retries:
+        t, why = extractor.retries.popleft()
+        yield Message("t={t:.1f}: {why}", t=t, why=why)
+
+
 KIND = Kind(
     make_extractor=WalkExtractor,
     columns=COLUMNS,
     features=FEATURES,
     severity="routine",
     headline=Message("A walk test suggests a follow-up on the risk of falling"),
+    make_guard=lambda _, faults, rate_hz: MotionGuard(faults, rate_hz),
+    site=Site(
+        _read_site,
+        Message('"course_m" and "standby_between_tests" need a walk model. Add "fall-risk".'),
+    ),
+    remarks=_take_retries,
+    caveat=lambda settings: None if "course_m" in settings else NO_COURSE,
 )

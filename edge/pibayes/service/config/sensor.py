@@ -4,16 +4,15 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
 from pibayes.base.names import locate, read_name
 from pibayes.base.toml_table import TomlTable
-from pibayes.model.values import read_category
+from pibayes.kinds import SITE_KEYS, find_kind
 
 MAX_STANDBY_MINUTES = 16 * 60
-MAX_IMPORTANCE = 100
 _TOPIC = re.compile(r"((\+|[^/+#]*)/)*(\+|#|[^/+#]*)")
 _DAY_MINUTES = 24 * 60
 _TIME = r"\s*([01]?[0-9]|2[0-3]|24(?=[:：]00))[:：]([0-5][0-9])\s*"
@@ -49,21 +48,16 @@ class SensorConfig:
     heartbeat_s: float | None = None
     standby: tuple[Period, ...] = ()
     topic: str | None = None
-    urgent_symptoms: tuple[str, ...] = ()
-    importance: Mapping[str, float] = field(default_factory=dict)
-    """By a unit's name as `read_category` gives it."""
-    course_m: float | None = None
-    """The walk test's course, one way."""
-    standby_between_tests: bool = False
+    site: Mapping[str, Any] = field(default_factory=dict)
+    """The keys that belong to a kind, such as `course_m`. Any may be absent."""
 
 
 def read_sensors(top: TomlTable, folder: Path) -> tuple[SensorConfig, ...]:
     keys = ("name", "place", "port", "topic", "baud", "models", "heartbeat_s", "standby")
     wire_keys = ("format", "columns", "time_unit", "accel_unit", "rate_hz")
-    lift_keys = ("urgent_symptoms", "importance")
-    walk_keys = ("course_m", "standby_between_tests")
+    site_keys = tuple(key for own in SITE_KEYS.values() for key in own)
     sensors: list[SensorConfig] = []
-    for table in top.tables("sensor", keys + wire_keys + lift_keys + walk_keys):
+    for table in top.tables("sensor", keys + wire_keys + site_keys):
         sensor = _read_sensor(table, folder)
         for key in ("name", "port", "topic"):
             value = getattr(sensor, key)
@@ -99,10 +93,7 @@ def _read_sensor(table: TomlTable, folder: Path) -> SensorConfig:
         heartbeat_s=table.number("heartbeat_s", 1, 604_800) if "heartbeat_s" in table else None,
         standby=_read_standby(table),
         topic=_read_topic(table),
-        urgent_symptoms=table.names("urgent_symptoms", ()),
-        importance=_read_importance(table),
-        course_m=table.number("course_m", 3, 30) if "course_m" in table else None,
-        standby_between_tests=table.flag("standby_between_tests", False),
+        site=_read_site(table),
     )
 
 
@@ -119,20 +110,12 @@ def _read_topic(table: TomlTable) -> str | None:
     return topic
 
 
-def _read_importance(table: TomlTable) -> dict[str, float]:
-    given = table._get("importance", {})  # Its keys are the user's own.
-    if not isinstance(given, dict):
-        raise table.error(
-            "importance", Message('must name units, as in importance = { "Lift 1" = 1 }.')
-        )
-    units = table.table("importance", list(given))
-    importance = {
-        read_category(unit) or "": units.number(unit, -MAX_IMPORTANCE, MAX_IMPORTANCE)
-        for unit in given
-    }
-    if len(importance) < len(given):
-        raise table.error("importance", Message("names a unit twice. Give each once."))
-    return importance
+def _read_site(table: TomlTable) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, keys in SITE_KEYS.items():
+        if any(key in table for key in keys) and (site := find_kind(name).site):
+            values |= site.read(table)
+    return values
 
 
 def _read_standby(table: TomlTable) -> tuple[Period, ...]:

@@ -1,7 +1,7 @@
 """What the guards find wrong, in words."""
 
 import re
-from collections.abc import Callable
+from typing import NamedTuple
 
 from pibayes.base.messages import Message
 
@@ -11,23 +11,33 @@ _NINES = re.compile(r"9{3,}(\.9+)?")
 _INTEGER_LIMITS = frozenset(2.0**bits - less for bits in (15, 16, 31, 32) for less in (0, 1))
 
 
+class Problem(NamedTuple):
+    """A fault of the sensor or the model has begun, changed or ended."""
+
+    cause: str
+    message: Message | None
+    """None for a recovery."""
+
+
 class Faults:
     """At most one fault for each cause."""
 
     def __init__(self) -> None:
         self.open: dict[str, Message] = {}
-        self.listeners: list[Callable[[str, Message | None], object]] = []
-        """Told of each change: the cause, and its words or None for a recovery."""
+        self._changes: list[Problem] = []
 
-    def set(self, cause: str, words: Message | None) -> None:
-        if self.open.get(cause) == words:
+    def set(self, cause: str, message: Message | None) -> None:
+        if self.open.get(cause) == message:
             return
-        if words is None:
+        if message is None:
             del self.open[cause]
         else:
-            self.open[cause] = words
-        for listen in self.listeners:
-            listen(cause, words)
+            self.open[cause] = message
+        self._changes.append(Problem(cause, message))
+
+    def take_changes(self) -> list[Problem]:
+        changes, self._changes = self._changes, []
+        return changes
 
 
 def looks_like_marker(number: float) -> bool:
