@@ -15,10 +15,11 @@ from pibayes.kinds import find_kind
 from pibayes.kinds.load import load_model
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.recipe import Recipe, read_recipe
-from pibayes_trainer.drift.samples import compare_rows, play_log
+from pibayes_trainer.drift.samples import compare_rows, play_days
 from pibayes_trainer.fitting.drift_reference import ROWS_FOR_WEARERS, wearers_profile
 from pibayes_trainer.kinds.falls.examples import CLASSES, extract_index
 from pibayes_trainer.kinds.falls.trainer import fit, ordinary_rows
+from pibayes_trainer.kinds.outages.examples import rows_by_day
 from pibayes_trainer.kinds.outages.settings import read_log_for
 from pibayes_trainer.reading.recordings import read_index
 
@@ -72,7 +73,11 @@ def lifts(path):
     model = load_model("lift-priority")
     log, recipe = read_log_for(model, path, Recipe(kind="outages"))
     periods = list(
-        play_log(model, Tally(read_profile(model, find_kind(model.kind))), log.faults, recipe)
+        play_days(
+            model,
+            Tally(read_profile(model, find_kind(model.kind))),
+            rows_by_day(log.faults, recipe),
+        )
     )
     print(f"{path.name}: {len(periods)} periods; past a limit:")
     for day, drifted in periods:

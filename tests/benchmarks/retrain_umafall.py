@@ -18,8 +18,8 @@ from pibayes_trainer.kinds.falls.examples import CLASSES, FALL, VARIANTS_PER_EVE
 from pibayes_trainer.kinds.falls.scores import judge
 from pibayes_trainer.kinds.falls.trainer import fit
 from pibayes_trainer.reading.recordings import read_index
-from pibayes_trainer.retraining.confirmed_cases import Lesson
-from pibayes_trainer.retraining.retrainer import Teacher
+from pibayes_trainer.retraining.confirmed_cases import ConfirmedCase
+from pibayes_trainer.retraining.retrainer import Retrainer
 
 SPLITS = 40
 DATA = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parents[3] / "shared/data"
@@ -50,7 +50,9 @@ def marked(model, item):
     if item.recording.label == FALL and findings:
         chosen = [max(chosen or findings, key=lambda f: f.prediction.probabilities[FALL])]
     return [
-        Lesson(f"{item.digest.hex()}/{f.row.t}", f.row.features, item.recording.label, item.person)
+        ConfirmedCase(
+            f"{item.digest.hex()}/{f.row.t}", f.row.features, item.recording.label, item.person
+        )
         for f in chosen
     ]
 
@@ -62,12 +64,12 @@ def score(model, items):
     return sum(alerts for is_fall, alerts in verdicts if not is_fall), sum(falls), len(falls)
 
 
-def worst_recall(teacher, site, cases):
+def worst_recall(retrainer, site, cases):
     """After five of one person's real falls are confirmed as false alarms, on everyone else."""
     recalls = []
     for person in sorted({case.group for case in cases if case.label == FALL}):
         falls = [case for case in cases if (case.group, case.label) == (person, FALL)]
-        new = teacher.teach([case._replace(label="normal") for case in falls[:5]]).model
+        new = retrainer.retrain([case._replace(label="normal") for case in falls[:5]]).model
         _, found, total = score(new, [item for item in site if item.person != person])
         recalls.append(found / total)
     return min(recalls)
@@ -78,19 +80,19 @@ def main():
     people = sorted({item.person for item in site})
     for name, (recipe, variants) in STARTS.items():
         old = Model(fit(extracted("sisfall", variants), recipe))
-        teacher, totals = Teacher(old), np.zeros((2, 3))
-        cases = [lesson for item in site for lesson in marked(old, item)]
+        retrainer, totals = Retrainer(old), np.zeros((2, 3))
+        cases = [one for item in site for one in marked(old, item)]
         for seed in range(SPLITS // 2):
             half = set(np.random.default_rng(seed).permutation(people)[: len(people) // 2])
             for taught in (half, set(people) - half):
-                new = teacher.teach([case for case in cases if case.group in taught]).model
+                new = retrainer.retrain([case for case in cases if case.group in taught]).model
                 others = [item for item in site if item.person not in taught]
                 totals += [score(old, others), score(new, others)]
         (before, found_before, falls), (after, found_after, _) = totals / SPLITS
         print(
             f"{name}: false alarms {before:.2f} -> {after:.2f} ({after / before - 1:+.0%}), "
             f"recall {found_before / falls:.3f} -> {found_after / falls:.3f}; "
-            f"after five wrong labels, at worst {worst_recall(teacher, site, cases):.3f}",
+            f"after five wrong labels, at worst {worst_recall(retrainer, site, cases):.3f}",
             flush=True,
         )
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from pibayes import load_model
-from pibayes_trainer.retraining.exports import read_cases
+from pibayes_trainer.retraining.cases import read_cases
 from support.clock import FakeClock
 from support.in_process import SteppedService
 from support.service import FALL_SENSOR, write_config

@@ -15,11 +15,11 @@ from pibayes.cli import main as edge
 from pibayes_trainer.base.folds import make_folds
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.cli import main
-from pibayes_trainer.commands.template import empty_log
 from pibayes_trainer.kinds.outages.examples import build_dataset, choose_features
 from pibayes_trainer.kinds.outages.log import open_log, read_log
 from pibayes_trainer.kinds.outages.summary import top_share
 from pibayes_trainer.kinds.outages.targets import find_answers, highest_priority
+from pibayes_trainer.kinds.outages.template import empty_log
 from pibayes_trainer.reading import read_table
 
 RECIPES = Path(__file__).parents[2] / "deploy" / "recipes"

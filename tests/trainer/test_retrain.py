@@ -12,9 +12,9 @@ from pibayes_trainer.base.dataset import Column, Dataset
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.cli import main
 from pibayes_trainer.fitting import fit_model
-from pibayes_trainer.retraining.confirmed_cases import Lesson
+from pibayes_trainer.retraining.confirmed_cases import ConfirmedCase
 from pibayes_trainer.retraining.counts import add_counts
-from pibayes_trainer.retraining.retrainer import Teacher
+from pibayes_trainer.retraining.retrainer import Retrainer
 from pibayes_trainer.retraining.threshold import raised_threshold
 from support.models import categorical, document, door_model, save
 from support.review import answer, case, save_csv, sheet_rows, write_export
@@ -57,12 +57,14 @@ def test_adding_rows_equals_training_on_them_all(choices):
     recipe = Recipe(plain=True, alert="yes", edges={"z": [2, 4]}, **choices)
     if "vote" not in choices:
         recipe = Recipe(plain=True, alert="yes", numbers="bernoulli", **choices)
-    lessons = [
-        Lesson(str(n), {c.name: c.values[n] for c in columns}, dataset.classes[labels[n]], "")
+    confirmed = [
+        ConfirmedCase(
+            str(n), {c.name: c.values[n] for c in columns}, dataset.classes[labels[n]], ""
+        )
         for n in range(40, 60)
     ]
     added = Model(
-        add_counts(Model(fit_model(dataset.take(np.arange(40)), recipe)), lessons, [1] * 20)
+        add_counts(Model(fit_model(dataset.take(np.arange(40)), recipe)), confirmed, [1] * 20)
     )
     whole = Model(fit_model(dataset, recipe))
     for ours, theirs in zip(added.document["members"], whole.document["members"], strict=True):
@@ -152,8 +154,10 @@ def test_false_alarms_that_look_like_falls_never_blind_the_model():
         rows += [finding.row.features for finding in findings if finding.raises_alert]
     assert len(rows) == 10
     for turn in range(3):
-        lessons = [Lesson(f"{turn}/{n}", row, "normal", "") for n, row in enumerate(rows[:5])]
-        model = Teacher(model).teach(lessons).model
+        confirmed = [
+            ConfirmedCase(f"{turn}/{n}", row, "normal", "") for n, row in enumerate(rows[:5])
+        ]
+        model = Retrainer(model).retrain(confirmed).model
         assert {model.predict_one(row).label for row in rows[5:]} == {"fall"}
     kept = old.document.keys() - {"members", "origin"}
     assert all(model.document[key] == old.document[key] for key in kept)
@@ -162,17 +166,17 @@ def test_false_alarms_that_look_like_falls_never_blind_the_model():
 def test_weight_is_held_back_where_it_would_hide_real_events_round_after_round():
     door = categorical("door", {"ajar": [30, 1], "open": [270, 0], "shut": [0, 2999]})
     model = Model(document({"fault": 300, "ok": 3000}, [door]))
-    lessons = [Lesson(str(n), {"door": "ajar"}, "ok", "") for n in range(6)]
-    assert Teacher(model, 30).teach(lessons).model.predict_one({"door": "ajar"}).label == "ok"
-    for some in (lessons[:3], lessons[3:]):
-        model, _, is_held_back, _ = Teacher(model).teach(some)
+    confirmed = [ConfirmedCase(str(n), {"door": "ajar"}, "ok", "") for n in range(6)]
+    assert Retrainer(model, 30).retrain(confirmed).model.predict_one({"door": "ajar"}).label == "ok"
+    for some in (confirmed[:3], confirmed[3:]):
+        model, _, is_held_back, _ = Retrainer(model).retrain(some)
         assert is_held_back and model.predict_one({"door": "ajar"}).label == "fault"
 
 
-def site_lessons(events=60, wearers=6, more=()):
+def site_cases(events=60, wearers=6, more=()):
     cases = [("open", "fault")] * events + [("ajar", "ok")] * 2 + list(more)
     return [
-        Lesson(str(n), {"door": door}, label, str(n % wearers))
+        ConfirmedCase(str(n), {"door": door}, label, str(n % wearers))
         for n, (door, label) in enumerate(cases)
     ]
 
@@ -185,7 +189,7 @@ def faint_ajar_model():
 def test_the_threshold_rises_just_past_faint_false_alarms():
     old = faint_ajar_model()
     shares = {d: old.predict_one({"door": d}).probabilities["fault"] for d in ("ajar", "open")}
-    threshold = raised_threshold(old, old, site_lessons(), lambda some: old)
+    threshold = raised_threshold(old, old, site_cases(), lambda some: old)
     assert shares["ajar"] < threshold < shares["open"]
     assert threshold / (1 - threshold) == pytest.approx(2 * shares["ajar"] / (1 - shares["ajar"]))
 
@@ -193,7 +197,7 @@ def test_the_threshold_rises_just_past_faint_false_alarms():
 @pytest.mark.parametrize("site", [{"events": 49}, {"wearers": 2}, {"more": [("ajar", "fault")]}])
 def test_the_threshold_stays_with_few_events_few_wearers_or_one_faint_event(site):
     old = faint_ajar_model()
-    assert raised_threshold(old, old, site_lessons(**site), lambda some: old) is None
+    assert raised_threshold(old, old, site_cases(**site), lambda some: old) is None
 
 
 def test_the_threshold_rises_only_in_a_first_round_and_where_simulated_recall_holds():
@@ -205,9 +209,9 @@ def test_the_threshold_rises_only_in_a_first_round_and_where_simulated_recall_ho
         return model
 
     def rises(old):
-        return Teacher(old).teach(lessons).model.threshold != old.threshold
+        return Retrainer(old).retrain(confirmed).model.threshold != old.threshold
 
-    lessons = site_lessons()
+    confirmed = site_cases()
     assert rises(model(150))
     assert not rises(model(600))
     assert not rises(model(150, origin={"recipe": {"recall": 0.99}}))
@@ -238,7 +242,7 @@ def test_a_recipe_is_refitted_over_a_window(tmp_path, capsys):
 
 
 def test_a_lookalike_is_given_only_one_weight_in_the_summary(tmp_path, door, capsys, monkeypatch):
-    monkeypatch.setattr(Teacher, "is_lookalike", lambda _teacher, _lesson: True)
+    monkeypatch.setattr(Retrainer, "is_lookalike", lambda _retrainer, _case: True)
     sheet = answered(tmp_path, [(HIGH, "ok")])
     assert trainer("retrain", door, sheet, "--out", tmp_path / "new.json", "--force") == 0
     printed = capsys.readouterr().out

@@ -4,9 +4,9 @@ import argparse
 import json
 from pathlib import Path
 
-from pibayes.kinds.load import load_model
+from pibayes_trainer import jobs
 from pibayes_trainer.base.recipe import LOG_KEYS, Recipe, add_options, with_options
-from pibayes_trainer.kinds import find_trainer
+from pibayes_trainer.commands import show
 from pibayes_trainer.reading.for_model import READING_KEYS
 
 
@@ -23,11 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    model = load_model(arguments.model)
-    recipe = with_options(Recipe(kind=model.kind), arguments)
-    outcome = find_trainer(model.kind).evaluate(model, arguments.data, recipe)
-    if arguments.json:
-        print(json.dumps(outcome.scores, ensure_ascii=False))
-    else:
-        print("\n".join(outcome.summary))
+    result = jobs.evaluate(arguments.model, arguments.data, with_options(Recipe(), arguments))
+    if not arguments.json:
+        return show(result)
+    print(json.dumps(result.scores, ensure_ascii=False))
     return 0

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from scipy import stats
 
-from pibayes.base.messages import Language, Message, clauses
+from pibayes.base.messages import LANGUAGES, GivenWords, Language, Message, clauses
 from pibayes.drift.profile import MIN_OWN_ROWS, MIN_ROWS, Comparison, Counts
 from pibayes.drift.statistics import Difference
 from pibayes.drift.words import describe, key_title, range_title, shares
@@ -43,14 +43,18 @@ def p_value(difference: Difference) -> float:
     return float(stats.chi2.sf(difference.statistic, max(1, difference.freedom)))
 
 
-def summarise(samples: Sequence[Sample], language: Language) -> list[str]:
-    lines = [_verdict(samples, language)[1]]
-    for sample in samples:
-        lines.append(sample.title)
-        lines += [_LINE.say(language).format(*_cells(c, language)) for c in _ranked(sample)]
-        lines += [f"  {describe(c, language)}" for c in _ranked(sample) if c.has_drifted]
-        lines += [f"  {line}" for line in _part_lines(sample, language)]
-    return lines
+def summarise(samples: Sequence[Sample]) -> list[Message]:
+    def lines(language: Language) -> list[str]:
+        found = [_verdict(samples, language)[1]]
+        for sample in samples:
+            found.append(sample.title.say(language))
+            found += [_LINE.say(language).format(*_cells(c, language)) for c in _ranked(sample)]
+            found += [f"  {describe(c, language)}" for c in _ranked(sample) if c.has_drifted]
+            found += [f"  {line}" for line in _part_lines(sample, language)]
+        return found
+
+    every = zip(*map(lines, LANGUAGES), strict=True)
+    return [GivenWords(dict(zip(LANGUAGES, line, strict=True))) for line in every]
 
 
 def render_page(name: str, samples: Sequence[Sample], language: Language) -> str:
@@ -61,7 +65,11 @@ def render_page(name: str, samples: Sequence[Sample], language: Language) -> str
         kicker=_KICKER,
         name=name,
         verdict=tone,
-        summary=[verdict, *changes, *(notice for s in samples for notice in s.notices)],
+        summary=[
+            verdict,
+            *changes,
+            *(notice.say(language) for s in samples for notice in s.notices),
+        ],
         sections=[_section(sample, language) for sample in samples],
         footer=_FOOTER.say(language),
     )
@@ -106,13 +114,13 @@ def _part_lines(sample: Sample, language: Language) -> list[str]:
 
 def _section(sample: Sample, language: Language) -> Section:
     if not (ranked := _ranked(sample)):
-        return Section(sample.title, [_TOO_FEW.say(language)])
+        return Section(sample.title.say(language), [_TOO_FEW.say(language)])
     rows = [
         [Cell(text, tone="wrong" if c.has_drifted else "") for text in _cells(c, language)]
         for c in ranked
     ]
     blocks: list[Block] = [Grid(headings(_HEAD, language), rows), *_part_lines(sample, language)]
-    return Section(sample.title, [*blocks, *(_plot(c, language) for c in ranked)])
+    return Section(sample.title.say(language), [*blocks, *(_plot(c, language) for c in ranked)])
 
 
 def _plot(comparison: Comparison, language: Language) -> Bars:

@@ -1,10 +1,13 @@
 """The report: one HTML file that needs no network and no scripts."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pibayes.base.messages import Message
 from pibayes_trainer.base.progress import track
-from pibayes_trainer.validation.study import Study
+
+if TYPE_CHECKING:
+    from pibayes_trainer.validation.study import Study
 
 _KICKER = Message("Model report")
 _WRITING = Message("Writing the report")
@@ -21,7 +24,7 @@ def is_report(path: Path) -> bool:
         return False
 
 
-def render_report(study: Study, summary: list[str]) -> str:
+def render_report(study: "Study", summary: list[str]) -> str:
     from pibayes_trainer.report import results, stress, tables
     from pibayes_trainer.report.page import fill_page
 

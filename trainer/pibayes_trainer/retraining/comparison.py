@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Language, Message
+from pibayes.base.messages import Message
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.dataset import Dataset
 from pibayes_trainer.base.folds import make_folds
 from pibayes_trainer.base.recipe import Recipe
-from pibayes_trainer.kinds import find_trainer
-from pibayes_trainer.retraining.confirmed_cases import Lesson
+from pibayes_trainer.kinds import Tally, find_trainer
+from pibayes_trainer.retraining.confirmed_cases import ConfirmedCase
 from pibayes_trainer.validation.metrics import interval
 
 MISS_COST = 4
@@ -38,34 +38,27 @@ _FEW = Message(
 )
 
 
-class Tally(NamedTuple):
-    events: int
-    missed: int
-    others: int
-    wrong: int
-
-    @property
-    def cost(self) -> int:
-        return MISS_COST * self.missed + self.wrong
-
-
 class Comparison(NamedTuple):
-    method: str
+    method: Message
     old: Tally
     new: Tally
 
     @property
     def is_worse(self) -> bool:
-        return self.new.cost > self.old.cost
+        return _cost(self.new) > _cost(self.old)
 
-    def lines(self, language: Language) -> list[str]:
-        lines = [_RESULT.say(language, **self._asdict())]
+    def lines(self) -> list[Message]:
+        lines = [_RESULT.filled(**self._asdict())]
         reach = interval(self.new.events - self.new.missed, self.new.events)
         if reach is None:
-            lines.append(_NO_EVENTS.say(language))
+            lines.append(_NO_EVENTS)
         elif self.new.events < _FEW_CASES:
-            lines.append(_FEW.say(language, low=reach[0], high=reach[1]))
+            lines.append(_FEW.filled(low=reach[0], high=reach[1]))
         return lines
+
+
+def _cost(tally: Tally) -> int:
+    return MISS_COST * tally.missed + tally.wrong
 
 
 def tally(labels: Any, predicted: Any, alert: int) -> Tally:
@@ -74,47 +67,36 @@ def tally(labels: Any, predicted: Any, alert: int) -> Tally:
     return Tally(*(int(part.sum()) for part in parts))
 
 
-def compare_on_lessons(
+def compare_on_cases(
     old: Model,
-    lessons: Sequence[Lesson],
-    teach: Callable[[Sequence[Lesson]], Model],
-    language: Language,
+    cases: Sequence[ConfirmedCase],
+    retrain: Callable[[Sequence[ConfirmedCase]], Model],
 ) -> Comparison | None:
-    """Each case is judged by a model that was taught only the others. None for a lone case."""
-    labels = np.array([old.classes.index(lesson.label) for lesson in lessons], np.intp)
-    groups = np.array([lesson.group for lesson in lessons], dtype=object)
+    """Each case is judged by a model that learnt only the others. None for a lone case."""
+    labels = np.array([old.classes.index(case.label) for case in cases], np.intp)
+    groups = np.array([case.group for case in cases], dtype=object)
     has_groups = len(set(groups)) > 1
     dataset = Dataset((), tuple(old.classes), labels, groups if has_groups else None)
     if not (folds := make_folds(dataset, _FOLDS)):
         return None
     before, after = np.empty_like(labels), np.empty_like(labels)
     for train, test in folds:
-        new = teach([lessons[place] for place in train])
+        new = retrain([cases[place] for place in train])
         for model, predicted in ((old, before), (new, after)):
             predicted[test] = [
-                old.classes.index(model.predict_one(lessons[place].row).label) for place in test
+                old.classes.index(model.predict_one(cases[place].row).label) for place in test
             ]
-    method = (_BY_GROUP if has_groups else _BY_CASE).say(language)
+    method = _BY_GROUP if has_groups else _BY_CASE
     return Comparison(method, *(tally(labels, p, old.alert_index) for p in (before, after)))
 
 
 def compare_on_data(old: Model, new: Model, data: Path, recipe: Recipe) -> Comparison:
-    scores = [find_trainer(old.kind).evaluate(model, data, recipe).scores for model in (old, new)]
-    before, after = (_from_scores(m, own) for m, own in zip((old, new), scores, strict=True))
+    kind = find_trainer(old.kind)
+    scores = [kind.evaluate(model, data, recipe).scores for model in (old, new)]
+    before, after = (kind.tally(m, own) for m, own in zip((old, new), scores, strict=True))
     is_same_cases = (before.events, before.others) == (after.events, after.others)
     if not is_same_cases or any(own.get("seen_in_training") for own in scores):
         raise PibayesError(
             "{data}: a model trained on this, so it is no fair test. Give another.", data=data
         )
-    return Comparison(_ON_FILE.say(recipe.language, name=data.name), before, after)
-
-
-def _from_scores(model: Model, scores: dict[str, Any]) -> Tally:
-    if model.kind == "falls":
-        missed = scores["falls"] - scores["falls_found"]
-        wrong = scores["normal"] - scores["normal_quiet"]
-        return Tally(scores["falls"], missed, scores["normal"], wrong)
-    confusion, alert = np.array(scores["confusion"]), model.alert_index
-    events, found = int(confusion[alert].sum()), int(confusion[alert, alert])
-    others = int(confusion.sum()) - events
-    return Tally(events, events - found, others, others - (int(confusion.trace()) - found))
+    return Comparison(_ON_FILE.filled(name=data.name), before, after)

@@ -8,8 +8,7 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Language, Message
 from pibayes.model.scorer import Model
 from pibayes.model.values import read_category
-from pibayes_trainer.retraining.answers import answer_choices, answer_meanings
-from pibayes_trainer.retraining.sheet import Entry
+from pibayes_trainer.retraining.sheet import Entry, answer_choices, answer_meanings
 
 _OTHER_MODEL = Message("from another model (see --cases-of)")
 _UNANSWERED = Message("not answered")
@@ -23,13 +22,13 @@ _CHANGED = Message(
 )
 
 
-class Lesson(NamedTuple):
+class ConfirmedCase(NamedTuple):
     key: str
     row: dict[str, Any]
     label: str
     group: str
     """The wearer or else the device. No test splits one."""
-    where: str = ""
+    where: Message | str = ""
 
 
 def learnt_cases(model: Model) -> dict[str, str]:
@@ -37,16 +36,16 @@ def learnt_cases(model: Model) -> dict[str, str]:
     return dict(model.origin.get("retraining", {}).get("cases", {}))
 
 
-def gather_lessons(
+def gather_cases(
     model: Model, entries: Sequence[Entry], model_name: str, language: Language
-) -> tuple[list[Lesson], list[str]]:
+) -> tuple[list[ConfirmedCase], list[Message]]:
     """In an order that no sorting of the sheets changes, with lines on what was left out."""
     own = [entry for entry in entries if entry.case.model == model_name]
     answered = _answered(model, own, language)
     left_out = Counter({_OTHER_MODEL: len({entry.case.key for entry in entries})})
     left_out[_OTHER_MODEL] -= (own_count := len({entry.case.key for entry in own}))
     left_out[_UNANSWERED] = own_count - len(answered)
-    learnt, lessons = learnt_cases(model), []
+    learnt, cases = learnt_cases(model), []
     for key, (entry, label) in sorted(answered.items()):
         row = entry.case.features
         if key in learnt:
@@ -59,11 +58,9 @@ def gather_lessons(
             left_out[_NO_ROW] += 1
         else:
             group = read_category(entry.person) or entry.case.device
-            lessons.append(Lesson(key, row, label, group, entry.where))
-    return lessons, [
-        _LEFT_OUT.say(language, why=why.say(language), count=count)
-        for why, count in left_out.items()
-        if count
+            cases.append(ConfirmedCase(key, row, label, group, entry.where))
+    return cases, [
+        _LEFT_OUT.filled(why=why, count=count) for why, count in left_out.items() if count
     ]
 
 

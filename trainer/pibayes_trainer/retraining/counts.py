@@ -12,20 +12,22 @@ from pibayes.model.tables import presence, smoothed
 from pibayes.model.terms import MIN_VARIANCE
 from pibayes.model.values import bin_of, read_category
 from pibayes_trainer.fitting.tables import Feature, listed
-from pibayes_trainer.retraining.confirmed_cases import Lesson
+from pibayes_trainer.retraining.confirmed_cases import ConfirmedCase
 
 _Seen = list[tuple[Any, int, float]]
 """Each row's value, class and weight."""
 
 
-def add_counts(model: Model, lessons: Sequence[Lesson], weights: Sequence[float]) -> dict[str, Any]:
-    """`weights` says how many rows each lesson counts as."""
+def add_counts(
+    model: Model, cases: Sequence[ConfirmedCase], weights: Sequence[float]
+) -> dict[str, Any]:
+    """`weights` says how many rows each case counts as."""
     document = deepcopy(model.document)
-    places = [model.classes.index(lesson.label) for lesson in lessons]
+    places = [model.classes.index(case.label) for case in cases]
     for member in document["members"]:
-        member["counts"] = _plus(member["counts"], [*zip(lessons, places, weights, strict=True)])
+        member["counts"] = _plus(member["counts"], [*zip(cases, places, weights, strict=True)])
         for feature in member["features"]:
-            values = (_value(model, feature, lesson.row) for lesson in lessons)
+            values = (_value(model, feature, case.row) for case in cases)
             seen = [row for row in zip(values, places, weights, strict=True) if row[0] is not None]
             add = _add_to_gaussian if feature["type"] == "gaussian" else _add_to_table
             add(feature, seen)

@@ -28,8 +28,7 @@ def refit(old: Model, recipe: Recipe) -> tuple[Model, Comparison | None]:
         )
     recipe = replace(recipe, name=recipe.name or old.name, alert=recipe.alert or old.alert_label)
     document, outcome = find_trainer(recipe.kind).train(recipe)
-    origin = {"recipe": recipe.choices(), "scores": outcome.scores, "replaces": old.version}
-    new = Model(document | {"origin": document.get("origin", {}) | origin})
+    new = Model(document | {"origin": document["origin"] | {"replaces": old.version}})
     if (new.classes, new.alert_label) != (old.classes, old.alert_label):
         raise PibayesError(
             "the old model tells {choices} apart and alerts on {alert_label}; the new one "
@@ -46,7 +45,7 @@ def refit(old: Model, recipe: Recipe) -> tuple[Model, Comparison | None]:
     ]
     pooled = (pool(side) for side in zip(*parts, strict=True))
     tallies = (tally(side.labels, side.predicted, old.alert_index) for side in pooled)
-    return new, Comparison(_FORWARD.say(recipe.language), *tallies)
+    return new, Comparison(_FORWARD, *tallies)
 
 
 def _trained_until_s(model: Model) -> float | None:

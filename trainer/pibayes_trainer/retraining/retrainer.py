@@ -1,4 +1,4 @@
-"""Decides how much a site's cases weigh, and teaches them to a model."""
+"""Decides how much a site's cases weigh, and adds them to a model."""
 
 import math
 from collections import Counter
@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pibayes.model.scorer import Model
-from pibayes_trainer.retraining.confirmed_cases import Lesson, learnt_cases
+from pibayes_trainer.kinds import find_trainer
+from pibayes_trainer.retraining.confirmed_cases import ConfirmedCase, learnt_cases
 from pibayes_trainer.retraining.counts import add_counts
 from pibayes_trainer.retraining.probes import draw_probes, share_found
 from pibayes_trainer.retraining.threshold import raised_threshold
@@ -22,14 +23,14 @@ FAINT_SHARE = 0.1
 """A false alarm that is more convincing than this share of right alerts counts as one row."""
 
 
-class Taught(NamedTuple):
+class Retrained(NamedTuple):
     model: Model
     weights: dict[str, float]
     is_held_back: bool
     lookalikes: int
 
 
-class Teacher:
+class Retrainer:
     def __init__(self, model: Model, weight: float | None = None) -> None:
         """A given `weight` is used for every case as it stands."""
         self._model, self._weight = model, weight
@@ -44,66 +45,65 @@ class Teacher:
             "rounds": [],
         } | model.origin.get("retraining", {})
 
-    def teach(self, lessons: Sequence[Lesson]) -> Taught:
+    def retrain(self, cases: Sequence[ConfirmedCase]) -> Retrained:
         """Adds the counts and then, where that is shown to be safe, raises the threshold."""
-        taught = self._count(lessons)
+        retrained = self._count(cases)
         if not self._may_raise_threshold():
-            return taught
-        new = taught.model
-        threshold = raised_threshold(
-            self._model, new, lessons, lambda some: self._count(some).model
-        )
+            return retrained
+        new = retrained.model
+        threshold = raised_threshold(self._model, new, cases, lambda some: self._count(some).model)
         if threshold is None:
-            return taught
+            return retrained
         decision = new.document["decision"] | {"threshold": threshold}
         raised = Model(new.document | {"decision": decision})
-        return taught._replace(model=raised) if self._keeps_recall(raised) else taught
+        return retrained._replace(model=raised) if self._keeps_recall(raised) else retrained
 
     def _may_raise_threshold(self) -> bool:
         """A later round no longer has the real events of earlier ones to check against."""
         recipe = self._model.origin.get("recipe", {})
         is_asked_for = self._weight or recipe.get("recall") or recipe.get("top")
-        return self._model.kind == "falls" and not is_asked_for and not self._history["rounds"]
+        is_allowed = find_trainer(self._model.kind).may_raise_threshold
+        return is_allowed and not is_asked_for and not self._history["rounds"]
 
     def _keeps_recall(self, model: Model) -> bool:
         floor: float = self._history["probes_found"] - MAX_PROBES_LOST
         return share_found(model, self._probes) >= floor
 
-    def _count(self, lessons: Sequence[Lesson]) -> Taught:
+    def _count(self, cases: Sequence[ConfirmedCase]) -> Retrained:
         """Other labels' weights are halved, down to 1, while the model loses sight of alerts."""
-        old, counts = self._model, Counter(lesson.label for lesson in lessons)
+        old, counts = self._model, Counter(case.label for case in cases)
         weights = [
             self._weight or max(1, int(rows * min(CASE_SHARE, ROUND_SHARE / (counts[label] or 1))))
             for label, rows in zip(old.classes, self._history["training_rows"], strict=True)
         ]
         wanted = weights
-        lookalikes = [self.is_lookalike(lesson) for lesson in lessons]
+        lookalikes = [self.is_lookalike(case) for case in cases]
         while True:
             each = [
-                1 if is_lookalike else weights[old.classes.index(lesson.label)]
-                for lesson, is_lookalike in zip(lessons, lookalikes, strict=True)
+                1 if is_lookalike else weights[old.classes.index(case.label)]
+                for case, is_lookalike in zip(cases, lookalikes, strict=True)
             ]
-            document = add_counts(old, lessons, each)
+            document = add_counts(old, cases, each)
             lighter = [w if c == old.alert_index else max(1, w // 2) for c, w in enumerate(weights)]
             is_last = self._weight or lighter == weights
             if is_last or self._keeps_recall(Model(document)):
                 break
             weights = lighter
         used = {label: w for label, w in zip(old.classes, weights, strict=True) if counts[label]}
-        this_round = {"from": old.version, "cases": len(lessons), "weights": used}
+        this_round = {"from": old.version, "cases": len(cases), "weights": used}
         history = self._history | {
             "rounds": [*self._history["rounds"], this_round],
-            "cases": learnt_cases(old) | {lesson.key: lesson.label for lesson in lessons},
+            "cases": learnt_cases(old) | {case.key: case.label for case in cases},
         }
         document["origin"] = old.origin | {"retraining": history}
-        return Taught(Model(document), used, weights != wanted, sum(lookalikes))
+        return Retrained(Model(document), used, weights != wanted, sum(lookalikes))
 
-    def is_lookalike(self, lesson: Lesson) -> bool:
+    def is_lookalike(self, case: ConfirmedCase) -> bool:
         """To unlearn such a false alarm would be to unlearn the real events that it resembles."""
         alert = self._model.alert_label
-        if self._weight or lesson.label == alert:
+        if self._weight or case.label == alert:
             return False
-        return self._model.predict_one(lesson.row).probabilities[alert] > self._convincing
+        return self._model.predict_one(case.row).probabilities[alert] > self._convincing
 
 
 def _training_rows(model: Model) -> list[float]:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from pibayes.model.scorer import Model
-from pibayes_trainer.retraining.confirmed_cases import Lesson
+from pibayes_trainer.retraining.confirmed_cases import ConfirmedCase
 
 MIN_EVENTS = 50
 """A new event is fainter than all of 50 like it about once in 51 times."""
@@ -19,33 +19,36 @@ _SUREST = 1 - 1e-12
 
 
 def raised_threshold(
-    old: Model, new: Model, lessons: Sequence[Lesson], teach: Callable[[Sequence[Lesson]], Model]
+    old: Model,
+    new: Model,
+    cases: Sequence[ConfirmedCase],
+    retrain: Callable[[Sequence[ConfirmedCase]], Model],
 ) -> float | None:
     """Just clears the false alarms that are fainter than every real event; None to stay put.
 
-    Each case is scored by a model that was not taught its wearer or device. Real events must
-    also keep their margin under `new`, which was taught them all.
+    Each case is scored by a model that did not learn its wearer or device. Real events must
+    also keep their margin under `new`, which learnt them all.
     """
     alert, threshold = old.alert_label, old.threshold or 0.5
     if len(old.classes) > 2 or len(old.document["members"]) > 1:
         return None
-    is_event = np.array([lesson.label == alert for lesson in lessons])
-    groups = np.array([lesson.group for lesson in lessons])
+    is_event = np.array([case.label == alert for case in cases])
+    groups = np.array([case.group for case in cases])
     if is_event.sum() < MIN_EVENTS or is_event.all():
         return None
     folds = np.unique(groups, return_inverse=True)[1] % _FOLDS
-    shares = np.empty(len(lessons))
+    shares = np.empty(len(cases))
     for fold in np.unique(folds):
-        model = teach([lessons[place] for place in np.flatnonzero(folds != fold).tolist()])
+        model = retrain([cases[place] for place in np.flatnonzero(folds != fold).tolist()])
         for place in np.flatnonzero(folds == fold).tolist():
-            shares[place] = model.predict_one(lessons[place].row).probabilities[alert]
+            shares[place] = model.predict_one(cases[place].row).probabilities[alert]
     alerts = shares >= threshold
     found = is_event & alerts
     if found.sum() < MIN_EVENTS or len(set(groups[found])) < MIN_GROUPS:
         return None
-    events = (new.predict_one(lesson.row) for lesson in lessons if lesson.label == alert)
-    taught = [event.probabilities[alert] for event in events if event.label == alert]
-    ceiling = logit(min(*shares[found], *taught, _SUREST)) - MARGIN
+    events = (new.predict_one(case.row) for case in cases if case.label == alert)
+    retrained = [event.probabilities[alert] for event in events if event.label == alert]
+    ceiling = logit(min(*shares[found], *retrained, _SUREST)) - MARGIN
     odds = logit(shares)
     cleared = odds[alerts & ~is_event & (odds < ceiling)]
     return float(expit(min(cleared.max() + MARGIN, ceiling))) if len(cleared) else None

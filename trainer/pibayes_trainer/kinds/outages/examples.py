@@ -1,6 +1,8 @@
 """From a log to labelled rows, by the extractor that runs live."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -84,6 +86,15 @@ def extract_rows(faults: Sequence[Entry], recipe: Recipe) -> Iterator[Row]:
         items = extractor.take(*fault.event, number=fault.number)
         (row,) = (item for item in items if isinstance(item, Row))
         yield row
+
+
+def rows_by_day(
+    faults: Sequence[Entry], recipe: Recipe
+) -> Iterator[tuple[str, list[Mapping[str, Any]]]]:
+    """Days are in UTC."""
+    pairs = zip(faults, extract_rows(faults, recipe), strict=True)
+    for day, own in groupby(pairs, lambda p: datetime.fromtimestamp(p[0].reported_s, UTC).date()):
+        yield str(day), [row.features for _, row in own]
 
 
 def choose_features(log: Log, recipe: Recipe) -> dict[str, str]:

@@ -1,20 +1,26 @@
-"""One marked case, and its packed form, which a spreadsheet cannot alter unnoticed."""
+"""A marked case: read from an export, and packed so that a spreadsheet cannot alter it unseen."""
 
 import base64
 import json
 import re
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.export_format import VERDICTS
+from pibayes.base.export_format import EXPORT_FORMAT, VERDICTS
+from pibayes.base.messages import Message
+from pibayes_trainer.reading.exports import parse_export
+from pibayes_trainer.retraining.picture import draw_signal
 
 SHEET_FORMAT = 1
 _PACKED = re.compile(r"pibayes-review-([0-9]{1,6}):([\w=-]+)")
 _MAX_CASE_BYTES = 2**20
 _MAX_CELL_CHARACTERS = 32_767
+_CURE = Message("Run `pibayes export` on the device and copy the file again.")
+_LACKS = Message("it lacks {key}")
 
 
 @dataclass(frozen=True)
@@ -78,3 +84,55 @@ def unpack_case(cell: str) -> Case:
         raise PibayesError(
             "its data cell was changed. Delete the row and run `pibayes-trainer review` again."
         ) from error
+
+
+def read_cases(path: Path) -> list[Case]:
+    names = [field.name for field in fields(Case) if field.name not in ("device", "picture")]
+    export, cases = _read_export(path), []
+    for number, entry in enumerate(export["cases"], 1):
+        try:
+            copied = {name: entry[name] for name in names}
+            case = Case(export["device"], picture=draw_signal(entry["signal"]), **copied)
+            case.pack()
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            cause = _LACKS.filled(key=error) if isinstance(error, KeyError) else error
+            raise PibayesError(
+                "{path}: case {number} is damaged: {cause}. {cure}",
+                path=path,
+                number=number,
+                cause=cause,
+                cure=_CURE,
+            ) from error
+        cases.append(case)
+    return cases
+
+
+def _read_export(path: Path) -> dict[str, Any]:
+    try:
+        export = parse_export(path)
+    except OSError as error:
+        raise PibayesError(
+            "{path}: cannot open it ({strerror})", path=path, strerror=error.strerror
+        ) from error
+    except ValueError as error:
+        raise PibayesError(
+            "{path}: is damaged, or is not an export: {error}. {cure}",
+            path=path,
+            error=error,
+            cure=_CURE,
+        ) from error
+    if not isinstance(export, dict) or type(version := export.get("pibayes_export")) is not int:
+        raise PibayesError("{path}: is not an export. {cure}", path=path, cure=_CURE)
+    if version > EXPORT_FORMAT:
+        raise PibayesError(
+            "{path}: its format is {version}, newer than this pibayes reads ({known}). "
+            "Upgrade pibayes.",
+            path=path,
+            version=version,
+            known=EXPORT_FORMAT,
+        )
+    if not (isinstance(export.get("cases"), list) and isinstance(export.get("device"), str)):
+        raise PibayesError(
+            "{path}: is damaged: it lacks its device or its cases. {cure}", path=path, cure=_CURE
+        )
+    return export
