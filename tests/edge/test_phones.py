@@ -30,7 +30,7 @@ def test_the_documented_urls_parse(tmp_path):
 
 def test_a_bad_url_is_named_by_line_only(tmp_path, capfd):
     with pytest.raises(PibayesError, match="line 3") as caught:
-        load(tmp_path, "# Desk\r\n\r\nnonsense://hunter2\r\n")
+        load(tmp_path, "# WatcherRig\r\n\r\nnonsense://hunter2\r\n")
     assert "hunter2" not in f"{caught.value}{capfd.readouterr()}"
 
 

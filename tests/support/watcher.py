@@ -5,7 +5,7 @@ import threading
 
 from pibayes.service.loop import Loop
 from pibayes.watch.config import WatchConfig
-from pibayes.watch.memory import Memory
+from pibayes.watch.store import WatchStore
 from pibayes.watch.watcher import Watcher
 from support.clock import FakeClock
 
@@ -38,16 +38,16 @@ def reraise(error):
 class SteppedWatcher:
     def __init__(self, folder, device=None):
         self.folder, self.config = folder, WatchConfig(device)
-        self.clock, self.phone, self.memory = FakeClock(), Phone(), None
+        self.clock, self.phone, self.store = FakeClock(), Phone(), None
         self.phones = [self.phone]
         self.restart()
 
     def restart(self):
         """Saves nothing on its way out, as after a crash."""
-        if self.memory:
-            self.memory.close()
-        self.loop, self.memory = Loop(self.clock, reraise), Memory(self.folder)
-        self.watcher = Watcher(self.config, self.loop, self.memory, self.phones)
+        if self.store:
+            self.store.close()
+        self.loop, self.store = Loop(self.clock, reraise), WatchStore(self.folder)
+        self.watcher = Watcher(self.config, self.loop, self.store, self.phones)
         self.watcher.liveness.broker_found()
 
     def hear(self, name, payload, retained=False, device="d"):

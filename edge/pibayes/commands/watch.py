@@ -20,9 +20,9 @@ from pibayes.service.loop import Loop
 from pibayes.service.systemd import report_ready
 from pibayes.watch.config import WatchConfig, load_watch_config
 from pibayes.watch.connection import Connection
-from pibayes.watch.memory import Memory
 from pibayes.watch.notice import Notice
 from pibayes.watch.phones import URLS_CREDENTIAL, Destination, load_destinations
+from pibayes.watch.store import WatchStore
 from pibayes.watch.watcher import Watcher
 
 STOP_TIMEOUT_S = 3.0
@@ -56,14 +56,14 @@ def run(arguments: argparse.Namespace) -> int:
         return _send_test(destinations, config.language)
 
     loop = Loop(Clock(), on_error=_give_up)
-    with closing(Memory(config.state_dir)) as memory:
-        watcher = Watcher(config, loop, memory, destinations)
+    with closing(WatchStore(config.state_dir)) as store:
+        watcher = Watcher(config, loop, store, destinations)
         stops: list[int] = []
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda number, _: stops.append(number))
         commands = {"open": watcher.list_open, "ack": watcher.acknowledge, "retire": watcher.retire}
-        if os.name == "posix" and not memory.is_taken:
-            Control(memory.folder, loop, Health(config.language), commands).start()
+        if os.name == "posix" and not store.is_taken:
+            Control(store.folder, loop, Health(config.language), commands).start()
         Connection(config, watcher, loop).start()
         loop.call_every(1.0, watcher.tick)
         report_ready(loop)
@@ -101,7 +101,8 @@ def _send_test(destinations: list[Destination], language: Language) -> int:
     for destination in destinations:
         # As loud as a fall, since that is what has to wake someone.
         cure = destination.deliver(Notice("test", "pibayes", TEST.say(language), "urgent"))
-        values = {"name": destination.name, "cure": cure}
-        print((NOT_SENT if cure else SENT).say(language, **values), flush=True)
+        print(
+            (NOT_SENT if cure else SENT).say(language, name=destination.name, cure=cure), flush=True
+        )
         status |= cure is not None
     return status

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from pibayes.base.messages import Message
 from pibayes.service.clock import Clock
-from pibayes.watch.memory import Memory
-from pibayes.watch.notice import Notice, Voice
+from pibayes.watch.notice import Notice, Notifier
+from pibayes.watch.store import WatchStore
 
 RELAPSE_WITHIN_S = 600.0
 FIRST_HOLD_S = 60.0
@@ -30,21 +30,21 @@ class _Alarm:
 
 
 class Alarms:
-    def __init__(self, voice: Voice, clock: Clock, memory: Memory) -> None:
-        self._voice = voice
+    def __init__(self, notifier: Notifier, clock: Clock, store: WatchStore) -> None:
+        self._notifier = notifier
         self._clock = clock
-        self._memory = memory
-        self._alarms = {subject: _Alarm() for subject in memory.recall("alarms")}
+        self._store = store
+        self._alarms = {subject: _Alarm() for subject in store.read("alarms")}
 
     def sound(
-        self, subject: str, phrase: Message, severity: str = "urgent", /, **values: object
+        self, subject: str, message: Message, severity: str = "urgent", /, **values: object
     ) -> None:
-        alarm, language = self._alarms.setdefault(subject, _Alarm()), self._voice.language
-        body, now_s = phrase.say(language, **values), self._clock.monotonic_s()
+        alarm, language = self._alarms.setdefault(subject, _Alarm()), self._notifier.language
+        body, now_s = message.say(language, **values), self._clock.monotonic_s()
         words = re.sub(r"\d+", "", body)
         # A phone's last word must not stay "the disk is full" once the device has died.
         is_outdated = words != alarm.last_words and now_s - alarm.told_s >= CHANGE_TOLD_AFTER_S
-        if phrase in alarm.told and not is_outdated:
+        if message in alarm.told and not is_outdated:
             return
         if alarm.ended_s is not None:
             if now_s - alarm.ended_s < RELAPSE_WITHIN_S:
@@ -52,16 +52,16 @@ class Alarms:
                 body = RELAPSED.say(language, body=body)
             else:
                 alarm.hold_s = 0.0
-        alarm.told.add(phrase)
+        alarm.told.add(message)
         alarm.last_words, alarm.told_s, alarm.ended_s, alarm.ended_as = words, now_s, None, None
-        self._memory.keep("alarms", subject, True)
-        self._voice.announce(Notice(subject, ALARM.say(language), body, severity))
+        self._store.keep("alarms", subject, True)
+        self._notifier.announce(Notice(subject, ALARM.say(language), body, severity))
 
     def end(
         self,
         subject: str,
         well_s: float,
-        phrase: Message,
+        message: Message,
         heading: Message = RECOVERED,
         /,
         **values: object,
@@ -70,14 +70,14 @@ class Alarms:
 
         An end under another heading leaves RECOVERED still to be told.
         """
-        alarm, language = self._alarms.get(subject), self._voice.language
+        alarm, language = self._alarms.get(subject), self._notifier.language
         if alarm and alarm.ended_as not in (heading, RECOVERED) and well_s >= alarm.hold_s:
             alarm.told.clear()
             alarm.ended_s, alarm.ended_as = self._clock.monotonic_s(), heading
-            self._memory.forget("alarms", subject)
-            body = phrase.say(language, **values)
-            self._voice.announce(Notice(subject, heading.say(language), body))
+            self._store.forget("alarms", subject)
+            body = message.say(language, **values)
+            self._notifier.announce(Notice(subject, heading.say(language), body))
 
     def forget(self, subject: str) -> None:
         self._alarms.pop(subject, None)
-        self._memory.forget("alarms", subject)
+        self._store.forget("alarms", subject)

@@ -10,7 +10,7 @@ from pibayes.base.messages import Message
 from pibayes.service.loop import Loop
 from pibayes.service.mqtt_client import keep_connected, make_client, topic
 from pibayes.watch.config import WatchConfig
-from pibayes.watch.messages import MAX_PAYLOAD_BYTES
+from pibayes.watch.payloads import MAX_PAYLOAD_BYTES
 from pibayes.watch.watcher import TOPIC_NAMES, Watcher
 
 WATCHING = Message("Watching {topic} at {address}.")
@@ -23,7 +23,7 @@ class Connection:
         self._address = config.mqtt.address
         self._topics = [topic(config.device or "+", name) for name in TOPIC_NAMES]
         self._watcher = watcher
-        self._voice = watcher.voice
+        self._notifier = watcher.notifier
         self._loop = loop
         self._cause: Message | None = None
 
@@ -43,13 +43,13 @@ class Connection:
                 self._lost(NOT_ALLOWED.filled(topic=name))
                 return
         self._cause = None
-        self._voice.remark(WATCHING, topic=self._topics[0], address=self._address)
+        self._notifier.log(WATCHING, topic=self._topics[0], address=self._address)
         self._watcher.liveness.broker_found()
 
     def _lost(self, cause: Message) -> None:
         if cause != self._cause:
             self._cause = cause
-            self._voice.remark(cause)
+            self._notifier.log(cause)
             self._watcher.liveness.broker_lost(cause)
 
     def _pass_on(self, _client: Client, _userdata: object, message: MQTTMessage) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 
 from pibayes.base.messages import Message
 from pibayes.watch.alarms import Alarms
-from pibayes.watch.messages import HeardHealth
-from pibayes.watch.notice import NOTICE, Notice, Voice
+from pibayes.watch.notice import NOTICE, Notice, Notifier
+from pibayes.watch.payloads import HeardHealth
 
 OFFLINE_GRACE_S = 15.0
 """Long enough for a reconnection or a restart."""
@@ -45,9 +45,9 @@ SAYS = Message("{device}: {words}")
 class Device:
     """Its times count only what `pass_time` is given, which is none while the broker is away."""
 
-    def __init__(self, name: str, kept: dict[str, Any], voice: Voice, alarms: Alarms) -> None:
+    def __init__(self, name: str, kept: dict[str, Any], notifier: Notifier, alarms: Alarms) -> None:
         self._name = name
-        self._voice = voice
+        self._notifier = notifier
         self._alarms = alarms
         self._is_offline: bool = kept.get("is_offline", False)
         self._news_told: list[list[str]] = kept.get("news_told", [])
@@ -80,7 +80,7 @@ class Device:
 
     def hear_status(self, *, is_online: bool, is_retained: bool) -> None:
         if is_online == self._is_offline and not is_retained:
-            self._voice.remark(ONLINE if is_online else GONE, device=self._name)
+            self._notifier.log(ONLINE if is_online else GONE, device=self._name)
         if not is_online:
             self.lose_sight()
         elif self._is_offline:
@@ -104,8 +104,8 @@ class Device:
             return  # One twin's good health says nothing of the other's.
         self._health = health
         if before is None or health.problems != before.problems:
-            phrase = SAYS if health.problems else HEALTHY
-            self._voice.remark(phrase, device=self._name, words=health.problems)
+            message = SAYS if health.problems else HEALTHY
+            self._notifier.log(message, device=self._name, words=health.problems)
         self.pass_time(0)
 
     def pass_time(self, elapsed_s: float) -> None:
@@ -142,7 +142,7 @@ class Device:
         self._alarms.forget(f"clash/{self._name}")
 
     def _tell_news(self, health: HeardHealth) -> None:
-        language = self._voice.language
+        language = self._notifier.language
         self._news_s = {
             kind: told_s
             for kind, told_s in self._news_s.items()
@@ -159,7 +159,7 @@ class Device:
             )
             notice = Notice(f"news/{self._name}/{kind}", NOTICE.say(language), body, "high")
             if kind in self._news_s:
-                self._voice.show(notice)
+                self._notifier.show(notice)
             else:
                 self._news_s[kind] = self._now_s
-                self._voice.announce(notice)
+                self._notifier.announce(notice)

@@ -6,8 +6,8 @@ from pibayes.service.mqtt_client import UNREACHABLE
 from pibayes.watch.alarms import Alarms
 from pibayes.watch.config import WatchConfig
 from pibayes.watch.device import MAX_SILENCE_S, Device
-from pibayes.watch.memory import Memory
-from pibayes.watch.notice import Voice
+from pibayes.watch.notice import Notifier
+from pibayes.watch.store import WatchStore
 
 MAX_DEVICES = 1_000
 BROKER_GRACE_S = 10.0
@@ -24,16 +24,21 @@ class Liveness:
     """Silence is counted only while subscribed, so a lost broker is one alarm and not fifty."""
 
     def __init__(
-        self, config: WatchConfig, voice: Voice, clock: Clock, memory: Memory, alarms: Alarms
+        self,
+        config: WatchConfig,
+        notifier: Notifier,
+        clock: Clock,
+        store: WatchStore,
+        alarms: Alarms,
     ) -> None:
-        self._voice = voice
+        self._notifier = notifier
         self._clock = clock
-        self._memory = memory
+        self._store = store
         self._alarms = alarms
         self._address = config.mqtt.address
-        kept = memory.recall("devices")
+        kept = store.read("devices")
         self.devices = {
-            name: Device(name, kept.get(name, {}), voice, alarms)
+            name: Device(name, kept.get(name, {}), notifier, alarms)
             for name in ([config.device] if config.device else kept)
         }
         self._checked_s = self._changed_s = clock.monotonic_s()
@@ -56,7 +61,7 @@ class Liveness:
         if name not in self.devices:
             if len(self.devices) >= MAX_DEVICES:
                 raise ValueError("too many devices")
-            self.devices[name] = Device(name, {}, self._voice, self._alarms)
+            self.devices[name] = Device(name, {}, self._notifier, self._alarms)
         return self.devices[name]
 
     def can_reach(self, name: str) -> bool:
@@ -66,11 +71,11 @@ class Liveness:
     def retire(self, name: str) -> None:
         if device := self.devices.pop(name, None):
             device.retire()
-            self._memory.forget("devices", name)
+            self._store.forget("devices", name)
 
     def remember(self, name: str) -> None:
         if name in self.devices:
-            self._memory.keep("devices", name, self.devices[name].to_keep)
+            self._store.keep("devices", name, self.devices[name].to_keep)
 
     def check(self) -> None:
         now_s = self._clock.monotonic_s()

@@ -18,7 +18,7 @@ class Notice(NamedTuple):
     severity: str = "routine"
 
 
-class Voice:
+class Notifier:
     """Alerts and alarms go to standard output and to phones; other news to standard error."""
 
     def __init__(self, language: Language, phones: Sequence[Callable[[Notice], None]]) -> None:
@@ -26,15 +26,15 @@ class Voice:
         self._phones = phones
 
     def announce(self, notice: Notice, lines: str | None = None) -> None:
-        self.ring(notice)
+        self.send(notice)
         self.show(notice, lines)
 
-    def ring(self, notice: Notice) -> None:
+    def send(self, notice: Notice) -> None:
         for phone in self._phones:
             phone(notice._replace(body=printable(notice.body)))
 
     def show(self, notice: Notice, lines: str | None = None) -> None:
         print(lines or printable(f"[{notice.title}] {notice.body}"), flush=True)
 
-    def remark(self, phrase: Message, **values: object) -> None:
-        print(printable(phrase.say(self.language, **values)), file=sys.stderr, flush=True)
+    def log(self, message: Message, **values: object) -> None:
+        print(printable(message.say(self.language, **values)), file=sys.stderr, flush=True)

@@ -10,9 +10,9 @@ from pibayes.alerts.lines import SEVERITIES
 from pibayes.base.messages import Message
 from pibayes.service.clock import Clock
 from pibayes.watch.liveness import Liveness
-from pibayes.watch.memory import Memory
-from pibayes.watch.messages import HeardAlert, HeardClosing, Listing
-from pibayes.watch.notice import NOTICE, Notice, Voice
+from pibayes.watch.notice import NOTICE, Notice, Notifier
+from pibayes.watch.payloads import HeardAlert, HeardClosing, Listing
+from pibayes.watch.store import WatchStore
 
 MAX_OPEN = 5_000
 MAX_PAST = 5_000
@@ -56,19 +56,19 @@ class OpenAlert:
 class OpenAlerts:
     def __init__(
         self,
-        voice: Voice,
+        notifier: Notifier,
         clock: Clock,
-        memory: Memory,
+        store: WatchStore,
         liveness: Liveness,
         repeat_s: float,
     ) -> None:
-        self._voice = voice
+        self._notifier = notifier
         self._clock = clock
-        self._memory = memory
+        self._store = store
         self._liveness = liveness
         self._repeat_s = repeat_s
-        self._open = {key: OpenAlert(*kept) for key, kept in memory.recall("open").items()}
-        self._past: dict[str, list[str] | None] = memory.recall("past")
+        self._open = {key: OpenAlert(*kept) for key, kept in store.read("open").items()}
+        self._past: dict[str, list[str] | None] = store.read("past")
         """None once all is told, or a closing that has come before its alert."""
         first_s = clock.monotonic_s() + min(repeat_s, REMIND_AFTER_START_S)
         self._remind_s = dict.fromkeys(self._open, first_s)
@@ -81,7 +81,7 @@ class OpenAlerts:
         return [a for a in self._open.values() if a.severity == "urgent" or not a.is_lost]
 
     def describe(self, alert: OpenAlert, heading: Message | None = None) -> Notice:
-        language, lost = self._voice.language, LOST.say(self._voice.language)
+        language, lost = self._notifier.language, LOST.say(self._notifier.language)
         body = ABOUT.say(
             language, outcome=lost if alert.is_lost else "", message=alert.message, id=alert.id
         )
@@ -100,9 +100,9 @@ class OpenAlerts:
         self._keep(alert)
         self._remind_s.setdefault(alert.id, self._clock.monotonic_s() + self._repeat_s)
         if known is None:
-            self._voice.announce(self.describe(alert)._replace(body=alert.message), heard.lines)
+            self._notifier.announce(self.describe(alert)._replace(body=alert.message), heard.lines)
         if closing := self._past.pop(alert.id, None):
-            self._memory.forget("past", alert.id)
+            self._store.forget("past", alert.id)
             self.closed(HeardClosing(*closing))
         if len(self._open) > MAX_OPEN:
             self._drop(min(self._open.values(), key=lambda each: each.severity == "urgent").id)
@@ -165,7 +165,7 @@ class OpenAlerts:
                 self._tell(alert, NOTICE, UNLISTED)
         elif is_newly_lost or now_s >= self._remind_s[alert.id]:
             self._remind_s[alert.id] = now_s + self._repeat_s
-            tell = self._voice.announce if is_newly_lost else self._voice.ring
+            tell = self._notifier.announce if is_newly_lost else self._notifier.send
             tell(self.describe(alert, STILL_OPEN))
 
     def _open_on(self, device: str) -> list[OpenAlert]:
@@ -173,20 +173,20 @@ class OpenAlerts:
 
     def _keep(self, alert: OpenAlert) -> None:
         self._open[alert.id] = alert
-        self._memory.keep("open", alert.id, astuple(alert))
+        self._store.keep("open", alert.id, astuple(alert))
 
     def _drop(self, alert_id: str) -> None:
-        for shelf in (self._open, self._remind_s, self._missing_s):
-            shelf.pop(alert_id, None)
-        self._memory.forget("open", alert_id)
+        for by_id in (self._open, self._remind_s, self._missing_s):
+            by_id.pop(alert_id, None)
+        self._store.forget("open", alert_id)
 
     def _put_away(self, alert_id: str, early_closing: list[str] | None = None) -> None:
         self._drop(alert_id)
         self._past[alert_id] = early_closing
-        self._memory.keep("past", alert_id, early_closing)
+        self._store.keep("past", alert_id, early_closing)
         if len(self._past) > MAX_PAST:
             del self._past[oldest := next(iter(self._past))]
-            self._memory.forget("past", oldest)
+            self._store.forget("past", oldest)
 
     def _tell(
         self,
@@ -197,12 +197,12 @@ class OpenAlerts:
         by: str = "",
     ) -> None:
         # It repeats the message, because it replaces the alert on a phone not yet reached.
-        language = self._voice.language
+        language = self._notifier.language
         body = ABOUT.say(
-            language, outcome=outcome.say(language, by=by), message=alert.message, id=alert.id
+            language, outcome=outcome.filled(by=by), message=alert.message, id=alert.id
         )
         title = self._title(heading, alert)
-        self._voice.announce(Notice(f"alert/{alert.id}", title, body, severity))
+        self._notifier.announce(Notice(f"alert/{alert.id}", title, body, severity))
 
     def _title(self, heading: Message, alert: OpenAlert) -> str:
-        return f"{heading.say(self._voice.language)}: {alert.device}"
+        return f"{heading.say(self._notifier.language)}: {alert.device}"

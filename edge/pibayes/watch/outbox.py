@@ -8,9 +8,9 @@ from functools import partial
 from pibayes.alerts.lines import SEVERITIES
 from pibayes.base.messages import Message
 from pibayes.service.loop import Loop
-from pibayes.watch.memory import Memory
-from pibayes.watch.notice import Notice, Voice
+from pibayes.watch.notice import Notice, Notifier
 from pibayes.watch.phones import Destination
+from pibayes.watch.store import WatchStore
 
 MAX_WAITING = 1_000
 FIRST_RETRY_S = 2.0
@@ -43,17 +43,19 @@ class Outbox:
     Only the delivery itself runs on another thread.
     """
 
-    def __init__(self, destination: Destination, voice: Voice, loop: Loop, memory: Memory) -> None:
+    def __init__(
+        self, destination: Destination, notifier: Notifier, loop: Loop, store: WatchStore
+    ) -> None:
         self.destination = destination
         self.failure: Message | None = None
         self.changed_s: float | None = None
         """Since when deliveries have failed, or worked. None before the first."""
-        self._voice = voice
+        self._notifier = notifier
         self._loop = loop
-        self._memory = memory
-        self._shelf = f"unsent/{destination.key}"
+        self._store = store
+        self._group = f"unsent/{destination.key}"
         self._waiting = {
-            subject: _Waiting(Notice(*kept)) for subject, kept in memory.recall(self._shelf).items()
+            subject: _Waiting(Notice(*kept)) for subject, kept in store.read(self._group).items()
         }
         self._is_sending = self._is_overflowing = False
         self._rested_s = float("-inf")
@@ -65,12 +67,12 @@ class Outbox:
 
     def put(self, notice: Notice) -> None:
         self._waiting[notice.subject] = _Waiting(notice)
-        self._memory.keep(self._shelf, notice.subject, notice)
+        self._store.keep(self._group, notice.subject, notice)
         if len(self._waiting) > MAX_WAITING:
             self._remove(max(self._waiting.values(), key=lambda item: item.rank[0]))
             if not self._is_overflowing:
                 self._is_overflowing = True
-                self._voice.remark(OVERFLOWING, name=self.destination.name)
+                self._notifier.log(OVERFLOWING, name=self.destination.name)
 
     def send_next(self) -> None:
         if self._is_sending:
@@ -90,16 +92,16 @@ class Outbox:
     def _deliver(self, batch: Sequence[_Waiting]) -> None:
         notice = batch[0].notice
         if len(batch) > 1:
-            title = AND_MORE.say(self._voice.language, title=notice.title, count=len(batch) - 1)
+            title = AND_MORE.say(self._notifier.language, title=notice.title, count=len(batch) - 1)
             notice = notice._replace(title=title, body="\n".join(_line(w.notice) for w in batch))
         self._loop.post_at_once(partial(self._delivered, batch, self.destination.deliver(notice)))
 
     def _delivered(self, batch: Sequence[_Waiting], failure: Message | None) -> None:
         now_s, name = self._loop.clock.monotonic_s(), self.destination.name
         if failure and failure != self.failure:
-            self._voice.remark(FAILING, name=name, cure=failure.say(self._voice.language))
+            self._notifier.log(FAILING, name=name, cure=failure)
         elif self.failure and not failure:
-            self._voice.remark(SENDING, name=name)
+            self._notifier.log(SENDING, name=name)
             for item in self._waiting.values():
                 item.due_s = now_s
         if self.changed_s is None or bool(failure) != bool(self.failure):
@@ -111,29 +113,29 @@ class Outbox:
             elif self._waiting.get(item.notice.subject) is item:
                 self._remove(item)
         self._is_overflowing &= bool(self._waiting)
-        self._memory.save()
+        self._store.save()
         self.send_next()
 
     def _remove(self, item: _Waiting) -> None:
         del self._waiting[item.notice.subject]
-        self._memory.forget(self._shelf, item.notice.subject)
+        self._store.forget(self._group, item.notice.subject)
 
 
 def open_outboxes(
-    destinations: Sequence[Destination], voice: Voice, loop: Loop, memory: Memory
+    destinations: Sequence[Destination], notifier: Notifier, loop: Loop, store: WatchStore
 ) -> list[Outbox]:
     """Notices left for a URL that has gone pass to any new one: it was probably corrected."""
-    outboxes = [Outbox(destination, voice, loop, memory) for destination in destinations]
-    keys, known = {each.key for each in destinations}, memory.recall("destinations")
-    if heirs := [outbox for outbox in outboxes if outbox.destination.key not in known]:
+    outboxes = [Outbox(destination, notifier, loop, store) for destination in destinations]
+    keys, known = {each.key for each in destinations}, store.read("destinations")
+    if new_outboxes := [outbox for outbox in outboxes if outbox.destination.key not in known]:
         for gone in known.keys() - keys:
-            memory.forget("destinations", gone)
-            for subject, kept in memory.recall(f"unsent/{gone}").items():
-                memory.forget(f"unsent/{gone}", subject)
-                for outbox in heirs:
+            store.forget("destinations", gone)
+            for subject, kept in store.read(f"unsent/{gone}").items():
+                store.forget(f"unsent/{gone}", subject)
+                for outbox in new_outboxes:
                     outbox.put(Notice(*kept))
     for key in keys:
-        memory.keep("destinations", key, True)
+        store.keep("destinations", key, True)
     return outboxes
 
 

@@ -8,16 +8,16 @@ from pibayes.base.incoming import Request, read_request, text_field
 from pibayes.base.messages import Message
 from pibayes.service.config import NAME
 from pibayes.service.loop import Loop
-from pibayes.watch import messages
+from pibayes.watch import payloads
 from pibayes.watch.alarms import Alarms
 from pibayes.watch.config import WatchConfig
 from pibayes.watch.device import Device
 from pibayes.watch.liveness import Liveness
-from pibayes.watch.memory import Memory
-from pibayes.watch.notice import NOTICE, Notice, Voice
+from pibayes.watch.notice import NOTICE, Notice, Notifier
 from pibayes.watch.open_alerts import OpenAlerts
 from pibayes.watch.outbox import FAILING, SENDING, open_outboxes
 from pibayes.watch.phones import Destination
+from pibayes.watch.store import WatchStore
 
 TOPIC_NAMES = ("alert", "closed", "open", "status", "health", "ack")
 REPORT_DROPPED_EVERY_S = 60.0
@@ -26,11 +26,11 @@ MAX_UNSENT_S = 60.0
 DROPPED = Message(
     "Dropped unreadable or oversized messages: {count} so far, the latest on {topic}."
 )
-FORGETFUL = Message(
+UNWRITABLE = Message(
     "The watcher cannot write to {folder} ({cause}), so a restart would forget dead devices and "
     'unsent notices. Check the disk, or set "state_dir".'
 )
-REMEMBERING = Message("The watcher can write to {folder} again.")
+WRITABLE = Message("The watcher can write to {folder} again.")
 DAMAGED = Message(
     "The watcher's memory was damaged, and is kept as {kept}. It may have forgotten a dead device "
     "or an open alert. Check each device."
@@ -43,29 +43,35 @@ class Watcher:
     """Whatever a message or a tick changes is on disk before any phone hears of it."""
 
     def __init__(
-        self, config: WatchConfig, loop: Loop, memory: Memory, destinations: Sequence[Destination]
+        self,
+        config: WatchConfig,
+        loop: Loop,
+        store: WatchStore,
+        destinations: Sequence[Destination],
     ) -> None:
-        self.outboxes = open_outboxes(destinations, Voice(config.language, []), loop, memory)
-        self.voice = voice = Voice(config.language, [outbox.put for outbox in self.outboxes])
-        self._alarms = Alarms(voice, loop.clock, memory)
-        self.liveness = Liveness(config, voice, loop.clock, memory, self._alarms)
-        self.alerts = OpenAlerts(voice, loop.clock, memory, self.liveness, config.repeat_s)
+        self.outboxes = open_outboxes(destinations, Notifier(config.language, []), loop, store)
+        self.notifier = notifier = Notifier(
+            config.language, [outbox.put for outbox in self.outboxes]
+        )
+        self._alarms = Alarms(notifier, loop.clock, store)
+        self.liveness = Liveness(config, notifier, loop.clock, store, self._alarms)
+        self.alerts = OpenAlerts(notifier, loop.clock, store, self.liveness, config.repeat_s)
         self.dropped = 0
         self._clock = loop.clock
-        self._memory = memory
+        self._store = store
         self._only_device = config.device
-        self._retired = set(memory.recall("retired"))
+        self._retired = set(store.read("retired"))
         self._unreported_topic: str | None = None
-        self._next_report_s = self._forgetful_s = loop.clock.monotonic_s()
-        if memory.is_taken:
-            voice.remark(TAKEN, folder=memory.folder)
+        self._next_report_s = self._unwritable_s = loop.clock.monotonic_s()
+        if store.is_taken:
+            notifier.log(TAKEN, folder=store.folder)
         for alert in self.alerts.waiting():
-            voice.show(self.alerts.describe(alert))
+            notifier.show(self.alerts.describe(alert))
 
     def receive(self, topic: str, payload: bytes, is_retained: bool = False) -> None:
         try:
             _, device, name = topic.split("/")
-            if len(payload) > messages.MAX_PAYLOAD_BYTES or not NAME.fullmatch(device):
+            if len(payload) > payloads.MAX_PAYLOAD_BYTES or not NAME.fullmatch(device):
                 raise ValueError("too large, or from no device")
             self._dispatch(device, name, payload, is_retained)
             self.liveness.remember(device)
@@ -81,9 +87,9 @@ class Watcher:
         self.alerts.check()
         self._check_phones(now_s)
         self._save_and_send()
-        self._check_memory(now_s)
+        self._check_store(now_s)
         if self._unreported_topic and now_s >= self._next_report_s:
-            self.voice.remark(DROPPED, count=self.dropped, topic=self._unreported_topic)
+            self.notifier.log(DROPPED, count=self.dropped, topic=self._unreported_topic)
             self._unreported_topic = None
             self._next_report_s = now_s + REPORT_DROPPED_EVERY_S
 
@@ -125,7 +131,7 @@ class Watcher:
         return {"was_known": True}
 
     def _dispatch(self, name: str, topic_name: str, payload: bytes, is_retained: bool) -> None:
-        language = self.voice.language
+        language = self.notifier.language
         if is_retained and (name in self._retired or topic_name == "ack"):
             return
         if not payload and topic_name in ("open", "status", "health"):
@@ -135,18 +141,18 @@ class Watcher:
             request = read_request(payload)
             self.alerts.answered(text_field(request, "id"), text_field(request, "by", ""))
         elif topic_name == "closed":
-            self.alerts.closed(messages.read_closing(payload))
+            self.alerts.closed(payloads.read_closing(payload))
         elif topic_name == "alert":
-            alert = messages.read_alert(payload, language)
+            alert = payloads.read_alert(payload, language)
             self._find(name)
             self.alerts.raised(name, alert)
         elif topic_name == "open":
-            listing, device = messages.read_listing(payload, language), self._find(name)
+            listing, device = payloads.read_listing(payload, language), self._find(name)
             if not is_retained:
                 device.hear_run(listing.run)
             self.alerts.listed(name, listing, is_retained)
         elif topic_name == "health":
-            health, device = messages.read_health(payload), self._find(name)
+            health, device = payloads.read_health(payload), self._find(name)
             if not is_retained:  # The broker keeps a dead device's last words.
                 device.hear_health(health)
         elif topic_name == "status" and payload in (b"online", b"offline"):
@@ -157,12 +163,12 @@ class Watcher:
     def _find(self, name: str) -> Device:
         """A retired name that speaks again is back in use."""
         self._retired.discard(name)
-        self._memory.forget("retired", name)
+        self._store.forget("retired", name)
         return self.liveness.device(name)
 
     def _retire(self, name: str) -> None:
         self._retired.add(name)
-        self._memory.keep("retired", name, True)
+        self._store.keep("retired", name, True)
         self.liveness.retire(name)
         self._notify(f"device/{name}", RETIRED, device=name)
         self.alerts.retire(name)
@@ -176,29 +182,28 @@ class Watcher:
             if outbox.failure is None:
                 self._alarms.end(subject, now_s - outbox.changed_s, SENDING, name=name)
             elif now_s - outbox.changed_s >= MAX_UNSENT_S:
-                cure = outbox.failure.say(self.voice.language)
-                self._alarms.sound(subject, FAILING, "high", name=name, cure=cure)
+                self._alarms.sound(subject, FAILING, "high", name=name, cure=outbox.failure)
 
-    def _check_memory(self, now_s: float) -> None:
-        memory = self._memory
-        if memory.damaged_file:
-            self._notify("damaged memory", DAMAGED, "high", kept=memory.damaged_file)
-            memory.damaged_file = None
-        if not memory.failure:
-            self._alarms.end("memory", now_s - self._forgetful_s, REMEMBERING, folder=memory.folder)
-        elif not memory.is_taken:
-            self._forgetful_s = now_s
-            values = {"folder": memory.folder, "cause": memory.failure}
-            self._alarms.sound("memory", FORGETFUL, "high", **values)
+    def _check_store(self, now_s: float) -> None:
+        store = self._store
+        if store.damaged_file:
+            self._notify("damaged memory", DAMAGED, "high", kept=store.damaged_file)
+            store.damaged_file = None
+        if not store.failure:
+            self._alarms.end("memory", now_s - self._unwritable_s, WRITABLE, folder=store.folder)
+        elif not store.is_taken:
+            self._unwritable_s = now_s
+            values = {"folder": store.folder, "cause": store.failure}
+            self._alarms.sound("memory", UNWRITABLE, "high", **values)
 
     def _notify(
-        self, subject: str, phrase: Message, severity: str = "routine", /, **values: object
+        self, subject: str, message: Message, severity: str = "routine", /, **values: object
     ) -> None:
-        language = self.voice.language
-        body = phrase.say(language, **values)
-        self.voice.announce(Notice(subject, NOTICE.say(language), body, severity))
+        language = self.notifier.language
+        body = message.say(language, **values)
+        self.notifier.announce(Notice(subject, NOTICE.say(language), body, severity))
 
     def _save_and_send(self) -> None:
-        self._memory.save()
+        self._store.save()
         for outbox in self.outboxes:
             outbox.send_next()

@@ -20,8 +20,8 @@ _SET_UP = """
 """
 
 
-class Memory:
-    """JSON values by shelf and name. Changes reach the disk together, at `save`."""
+class WatchStore:
+    """JSON values by group and name. Changes reach the disk together, at `save`."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -39,21 +39,21 @@ class Memory:
         except (sqlite3.Error, OSError, ValueError) as error:
             self._fail(error)
 
-    def recall(self, shelf: str) -> dict[str, Any]:
+    def read(self, group: str) -> dict[str, Any]:
         """The least recently kept come first."""
         return {
-            key.removeprefix(f"{shelf}/"): json.loads(entry)
+            key.removeprefix(f"{group}/"): json.loads(entry)
             for key, entry in self._entries.items()
-            if key.startswith(f"{shelf}/")
+            if key.startswith(f"{group}/")
         }
 
-    def keep(self, shelf: str, name: str, value: object) -> None:
-        key, entry = f"{shelf}/{name}", json.dumps(value).encode()
+    def keep(self, group: str, name: str, value: object) -> None:
+        key, entry = f"{group}/{name}", json.dumps(value).encode()
         if self._entries.get(key) != entry:
             self._entries[key], self._unsaved[key] = entry, None
 
-    def forget(self, shelf: str, name: str) -> None:
-        if self._entries.pop(key := f"{shelf}/{name}", None):
+    def forget(self, group: str, name: str) -> None:
+        if self._entries.pop(key := f"{group}/{name}", None):
             self._unsaved[key] = None
 
     def save(self) -> None:
