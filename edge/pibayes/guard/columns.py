@@ -176,8 +176,8 @@ class ColumnWatch:
             del self.faults[cause]
             return
         shown = f"{now:g}" if isinstance(now, float) else str(now)[:_MAX_SHOWN]
-        phrase = _WORDS.get(cause, LEVEL if isinstance(now, float) else UNSEEN)
-        self.faults[cause] = phrase.filled(name=self.name, before=self._before(), now=shown)
+        message = _WORDS.get(cause, LEVEL if isinstance(now, float) else UNSEEN)
+        self.faults[cause] = message.filled(name=self.name, before=self._before(), now=shown)
 
     def _before(self) -> Message | str:
         expected = self._expected

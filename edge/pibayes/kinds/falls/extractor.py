@@ -19,8 +19,14 @@ from pibayes.guard.motion import MotionGuard
 from pibayes.guard.splices import SpliceFilter
 from pibayes.kinds.falls import gaps as fall_gaps
 from pibayes.kinds.falls.features import AFTER_S, BEFORE_S, FEATURES, describe_impacts
-from pibayes.kinds.falls.filled_gaps import MAX_FILLED_S, find_filled_gaps
-from pibayes.kinds.falls.gaps import MIN_GAP_S, SIDE_S, PossibleFall, Upright
+from pibayes.kinds.falls.gaps import (
+    MAX_FILLED_S,
+    MIN_GAP_S,
+    SIDE_S,
+    PossibleFall,
+    Upright,
+    find_filled_gaps,
+)
 
 IMPACT_G = 1.3
 

@@ -12,6 +12,10 @@ from pibayes.base.messages import Message
 from pibayes.base.motion import TIME_SLACK_S, Floats, angle_deg, direction, dot, magnitude
 from pibayes.kinds.falls.features import FREE_FALL_G
 
+MIN_FILLED_S, MAX_FILLED_S = 0.3 + TIME_SLACK_S, 4.0 + TIME_SLACK_S
+JUMP_G = 0.5
+"""No body goes from perfect rest to this much change in one reading."""
+
 MIN_GAP_S = 0.1 + TIME_SLACK_S
 MIN_SAMPLES = 5
 """Fewer show no posture: a sensor may start with zeros, and a garbled time strands a sample."""
@@ -221,3 +225,20 @@ def _feels_gravity(signal: Floats) -> bool:
 
 def _spread(signal: Floats) -> float:
     return float(np.median(magnitude(signal[1:] - np.median(signal[1:], axis=1, keepdims=True))))
+
+
+def find_filled_gaps(signal: Floats) -> dict[int, int]:
+    """Gaps that a receiver fills with its last reading, while its clock runs on.
+
+    For the first real sample after each, the place of its first repeat.
+    """
+    t, axes = signal[0], signal[1:]
+    changes = np.flatnonzero((axes[:, 1:] != axes[:, :-1]).any(axis=0)) + 1
+    runs = np.flatnonzero(np.diff(changes) > MIN_SAMPLES)
+    if not runs.size:
+        return {}
+    starts, ends = changes[runs], changes[runs + 1]
+    filled_s = t[ends] - t[starts]
+    has_jumped = magnitude(axes[:, ends] - axes[:, starts]) > JUMP_G
+    is_gap = has_jumped & (filled_s > MIN_FILLED_S) & (filled_s < MAX_FILLED_S)
+    return dict(zip(ends[is_gap].tolist(), (starts[is_gap] + 1).tolist(), strict=True))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pibayes.base.errors import PibayesError
 from pibayes.base.kind import Kind, Row, Site
 from pibayes.base.messages import Message
 from pibayes.base.motion import COLUMNS
@@ -82,7 +83,9 @@ class WalkExtractor(BoutExtractor):
     def __init__(self, settings: Mapping[str, Any]) -> None:
         super().__init__()
         if unknown := sorted(settings.keys() - {"course_m"}):
-            raise ValueError(f'a walks model has no setting "{unknown[0]}", only "course_m"')
+            raise PibayesError(
+                'a walks model has no setting "{key}", only "course_m"', key=unknown[0]
+            )
         course_m = settings.get("course_m")
         self.course_m = None if course_m is None else _checked_course_m(course_m)
 
@@ -160,7 +163,9 @@ def _mishap(bout: Bout, steps: Steps, walk: Walk, turn: Turn) -> Message | None:
 def stopwatch_features(walk_s: float, course_m: float) -> dict[str, Any]:
     """The features of a hand-timed walk out and back, whose turn is allowed for as a distance."""
     if not 0 < walk_s < float("inf"):
-        raise ValueError(f"a walk's time must be a number of seconds above 0, not {walk_s}")
+        raise PibayesError(
+            "a walk's time must be a number of seconds above 0, not {walk_s}", walk_s=walk_s
+        )
     speed_m_s = (2 * _checked_course_m(course_m) + _TURN_AS_M) / walk_s
     return dict.fromkeys(FEATURES) | {"walk_s": walk_s, "speed_m_s": round(speed_m_s, 3)}
 
@@ -168,9 +173,12 @@ def stopwatch_features(walk_s: float, course_m: float) -> dict[str, Any]:
 def _checked_course_m(course_m: object) -> float:
     least_m, most_m = COURSE_RANGE_M
     if not isinstance(course_m, int | float) or not least_m <= course_m <= most_m:
-        raise ValueError(
-            f"course_m is the course's length one way, from {least_m:g} to {most_m:g} metres,"
-            f" not {course_m!r}"
+        raise PibayesError(
+            "course_m is the course's length one way, from {least_m:g} to {most_m:g} metres,"
+            " not {course_m!r}",
+            least_m=least_m,
+            most_m=most_m,
+            course_m=course_m,
         )
     return float(course_m)
 

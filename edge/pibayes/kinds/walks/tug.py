@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from pibayes.base import motion
+from pibayes.base.errors import PibayesError
 from pibayes.base.kind import Row
 from pibayes.base.messages import Message
 from pibayes.base.motion import Floats
@@ -43,7 +44,7 @@ class TugTimer(BoutExtractor):
     def __init__(self, settings: Mapping[str, Any]) -> None:
         super().__init__()
         if settings:
-            raise ValueError("the Timed Up and Go has no settings")
+            raise PibayesError("the Timed Up and Go has no settings")
 
     def adopt(self, other: "TugTimer") -> None:
         """There are no settings to take."""
