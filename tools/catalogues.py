@@ -63,8 +63,15 @@ def python_uses(source: str, name: str) -> Iterator[Use]:
         if isinstance(words, ast.Constant):
             context = ast.literal_eval(keywords["context"]) if "context" in keywords else ""
             yield Use(context, str(words.value), place)
-        elif isinstance(words, ast.JoinedStr | ast.BinOp | ast.IfExp):
+        elif _is_pasted(words):
             yield Use("", None, place)
+
+
+def _is_pasted(words: ast.expr | None) -> bool:
+    if isinstance(words, ast.Call):
+        name = getattr(words.func, "attr", None) or getattr(words.func, "id", None)
+        return name in ("str", "format", "join", "say")
+    return isinstance(words, ast.JoinedStr | ast.BinOp | ast.IfExp)
 
 
 def in_step(path: Path) -> polib.POFile:

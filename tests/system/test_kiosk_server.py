@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from pibayes.commands.demo.signal import simulate_fall
-from pibayes.page import service_client as link
+from pibayes.page import service_client
 from pibayes.page.sessions import RefusalError
 from support.kiosk import PIN, free_port, running_kiosk
 from support.service import FALL_SENSOR, pibayes, stored_alerts
@@ -191,10 +191,10 @@ def test_a_missing_extra_is_a_health_problem_that_names_its_cure(tmp_path, monke
 
 
 def test_visitors_requests_are_limited_and_staff_are_still_served(page, monkeypatch):
-    monkeypatch.setattr(link, "VISITOR_WINDOW_S", 3600)
-    line = link.Link(page.state_dir)
-    for _ in range(link.MAX_VISITOR_REQUESTS):
-        line.change_for_visitor("visit_clear", {})
+    monkeypatch.setattr(service_client, "VISITOR_WINDOW_S", 3600)
+    client = service_client.ServiceClient(page.state_dir)
+    for _ in range(service_client.MAX_VISITOR_REQUESTS):
+        client.change_for_visitor("visit_clear", {})
     with pytest.raises(RefusalError, match="too many"):
-        line.change_for_visitor("visit_clear", {})
-    assert "alerts" in line.poll("page_overview")
+        client.change_for_visitor("visit_clear", {})
+    assert "alerts" in client.poll("page_overview")

@@ -39,6 +39,11 @@ def test_installed_wheel_replays_a_fall(home):
     assert alert["t"] == pytest.approx(signal.impacts_s[0], abs=0.1)
 
 
+def test_installed_wheel_holds_the_compiled_catalogue(home):
+    words = ("predict", "fall", "missing.jsonl", "--language", "zh")
+    assert "无法打开" in run(home / "venv/bin/pibayes", *words, cwd=home, status=2).stderr
+
+
 def test_wheel_needs_only_the_four_edge_packages(home):
     (metadata,) = home.glob("venv/lib/*/site-packages/pibayes-*.dist-info")
     needs = {line.split(">")[0] for line in Distribution.at(metadata).requires if ";" not in line}

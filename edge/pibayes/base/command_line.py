@@ -22,7 +22,7 @@ from pibayes.base.toml_table import MAX_FILE_BYTES
 _ERROR_END_CHARACTERS = 2000
 """Of an error that quotes a huge value, only the start and the end are shown."""
 _LANGUAGE_KEY = re.compile(r"""(?im)^[ \t"']*language[^\w\n]+([\w-]+)""")
-_NOT_INSTALLED = Message(
+NOT_INSTALLED = Message(
     '{name} is not installed. In the pibayes folder, run: pip install ".[{extra}]"'
 )
 # What argparse itself says to a user, listed so that the catalogues hold it.
@@ -74,7 +74,7 @@ def dispatch(program: str, commands: Mapping[str, Command], argv: Sequence[str] 
     except ModuleNotFoundError as error:
         if chosen.extra is None:
             raise
-        problem = _NOT_INSTALLED.say(language, name=error.name, extra=chosen.extra)
+        problem = NOT_INSTALLED.say(language, name=error.name, extra=chosen.extra)
     except PibayesError as error:
         problem = error.message.say(language)
     except KeyboardInterrupt:

@@ -14,11 +14,12 @@ from typing import Any
 
 import numpy as np
 
+from pibayes.base.command_line import NOT_INSTALLED
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Language, Message
 from pibayes.commands.demo.gait import BRISK, FRAIL, simulate_tug, simulate_walk
+from pibayes.commands.demo.service import DemoService
 from pibayes.commands.demo.signal import Signal, falling, lying, simulate, standing, to_csv, walking
-from pibayes.commands.demo.stage import Stage
 from pibayes.kinds.walks.extractor import STANDARD_COURSE_M
 from pibayes.page.pin import set_pin
 from pibayes.service.config.kiosk import KioskConfig
@@ -47,8 +48,8 @@ _VISITORS = ((Message("brisk"), BRISK, 9.0), (Message("frail"), FRAIL, 19.0))
 class Wearer:
     """Stands still unless given something to do. Brisk and frail visitors take turns."""
 
-    def __init__(self, stage: Stage) -> None:
-        self._stage = stage
+    def __init__(self, service: DemoService) -> None:
+        self._service = service
         self._seeds = itertools.count()
         self._visitors = itertools.cycle(_VISITORS)
         self._visitor = _VISITORS[0]
@@ -77,10 +78,10 @@ class Wearer:
         else:
             self._stand()
             return
-        self._stage.say(DOES[test], who=who.say(self._stage.language))
+        self._service.say(DOES[test], who=who)
 
     def fall(self) -> None:
-        self._stage.say(FALLS)
+        self._service.say(FALLS)
         self._plan(simulate([walking(2), falling(), lying(6)], seed=next(self._seeds)))
         self._is_down = True
 
@@ -91,7 +92,7 @@ class Wearer:
         t = (self._rows_sent + np.arange(len(now_g))) / _RATE_HZ
         self._rows_sent += len(now_g)
         ax, ay, az = now_g.T
-        self._stage.send(to_csv({"t": t, "ax": ax, "ay": ay, "az": az}, header=False))
+        self._service.send(to_csv({"t": t, "ax": ax, "ay": ay, "az": az}, header=False))
 
     def _stand(self) -> None:
         self._plan(simulate([standing(4.2)], seed=next(self._seeds)))
@@ -111,9 +112,7 @@ def play(
         try:
             importlib.import_module(name)
         except ModuleNotFoundError as error:
-            raise PibayesError(
-                f'{name} is not installed. In the pibayes folder, run: pip install ".[demo,kiosk]"'
-            ) from error
+            raise PibayesError(NOT_INSTALLED, name=name, extra="demo,kiosk") from error
     print(SIMULATED.say(language), flush=True)
     sensor = {
         "name": "waist",
@@ -123,25 +122,27 @@ def play(
         "course_m": STANDARD_COURSE_M,
     }
     page, pin = _free_address(), f"{secrets.randbelow(10**6):06}"
-    with suppress(KeyboardInterrupt), Stage(sensor, language, page) as stage:
-        set_pin(stage.state_dir, pin)
-        stage.say(INVITATION, url=f"http://{page.address}", pin=pin, minutes=minutes)
-        _act(stage, speed, 60 * minutes, fall_after)
+    with suppress(KeyboardInterrupt), DemoService(sensor, language, page) as service:
+        set_pin(service.state_dir, pin)
+        service.say(INVITATION, url=f"http://{page.address}", pin=pin, minutes=minutes)
+        _simulate_visitors(service, speed, 60 * minutes, fall_after)
     print(ENDED.say(language))
     return 0
 
 
-def _act(stage: Stage, speed: float, duration_s: float, fall_after_s: float) -> None:
-    wearer, began_s = Wearer(stage), time.monotonic()
+def _simulate_visitors(
+    service: DemoService, speed: float, duration_s: float, fall_after_s: float
+) -> None:
+    wearer, began_s = Wearer(service), time.monotonic()
     while (age_s := time.monotonic() - began_s) < duration_s:
         if age_s >= fall_after_s:
             fall_after_s = math.inf
             wearer.fall()
         elif _was_enter_pressed():
             wearer.fall()
-        wearer.follow(stage.ask("visit_state"))
+        wearer.follow(service.ask("visit_state"))
         wearer.tick()
-        stage.listen_until(began_s + wearer.signal_s / speed)
+        service.listen_until(began_s + wearer.signal_s / speed)
 
 
 def _was_enter_pressed() -> bool:

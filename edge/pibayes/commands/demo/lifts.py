@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pibayes.alerts.lines import printable
 from pibayes.base.messages import Language, Message
-from pibayes.commands.demo.stage import Stage
+from pibayes.commands.demo.service import DemoService
 
 _PAUSE_S = 2.0
 
@@ -45,28 +45,28 @@ def play(language: Language, speed: float) -> int:
     print(SIMULATED.say(language), flush=True)
     sensor = {"name": "lifts", "models": ["lift-priority"], "importance": {"C1": 1}}
     now = datetime.now().replace(second=0, microsecond=0)
-    with Stage(sensor, language) as stage:
+    with DemoService(sensor, language) as service:
         for count, fault in enumerate(FAULTS, 1):
             reported = now - timedelta(hours=fault.hours_ago)
             line = f"{fault.unit},{reported.isoformat()},{fault.symptom.say(language)},"
-            _send(stage, line)
-            stage.wait_for_alerts(count)
+            _send(service, line)
+            service.wait_for_alerts(count)
             if fault.repair_h is not None:
-                _send(stage, line + (reported + timedelta(hours=fault.repair_h)).isoformat())
-                stage.say(RESTORED)
-            stage.listen_until(time.monotonic() + _PAUSE_S / speed)
-        stage.finish()
-    queue = stage.latest["queue"]["faults"]
-    stage.say(QUEUE)
+                _send(service, line + (reported + timedelta(hours=fault.repair_h)).isoformat())
+                service.say(RESTORED)
+            service.listen_until(time.monotonic() + _PAUSE_S / speed)
+        service.finish()
+    queue = service.latest["queue"]["faults"]
+    service.say(QUEUE)
     for place, entry in enumerate(queue, 1):
         print(printable(f"  {place}. {entry['unit']}: {entry['symptom']}"))
     if queue[0]["unit"] != FAULTS[-1].unit:
         print(FAILURE.say(language), file=sys.stderr)
         return 1
-    stage.say(CLOSING)
+    service.say(CLOSING)
     return 0
 
 
-def _send(stage: Stage, line: str) -> None:
-    stage.say(SENT, line=line)
-    stage.send(f"{line}\n".encode())
+def _send(service: DemoService, line: str) -> None:
+    service.say(SENT, line=line)
+    service.send(f"{line}\n".encode())

@@ -37,7 +37,7 @@ READY = Message(
 ALERT_ARRIVED = Message("This came back through the broker, on {topic}:")
 
 
-class Stage:
+class DemoService:
     """Runs `pibayes run` with one sensor, whose `[[sensor]]` table lacks only the port.
 
     Alerts are printed as they come back from the broker, and kept in `alerts`.
@@ -56,7 +56,7 @@ class Stage:
         self._is_subscribed = False
         self._is_port_open = False
         self._is_offline = False
-        self._service: subprocess.Popen[bytes] | None = None
+        self._process: subprocess.Popen[bytes] | None = None
 
     def __enter__(self) -> Self:
         with ExitStack() as parts:
@@ -74,8 +74,8 @@ class Stage:
     def __exit__(self, *_: object) -> None:
         self._parts.close()
 
-    def say(self, phrase: Message, **values: object) -> None:
-        print(phrase.say(self.language, **values), flush=True)
+    def say(self, message: Message, **values: object) -> None:
+        print(message.say(self.language, **values), flush=True)
 
     def ask(self, command: str) -> dict[str, Any]:
         return ask(self.state_dir, command)
@@ -96,12 +96,14 @@ class Stage:
 
     def finish(self) -> None:
         """Stop the service. It scores what it holds, and says `offline` after its last alert."""
-        service, self._service = self._service, None
+        service, self._process = self._process, None
         if service is not None:
             service.terminate()
             self._wait_until(lambda: self._is_offline and service.poll() is not None)
             if service.returncode:
-                raise self._failure(f"the service ended with status {service.returncode}")
+                raise self._failure(
+                    Message("the service ended with status {status}", status=service.returncode)
+                )
 
     def _subscribe(self, parts: ExitStack, broker: MqttConfig) -> None:
         def connected(*_: object) -> None:
@@ -146,10 +148,10 @@ class Stage:
     def _start_service(self, parts: ExitStack, config_path: Path) -> None:
         command = [sys.executable, "-m", "pibayes", "run", str(config_path)]
         with self._log_path.open("wb") as log:
-            self._service = subprocess.Popen(
+            self._process = subprocess.Popen(
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
-        parts.callback(_end, self._service)
+        parts.callback(_end, self._process)
         # Opening a port discards what was written before.
         self._wait_until(lambda: self._is_port_open)
         if page := self._page:
@@ -159,12 +161,14 @@ class Stage:
         deadline_s = time.monotonic() + _PATIENCE_S
         while not condition():
             if time.monotonic() > deadline_s:
-                raise self._failure(f"nothing happened for {_PATIENCE_S:.0f} s")
+                raise self._failure(
+                    Message("nothing happened for {seconds:.0f} s", seconds=_PATIENCE_S)
+                )
             self._receive(_POLL_S)
 
     def _receive(self, timeout_s: float) -> None:
-        if self._service is not None and self._service.poll() is not None:
-            raise self._failure("the service stopped")
+        if self._process is not None and self._process.poll() is not None:
+            raise self._failure(Message("the service stopped"))
         try:
             message = self._messages.get(timeout=timeout_s)
         except queue.Empty:
@@ -185,9 +189,13 @@ class Stage:
             heading = ALERT_ARRIVED.say(self.language, topic=topic(DEVICE, "alert"))
             print(f"\n{heading}\n{format_alert(alert, self.language)}\n", flush=True)
 
-    def _failure(self, cause: str) -> PibayesError:
+    def _failure(self, cause: Message) -> PibayesError:
         log = self._log_path.read_text(encoding="utf-8") if self._log_path.exists() else ""
-        return PibayesError(f"the demo cannot go on: {cause}. The service's log:\n{log}".rstrip())
+        return PibayesError(
+            "the demo cannot go on: {cause}. The service's log:\n{log}",
+            cause=cause,
+            log=log.rstrip(),
+        )
 
 
 def _end(service: subprocess.Popen[bytes]) -> None:
