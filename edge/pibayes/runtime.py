@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from paho.mqtt.client import Client
 
@@ -15,7 +15,7 @@ from pibayes.base.kind import Ending, Row
 from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.features.drift_monitor.monitor import DriftMonitor
-from pibayes.features.model_updates.installer import Installer
+from pibayes.features.model_updates.installer import ModelUpdates
 from pibayes.features.review.queue import ReviewQueue
 from pibayes.outlets.gpio import GpioOutlet
 from pibayes.outlets.home_assistant import HomeAssistantOutlet
@@ -33,12 +33,15 @@ from pibayes.service.config import Config, SensorConfig
 from pibayes.service.control import Command, Control
 from pibayes.service.downtime import Downtime
 from pibayes.service.health import Health
-from pibayes.service.loop import Action, Loop
+from pibayes.service.loop import Loop
 from pibayes.service.parts import Feature, Outlet, Part, Services
 from pibayes.service.requests import AlertRequests
 from pibayes.service.store.alerts import AlertStore
 from pibayes.service.store.database import RETRY_INTERVAL_S, Database
 from pibayes.sources.topic_rights import TopicRights
+
+if TYPE_CHECKING:
+    from pibayes.features.walk_test.walk_test import WalkTest
 
 HEALTH_INTERVAL_S = 30.0
 
@@ -62,7 +65,7 @@ class Runtime:
         self._is_built = self._is_stopping = False
         self._errors_seen: set[type[Exception]] = set()
         self._started_s = clock.monotonic_s()
-        self._start_test: Action = lambda: None
+        self._walk_test: WalkTest | None = None
 
         self.loop = loop = Loop(clock, self._report_error)
         self.health = health = Health(config.language, self._tell_health)
@@ -94,14 +97,16 @@ class Runtime:
         self._features += [
             self.sensors,
             TopicRights(services, plans),
-            Installer(config, plans, health, self._on_new_model),
+            ModelUpdates(config, plans, health, self._on_new_model),
+            reviews := ReviewQueue(plans, services),
+            drift := DriftMonitor(plans, services, self.equipment),
         ]
-        self._add(self._reviews_and_walk_test)
-        self._add(partial(self._drift_monitors, plans))
-        self._add(partial(self._page, plans))
+        self._add(partial(self._walk_test_if_any, reviews))
+        self._add(partial(self._page, drift))
         # Outlets hear in this order, so the buzzer never waits for the network.
         if config.gpio:
-            self._outlets.append(GpioOutlet(services, self._start_test))
+            start_test = self._walk_test.press_button if self._walk_test else lambda: None
+            self._outlets.append(GpioOutlet(services, start_test))
         if config.home_assistant:
             self._outlets.append(HomeAssistantOutlet(services))
         self._outlets.append(mqtt)
@@ -256,43 +261,23 @@ class Runtime:
             yield (queue := RepairQueue(lifts, self._services, self._judge))
             self._keepers.update(queue.keepers)
 
-    def _reviews_and_walk_test(self) -> Iterable[Feature]:
-        config, services, sensors = self._config, self._services, self.sensors.all
-        yield (reviews := ReviewQueue(sensors, services))
-        found = [(s, p) for s in sensors for p in s.pipelines if p.model.kind == "walks"]
-        if len(found) > 1:
-            raise PibayesError(
-                "{path}: a device has one walk test. Keep one walk model.", path=config.path
-            )
-        if found:
-            from pibayes.features.walk_test.records import VisitRecords
-            from pibayes.features.walk_test.staff import StaffCommands
+    def _walk_test_if_any(self, reviews: ReviewQueue) -> Iterable[Feature]:
+        sensors = self.sensors.all
+        if any(pipeline.kind.scores_visits for sensor in sensors for pipeline in sensor.pipelines):
             from pibayes.features.walk_test.walk_test import WalkTest
 
-            sensor, pipeline = found[0]
-            judge = partial(self._judge, sensor.config, pipeline)
-            records = VisitRecords(sensor.config, pipeline, judge, services, reviews)
-            yield (test := WalkTest(sensor, pipeline, services, records, reviews))
-            yield StaffCommands(test, records)
-            self._start_test = test.press_button
-        elif "start_button" in config.gpio:
+            self._walk_test = WalkTest(sensors, self._services, self._judge, reviews)
+            yield self._walk_test
+        elif "start_button" in self._config.gpio:
             raise PibayesError(
                 '{path}: "start_button" starts a walk test. Add "fall-risk" to a sensor.',
-                path=config.path,
+                path=self._config.path,
             )
 
-    def _drift_monitors(self, plans: Sequence[SensorPlan]) -> Iterable[Feature]:
-        for plan in plans:
-            for place, pipeline in enumerate(plan.pipelines):
-                yield DriftMonitor(
-                    plan.config, place, pipeline, language=self._config.language, loop=self.loop,
-                    database=self.database, equipment=self.equipment, health=self.health,
-                )  # fmt: skip
-
-    def _page(self, plans: Sequence[SensorPlan]) -> Iterable[Feature]:
+    def _page(self, drift: DriftMonitor) -> Iterable[Feature]:
         if self._config.kiosk is not None:
-            from pibayes.features.page_views import PageViews
+            from pibayes.features.page_views.views import PageViews
             from pibayes.service.page_process import PageProcess
 
-            yield PageViews(plans, self._services, self.commands)
+            yield PageViews(self._services, self.commands, drift.listing, self._walk_test)
             yield PageProcess(self._config, self._config.kiosk, self.loop, self.health)

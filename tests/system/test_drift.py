@@ -12,6 +12,7 @@ from pibayes.sensors.installed_models import InstalledModels
 from pibayes_trainer.cli import main as trainer
 from support.clock import FakeClock
 from support.in_process import SteppedService
+from support.kiosk import free_port
 from support.models import binned, document, save
 from support.service import write_config
 
@@ -49,11 +50,16 @@ class Site(SteppedService):
 
 @pytest.fixture
 def start(tmp_path, broker, sensor, cleanup):
-    def start(drift=DRIFT, clock=None, **keys):
+    def start(drift=DRIFT, clock=None, has_page=False, **keys):
         save(MODEL | ({"drift": drift} if drift else {}), tmp_path / "m.json")
         keys = keys or {"models": ["m.json"], "format": "csv", "columns": ["load"]}
         table = {"name": "door", "port": str(sensor.path)} | keys
-        site = Site(write_config(tmp_path, {"port": broker.port}, [table]), clock)
+        language = "zh" if has_page else "en"
+        config = write_config(tmp_path, {"port": broker.port}, [table], language=language)
+        if has_page:
+            with config.open("a", encoding="utf-8") as file:
+                file.write(f"[kiosk]\nport = {free_port()}\n")
+        site = Site(config, clock)
         cleanup.callback(site.stop)
         return site
 
@@ -80,6 +86,28 @@ def test_thin_days_are_pooled_across_restarts_and_a_clock_that_goes_back(start):
     clock = FakeClock()
     clock.wall -= timedelta(days=4000)
     assert start(clock=clock).day(HIGH[:20])
+
+
+def test_staff_read_the_drift_of_the_model_in_use(start):
+    def is_shown(state, words):
+        (shown,) = site.runtime.commands["page_overview"]({})["drift"]
+        return shown["state"] == state and words in shown["text"]
+
+    site = start(has_page=True)
+    assert is_shown("collecting", "不够")
+    site.day(USUAL)
+    assert is_shown("ok", "没有发现")
+    site.day(HIGH)
+    assert is_shown("drifted", "原来")
+    site.stop()
+    site = start(has_page=True)
+    assert is_shown("drifted", "原来")
+    site.stop()
+    site = start(DRIFT | {"watch": [DRIFT["watch"][0] | {"limit": 0.5}]}, has_page=True)
+    assert is_shown("collecting", "不够")
+    site.stop()
+    site = start(None, has_page=True)
+    assert is_shown("unwatched", "漂移")
 
 
 def test_a_new_model_starts_afresh(start):

@@ -9,7 +9,7 @@ from gpiozero.pins.mock import MockFactory
 from pibayes import PibayesError
 from pibayes.commands.demo import gait
 from pibayes.commands.demo import signal as moves
-from pibayes.features.walk_test import station, walk_test
+from pibayes.features.walk_test import screen, sensor_timer
 from pibayes.service.control import ask
 from support.in_process import SteppedService
 from support.service import FALL_SENSOR, command, pibayes, write_config
@@ -175,9 +175,9 @@ def test_the_button_starts_a_test_that_ends_and_clears_by_itself(
     Device.pin_factory.pin(24).drive_high()
     service.until(lambda: phase() == "testing")
     assert not falls.is_paused
-    service.pass_time(station.TEST_LIMIT_S)
+    service.pass_time(sensor_timer.TEST_LIMIT_S)
     assert (phase(), falls.is_paused) == ("retry", False)
-    service.pass_time(walk_test.CLEAR_AFTER_S)
+    service.pass_time(screen.CLEAR_AFTER_S)
     assert (phase(), falls.is_paused) == ("idle", True)
 
 

@@ -13,8 +13,8 @@ from gpiozero.pins.mock import MockFactory
 from pibayes import PibayesError
 from pibayes.commands.demo.gait import out_and_back, simulate_tug, stepping
 from pibayes.commands.demo.signal import simulate, simulate_fall, standing
-from pibayes.features.walk_test.station import LATE_AFTER_S
-from pibayes.features.walk_test.walk_test import CLEAR_AFTER_S, RESUME_WITHIN_S
+from pibayes.features.walk_test.screen import CLEAR_AFTER_S, RESUME_WITHIN_S
+from pibayes.features.walk_test.sensor_timer import LATE_AFTER_S
 from support.walk_test import SteppedKiosk
 
 RELEASED_DATABASE = Path(__file__).parents[1] / "stored" / "format-1" / "pibayes.sql"

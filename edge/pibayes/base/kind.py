@@ -143,5 +143,7 @@ class Kind:
     """Why such a model cannot share its sensor with another."""
     alert_prefix: str | None = None
     """Its alerts are keyed `prefix/sensor/row's key`, so that an Ending can close them."""
+    scores_visits: bool = False
+    """The service measures only during a walk test, and scores the whole visit afterwards."""
     has_dated_events: bool = False
     """Its readings say when they happened, so one that a broker delivers late still counts."""

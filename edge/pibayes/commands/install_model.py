@@ -6,7 +6,7 @@ from typing import Any
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
-from pibayes.features.model_updates.installer import Installer
+from pibayes.features.model_updates.installer import ModelUpdates
 from pibayes.kinds.load import load_model
 from pibayes.sensors.installed_models import InstalledModels
 from pibayes.sensors.plan import plan_sensor
@@ -57,5 +57,5 @@ def run(arguments: argparse.Namespace) -> int:
 def _change_while_stopped(config: Config, request: dict[str, Any]) -> dict[str, Any]:
     with claim_state_dir(config.state_dir):
         plans = [plan_sensor(config, sensor) for sensor in config.sensors]
-        installer = Installer(config, plans, Health(config.language))
+        installer = ModelUpdates(config, plans, Health(config.language))
         return installer.install(request) if "version" in request else installer.roll_back(request)

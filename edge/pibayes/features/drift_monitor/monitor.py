@@ -1,21 +1,20 @@
 """The service's watch on slow drift. It only counts and tells; it never stops a model."""
 
+import json
 import zlib
+from collections.abc import Sequence
 
 from pibayes.alerts.alert import iso_time
 from pibayes.base.errors import ModelError
-from pibayes.base.messages import Language, Message, clauses
-from pibayes.drift.profile import read_profile
+from pibayes.base.messages import Message, clauses
+from pibayes.drift.profile import Comparison, read_profile
 from pibayes.drift.tally import Tally
 from pibayes.drift.words import describe
-from pibayes.features.drift_monitor.store import DriftStore
 from pibayes.pipeline import Finding, Pipeline
 from pibayes.sensors.equipment import Equipment
+from pibayes.sensors.plan import SensorPlan
 from pibayes.service.config import SensorConfig
-from pibayes.service.health import Health
-from pibayes.service.loop import Loop
-from pibayes.service.parts import Feature
-from pibayes.service.store.database import Database
+from pibayes.service.parts import Feature, Services
 
 DAY_S = 86_400.0
 SAVE_INTERVAL_S = 3600.0
@@ -33,62 +32,107 @@ UNWATCHED = Message(
 
 
 class DriftMonitor(Feature):
-    """For one of a sensor's models."""
+    def __init__(
+        self, plans: Sequence[SensorPlan], services: Services, equipment: Equipment
+    ) -> None:
+        self._loop = services.loop
+        self._models = {
+            pipeline: _ModelDrift(plan.config, place, pipeline, services, equipment)
+            for plan in plans
+            for place, pipeline in enumerate(plan.pipelines)
+        }
+
+    def start(self) -> None:
+        for model in self._models.values():
+            self._loop.attempt(model.start)
+
+    def on_finding(self, sensor: SensorConfig, pipeline: Pipeline, finding: Finding) -> None:
+        self._models[pipeline].count(finding)
+
+    def on_new_model(self, sensor: SensorConfig, pipeline: Pipeline) -> None:
+        self._models[pipeline].start_afresh()
+
+    def on_salvage(self) -> None:
+        for model in self._models.values():
+            model.mark_unsaved()
+
+    def save(self) -> None:
+        for model in self._models.values():
+            self._loop.attempt(model.save)
+
+    def listing(self) -> list[dict[str, str]]:
+        """`state` is `ok`, `drifted`, `collecting` or `unwatched`. It changes once a day."""
+        return [model.summary() for model in self._models.values()]
+
+
+class _ModelDrift:
+    """`place` is the model's among its sensor's."""
 
     def __init__(
         self,
         sensor: SensorConfig,
         place: int,
         pipeline: Pipeline,
-        *,
-        language: Language,
-        loop: Loop,
-        database: Database,
+        services: Services,
         equipment: Equipment,
-        health: Health,
     ) -> None:
-        self._sensor, self._pipeline, self._language = sensor, pipeline, language
-        self._loop, self._equipment, self._health = loop, equipment, health
+        self._sensor, self._pipeline, self._equipment = sensor, pipeline, equipment
+        self._loop, self._health, self._database = services.loop, services.health, services.database
+        self._language = services.config.language
         self._cause = f"drift {place + 1}" if place else "drift"
-        self._store = DriftStore(database, sensor.name, place)
+        self._key = (sensor.name, place)
+        self._drifted: list[Comparison] | None = None
+        """None until a period has ended."""
         self._counted: dict[int, None] = {}
         """The latest lift faults, since a restart or an escalation judges one again."""
         self._tally = Tally([])
-        self._has_news = False
+        self._is_unsaved = False
         self._begin_day()
-        loop.attempt(self._begin)
-        loop.attempt(self._recall)
+        self._loop.attempt(self._begin)
+        self._loop.attempt(self._recall)
 
     def start(self) -> None:
         self._loop.call_every(SAVE_INTERVAL_S, self._tick)
         self._end_day_if_due()
         self._tell()
 
+    def summary(self) -> dict[str, str]:
+        if not self._tally.profile:
+            state, text = "unwatched", Message("This model is not watched for drift.")
+        elif self._drifted is None:
+            state, text = "collecting", Message("There is too little data to judge yet.")
+        elif self._drifted:
+            state, text = "drifted", clauses(self._changes(self._drifted))
+        else:
+            state, text = "ok", Message("No drift has been found.")
+        names = {"sensor": self._sensor.name, "model": self._pipeline.model.name}
+        return names | {"state": state, "text": text.say(self._language)}
+
     def save(self) -> None:
-        if self._has_news:
+        if self._is_unsaved:
             model = self._pipeline.model
-            self._store.write(
-                {
-                    "model": model.name,
-                    "model_version": model.version,
-                    "periods": self._tally.periods,
-                    "day_began_s": self._day_began_wall_s,
-                    "day_age_s": self._loop.clock.monotonic_s() - self._day_began_s,
-                    "counted": list(self._counted),
-                }
-            )
-            self._has_news = False
+            entry = {
+                "model": model.name,
+                "model_version": model.version,
+                "periods": self._tally.periods,
+                "day_began_s": self._day_began_wall_s,
+                "day_age_s": self._loop.clock.monotonic_s() - self._day_began_s,
+                "counted": list(self._counted),
+            }
+            query = "INSERT OR REPLACE INTO drift VALUES (?, ?, ?)"
+            self._database.write((query, (*self._key, json.dumps(entry))))
+            self._is_unsaved = False
 
-    def on_salvage(self) -> None:
-        self._has_news = True
+    def mark_unsaved(self) -> None:
+        self._is_unsaved = True
 
-    def on_finding(self, sensor: SensorConfig, pipeline: Pipeline, finding: Finding) -> None:
-        row = finding.row
-        if pipeline is not self._pipeline or not self._tally.profile:
+    def count(self, finding: Finding) -> None:
+        row, pipeline = finding.row, self._pipeline
+        if not self._tally.profile:
             return
         if pipeline.kind.alerts_on_every_row and not self._is_new_fault(str(row.key)):
             return
-        self._has_news = True
+        self._is_unsaved = True
         self._tally.add(row.features, finding.prediction.label == pipeline.model.alert_label)
 
     def _is_new_fault(self, key: str) -> bool:
@@ -109,21 +153,21 @@ class DriftMonitor(Feature):
             self._health.set(part, UNWATCHED, model=model.name, cause=error)
 
     def _recall(self) -> None:
-        entry = self._store.read()
+        query = "SELECT entry FROM drift WHERE sensor = ? AND place = ?"
+        rows = self._database.read(query, *self._key)
+        entry = json.loads(rows[0][0]) if rows else {}
         self._counted = dict.fromkeys(entry.get("counted", ()))
         if entry and entry["model_version"] == self._pipeline.model.version:
             self._tally = Tally(self._tally.profile, entry["periods"])
             self._day_began_s -= entry["day_age_s"]
             self._day_began_wall_s = entry["day_began_s"]
         elif entry:
-            self._has_news = True
+            self._is_unsaved = True
 
-    def on_new_model(self, sensor: SensorConfig, pipeline: Pipeline) -> None:
-        if pipeline is not self._pipeline:
-            return
+    def start_afresh(self) -> None:
         self._begin()
         self._begin_day()
-        self._has_news = True
+        self._is_unsaved = True
         self.save()
         self._tell()
 
@@ -150,20 +194,22 @@ class DriftMonitor(Feature):
             return False
         self._begin_day()
         has_ended = self._tally.end_day(iso_time(clock.now()))
-        self._has_news |= has_ended
+        self._is_unsaved |= has_ended
         return has_ended
 
     def _tell(self) -> None:
-        language, drifted = self._language, self._tally.drifted()
+        drifted = self._tally.drifted()
+        self._drifted = drifted if len(self._tally.periods) > 1 else None
         if not drifted:
             self._equipment.mended(self._sensor, self._cause)
             return
-        changes = [describe(comparison, language) for comparison in drifted[:_MAX_NAMED]]
-        if len(drifted) > _MAX_NAMED:
-            changes.append(_MORE.say(language, count=len(drifted) - _MAX_NAMED))
-        text = clauses(changes).say(language)
+        more = [_MORE.filled(count=len(drifted) - _MAX_NAMED)] if len(drifted) > _MAX_NAMED else []
+        text = clauses([*self._changes(drifted), *more]).say(self._language)
         self._equipment.broken(
             self._sensor, self._cause, DRIFTED, "degraded",
             name=self._sensor.name, model=self._pipeline.model.name,
             changes=text[0].upper() + text[1:],
         )  # fmt: skip
+
+    def _changes(self, drifted: list[Comparison]) -> list[str]:
+        return [describe(comparison, self._language) for comparison in drifted[:_MAX_NAMED]]

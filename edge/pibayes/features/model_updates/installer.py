@@ -44,7 +44,7 @@ class _Slot(NamedTuple):
         )
 
 
-class Installer(Feature):
+class ModelUpdates(Feature):
     """The same steps whether the plans are a running service's or a stopped one's."""
 
     def __init__(

@@ -15,12 +15,11 @@ from pibayes.features.review.snippets import RecentSignal
 from pibayes.features.review.store import MAX_REVIEWS, ReviewStore
 from pibayes.features.review.unalerted import MAX_MINUTES_AGO, Unalerted
 from pibayes.pipeline import Finding, Pipeline
-from pibayes.sensors.sensor import Sensor
+from pibayes.sensors.plan import SensorPlan
 from pibayes.service.broker import Handler
 from pibayes.service.config import SensorConfig
 from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
-from pibayes.service.store.alerts import AlertStore
 
 MAX_LISTED = 100
 PRUNE_INTERVAL_S = 600.0
@@ -31,30 +30,31 @@ _ALERT_FIELDS = ("id", "time", "sensor", "model", "model_version", "label", "pro
 class ReviewQueue(Feature):
     """Also keeps the signal around each alert. A verdict never closes an alert."""
 
-    def __init__(self, sensors: Sequence[Sensor], services: Services) -> None:
+    def __init__(self, plans: Sequence[SensorPlan], services: Services) -> None:
         loop, database = services.loop, services.database
         self._feedback_topic = services.broker.topic("feedback")
-        self.store = ReviewStore(database)
-        self.signals: dict[str, RecentSignal] = {}
-        """By sensor name."""
+        self._store = ReviewStore(database)
+        self._signals: dict[str, RecentSignal] = {}
+        self._marks: dict[str, str | None] = {}
+        """Both by sensor name."""
         self._loop = loop
-        self._alerts = AlertStore(database)
+        self._alerts = services.alerts.store
         self._unalerted: list[tuple[str, Unalerted]] = []
         self._unstored: dict[str, Callable[[], bytes | None]] = {}
-        for sensor in sensors:
+        for plan in plans:
             signal = RecentSignal()
-            if any(pipeline.kind.columns for pipeline in sensor.pipelines):
-                self.signals[sensor.config.name] = signal
-            for pipeline in sensor.pipelines:
+            if any(pipeline.kind.columns for pipeline in plan.pipelines):
+                self._signals[plan.config.name] = signal
+            for pipeline in plan.pipelines:
                 unalerted = Unalerted(pipeline, signal, loop.clock)
-                self._unalerted.append((sensor.config.name, unalerted))
+                self._unalerted.append((plan.config.name, unalerted))
 
     def commands(self) -> Mapping[str, Command]:
         return {
             "mark": self._mark,
             "reviews": lambda _: {
-                "count": self.store.count(),
-                "cases": self.store.newest(MAX_LISTED),
+                "count": self._store.count(),
+                "cases": self._store.newest(MAX_LISTED),
             },
             "signal": lambda request: {"signal": unpack(self._snippet(text_field(request, "id")))},
         }
@@ -67,8 +67,8 @@ class ReviewQueue(Feature):
         self._loop.call_every(PRUNE_INTERVAL_S, self._prune)
 
     def on_readings(self, sensor: SensorConfig, readings: Readings) -> None:
-        if signal := self.signals.get(sensor.name):
-            signal.add(readings)
+        if signal := self._signals.get(sensor.name):
+            signal.add(readings, self._marks.get(sensor.name))
 
     def on_finding(self, sensor: SensorConfig, pipeline: Pipeline, finding: Finding) -> None:
         for _, unalerted in self._unalerted:
@@ -77,7 +77,7 @@ class ReviewQueue(Feature):
 
     def on_change(self, change: Change) -> None:
         alert = change.alert
-        signal = self.signals.get(alert.sensor or "")
+        signal = self._signals.get(alert.sensor or "")
         if change.what == "opened" and signal and alert.t is not None:
             self._unstored[alert.id] = partial(signal.copy().around, alert.t)
             # Not now: packing and committing it would hold up the alert's own delivery.
@@ -87,11 +87,15 @@ class ReviewQueue(Feature):
         for alert_id in list(self._unstored):
             self._store_signal(alert_id)
 
+    def mark_readings(self, sensor: str, mark: str | None) -> None:
+        """Those that come from now on, so that `forget` can find them."""
+        self._marks[sensor] = mark
+
     def forget(
         self, marks: set[str], alert_ids: list[str], measures: Sequence[Mapping[str, Any]]
     ) -> None:
         """Drop all that is held of one visitor: by its marks, its alerts, or else its measures."""
-        for signal in self.signals.values():
+        for signal in self._signals.values():
             signal.forget(marks)
         for _, unalerted in self._unalerted:
             unalerted.forget(marks)
@@ -104,16 +108,16 @@ class ReviewQueue(Feature):
             features = (case["features"] or {}).items()
             return bool(features) and any(features <= each.items() for each in measures)
 
-        cases = filter(is_theirs, self.store.newest(MAX_REVIEWS))
-        self.store.erase([*alert_ids, *(case["id"] for case in cases)])
+        cases = filter(is_theirs, self._store.newest(MAX_REVIEWS))
+        self._store.erase([*alert_ids, *(case["id"] for case in cases)])
 
     def _store_signal(self, alert_id: str) -> None:
         if (pack := self._unstored.pop(alert_id, None)) and (snippet := pack()):
-            self.store.keep_signal(alert_id, self._loop.clock.now().timestamp(), snippet)
+            self._store.keep_signal(alert_id, self._loop.clock.now().timestamp(), snippet)
 
     def _snippet(self, case_id: str) -> bytes | None:
         pack = self._unstored.get(case_id)
-        return pack() if pack else self.store.signal(case_id)
+        return pack() if pack else self._store.signal(case_id)
 
     def _mark(self, request: Request) -> dict[str, Any]:
         verdict, now = text_field(request, "verdict"), self._loop.clock.now()
@@ -122,7 +126,7 @@ class ReviewQueue(Feature):
         opinion = {key: text_field(request, key, "") or None for key in ("by", "note")}
         case, snippet = self._missed(request) if verdict == "missed" else self._alerted(request)
         case |= {"verdict": verdict, "marked": iso_time(now), **opinion}
-        self.store.put(case, now.timestamp(), snippet)
+        self._store.put(case, now.timestamp(), snippet)
         return case
 
     def _alerted(self, request: Request) -> tuple[dict[str, Any], bytes | None]:
@@ -170,4 +174,4 @@ class ReviewQueue(Feature):
 
     def _prune(self) -> None:
         clock = self._loop.clock
-        self.store.prune(clock.now().timestamp() if clock.is_synchronised() else None)
+        self._store.prune(clock.now().timestamp() if clock.is_synchronised() else None)

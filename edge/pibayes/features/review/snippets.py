@@ -14,8 +14,6 @@ _MAX_HELD_SAMPLES = 2000
 
 class RecentSignal:
     def __init__(self) -> None:
-        self.mark: str | None = None
-        """Goes with the readings that come from now on, to tell later whose they were."""
         self._batches: deque[Readings] = deque()
         self._marks: deque[str | None] = deque()
         self._older_samples = 0
@@ -28,8 +26,11 @@ class RecentSignal:
         if marks & self.marks:
             self._batches, self._marks, self._older_samples = deque(), deque(), 0
 
-    def add(self, readings: Readings) -> None:
-        """The newest batch is held whole and besides the limit, since its events come next."""
+    def add(self, readings: Readings, mark: str | None = None) -> None:
+        """The newest batch is held whole and besides the limit, since its events come next.
+
+        `mark` tells later whose readings they were.
+        """
         batches = self._batches
         if batches:
             self._older_samples += len(batches[-1]["t"])
@@ -37,7 +38,7 @@ class RecentSignal:
                 self._older_samples -= len(batches.popleft()["t"])
                 self._marks.popleft()
         batches.append(readings)
-        self._marks.append(self.mark)
+        self._marks.append(mark)
 
     def copy(self) -> "RecentSignal":
         """The signal as it stands, to be packed later. Quick, since the batches are shared."""

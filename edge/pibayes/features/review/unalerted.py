@@ -49,7 +49,7 @@ class Unalerted:
             "features": {name: json_value(v) for name, v in finding.row.features.items()},
         }
         row, signal = finding.row, self._signal
-        if self.pipeline.model.kind == "walks":
+        if self.pipeline.kind.scores_visits:
             # A visit is scored afterwards, when someone else may be wearing the sensor.
             candidate = Candidate(now_s, share, fields, None, {str(row.key)})
         else:

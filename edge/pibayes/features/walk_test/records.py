@@ -1,10 +1,11 @@
 """The stored visits. Each is scored as it is saved, and its follow-up alert follows its band."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import Any, Protocol
 
 from pibayes.alerts.alert import Event
 from pibayes.base.messages import Message
-from pibayes.features.review.queue import ReviewQueue
 from pibayes.features.walk_test.advice import ADVICE, Judge, assess
 from pibayes.features.walk_test.store import VisitStore
 from pibayes.features.walk_test.visit import Visit, new_id, new_visit, with_id
@@ -19,6 +20,16 @@ _RECENT_VISITS = 100
 FOLLOW_UP = Message("A visitor needs follow-up for fall risk")
 
 
+class Reviews(Protocol):
+    """Whoever else keeps a visitor's signal and measures, which must go when the visit does."""
+
+    def mark_readings(self, sensor: str, mark: str | None) -> None: ...
+
+    def forget(
+        self, marks: set[str], alert_ids: list[str], measures: Sequence[Mapping[str, Any]]
+    ) -> None: ...
+
+
 class VisitRecords:
     def __init__(
         self,
@@ -26,7 +37,7 @@ class VisitRecords:
         pipeline: Pipeline,
         judge: Judge,
         services: Services,
-        reviews: ReviewQueue,
+        reviews: Reviews,
     ) -> None:
         self.store = VisitStore(services.database)
         self.revision = new_id()

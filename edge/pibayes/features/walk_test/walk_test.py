@@ -1,306 +1,149 @@
-"""The visit on the visitors' screen, from a test's start to its result.
+"""The walk test: the visitors' screen, and staff typing in, looking up and deleting visits."""
 
-The phases are `idle`, `testing`, `confirm`, `retry` and `result`. A page names its `screen` when
-it starts a test; only that screen can go on with the visit, and only there is `confirm` asked.
-The start button names nobody, so its test joins a visit only when someone says that it is theirs.
-"""
-
-from collections.abc import Mapping
+import hashlib
+import json
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from pibayes.alerts.alert import Alert, Change
+from pibayes.alerts.alert import Change
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
 from pibayes.base.kind import Row
-from pibayes.base.messages import Message, listed
-from pibayes.features.review.queue import ReviewQueue
-from pibayes.features.walk_test.records import VisitRecords
-from pibayes.features.walk_test.station import TRACE_HZ, Station
+from pibayes.base.messages import Message
+from pibayes.features.walk_test.records import Reviews, VisitRecords
+from pibayes.features.walk_test.screen import NO_SCORE, Screen
+from pibayes.features.walk_test.store import MAX_VISITS
 from pibayes.features.walk_test.visit import (
-    TESTS,
     VISIT_OVER,
     Visit,
-    least_walk_s,
     new_id,
-    read_yes_or_no,
+    read_code,
+    read_stopwatch,
+    read_unable,
     with_answers,
-    with_id,
     with_test,
 )
-from pibayes.pipeline import Passed, Pipeline, Result
+from pibayes.kinds.walks.extractor import stopwatch_features
+from pibayes.pipeline import Finding, Passed, Pipeline, Result
 from pibayes.sensors.sensor import Sensor
 from pibayes.service.config import SensorConfig
 from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
-from pibayes.service.store.notes import Notes
 
-CLEAR_AFTER_S = 60.0
-HOLD_FRESH_S = 6.0
-"""A page repeats its hold well within this."""
-RESUME_WITHIN_S = 300.0
-_NOTE = "visit"
-_NOBODY: dict[str, Any] = {"test": "walk", "screen": "", "by_button": False, "in_doubt": False}
+MAX_LISTED = 100
 
-BUSY = Message("someone else's test is under way. Please wait for it to end.")
-SEE_STAFF = Message(
-    "An alarm was raised during your visit. Please rest, and do not take the test again today."
+ALARM_OPEN = Message(
+    "an alarm from this visitor's test is still open. See to them and acknowledge it first."
 )
-NOT_COMPLETED = Message("Only the whole test, out to the far line and back, can be scored.")
-LOST = Message("The device restarted, and that test was lost. Please do it again.")
-NO_SCORE = Message("These measures cannot be scored. Please try again, or ask the staff.")
 
 
 class WalkTest(Feature):
-    """An outlet too, since an alarm ends the visit in which it is raised."""
-
     def __init__(
         self,
-        sensor: Sensor,
-        pipeline: Pipeline,
+        sensors: Sequence[Sensor],
         services: Services,
-        records: VisitRecords,
-        reviews: ReviewQueue,
+        judge: Callable[[SensorConfig, Pipeline, Row], Finding],
+        reviews: Reviews,
     ) -> None:
-        self._loop, self._alerts, self._notes = (
-            services.loop,
-            services.alerts,
-            Notes(services.database),
+        (sensor, pipeline), *others = (
+            (s, p) for s in sensors for p in s.pipelines if p.kind.scores_visits
         )
-        self._records = records
-        self._sensor_name = sensor.config.name
-        self._signal = reviews.signals[self._sensor_name]
-        self._station = Station(sensor, pipeline, services.loop, self._measured)
-        self._visit: Visit = {}
-        self._try = dict(_NOBODY)
-        """The latest test, and who began it. `in_doubt`: another person may have done it."""
-        self._shown: dict[str, Any] = {"phase": "idle"}
-        self._unconfirmed: Mapping[str, Any] = {}
-        self._countdowns = 0
-        self._held_s = float("-inf")
+        if others:
+            raise PibayesError(
+                "{path}: a device has one walk test. Keep one walk model.",
+                path=services.config.path,
+            )
+        self.place = sensor.config.place
+        self._pipeline = pipeline
+        judge_row = partial(judge, sensor.config, pipeline)
+        self._records = VisitRecords(sensor.config, pipeline, judge_row, services, reviews)
+        self._screen = Screen(sensor, pipeline, services, self._records, reviews)
 
-    @property
-    def course_m(self) -> float:
-        return self._station.course_m
-
-    def commands(self) -> dict[str, Command]:
+    def commands(self) -> Mapping[str, Command]:
         return {
-            "visit_start": self.begin,
-            "visit_confirm": self.confirm,
-            "visit_hold": self.hold,
-            "visit_clear": self.clear,
+            "visit_start": self._screen.begin,
+            "visit_confirm": self._screen.confirm,
+            "visit_hold": self._screen.hold,
+            "visit_clear": self._screen.clear,
             "visit_state": lambda _: self.state(),
+            "visit_enter": self._enter,
+            "visits": self._listing,
+            "visit_delete": self._delete,
         }
-
-    def state(self) -> dict[str, Any]:
-        station = self._station
-        state = self._shown | {
-            "has_signal": station.has_signal,
-            "course_m": station.course_m,
-            "least_walk_s": least_walk_s(station.course_m),
-            "revision": self._records.revision,
-        }
-        if self._visit:
-            state.update(self._try, visit=self._visit["id"])
-        if state["phase"] == "testing":
-            state.update(is_moving=station.is_moving, trace=list(station.trace), trace_hz=TRACE_HZ)
-        return state
-
-    def find(self, visit_id: str) -> Visit:
-        visit = self._visit if self._is_shown(visit_id) else self._records.find(visit_id)
-        if visit is None:
-            raise PibayesError(VISIT_OVER)
-        return visit
-
-    def begin(self, request: Request) -> dict[str, Any]:
-        """Start a test. With `visit`, it joins that visit and keeps its answers."""
-        test = text_field(request, "test", "walk")
-        if test not in TESTS:
-            raise PibayesError("test must be one of: {tests}", tests=listed(TESTS))
-        screen, joined = (text_field(request, key, "") for key in ("screen", "visit"))
-        owner, phase = self._try["screen"], self._shown["phase"]
-        is_in_use = phase == "confirm" or (phase == "testing" and self._station.is_in_use)
-        if is_in_use and (screen or owner):
-            if screen == owner:
-                return self.state()  # The first answer was lost.
-            raise PibayesError(BUSY)
-        if (screen or owner) and not joined and phase == "result" and self._is_held:
-            raise PibayesError(BUSY)  # They are getting ready for their second test.
-        if screen and joined and owner not in ("", screen):
-            raise PibayesError(VISIT_OVER)
-        visit = with_answers(self.find(joined) if joined else self._records.new(), request)
-        in_doubt = request.get("in_doubt") is True or (joined and owner and self._try["in_doubt"])
-        self._begin(visit, _NOBODY | {"test": test, "screen": screen, "in_doubt": bool(in_doubt)})
-        return self.state()
-
-    def press_button(self) -> None:
-        phase, pressed = self._shown["phase"], self._try | {"by_button": True, "in_doubt": True}
-        if self._shown.get("see_staff"):
-            return
-        if phase == "testing" and self._station.is_in_use:
-            self._try = pressed  # A second press must not restart a walk that is under way.
-        elif phase == "result" and self._is_held:
-            self._begin(self._visit, pressed | {"test": "tug"})
-        elif phase in ("idle", "result"):
-            self._begin(self._records.new(), pressed | {"test": "walk", "screen": ""})
-        else:
-            self._begin(self._visit, pressed)
-
-    def confirm(self, request: Request) -> dict[str, Any]:
-        """The visitor says whether they `came_back`, and in doubt whether the visit `is_mine`.
-
-        If it is not, the test gets a visit of its own, with any answers that come with this.
-        """
-        screen = text_field(request, "screen")
-        is_asked = self._shown["phase"] == "confirm" and self._is_shown(request.get("visit"))
-        if screen == self._try["screen"] and not is_asked:
-            return self.state()  # The first answer was lost.
-        if not is_asked or self._try["screen"] not in ("", screen):
-            raise PibayesError(VISIT_OVER)
-        is_whole = read_yes_or_no(request, "came_back")
-        if self._try["in_doubt"] and not read_yes_or_no(request, "is_mine"):
-            self._visit = with_answers(self._strangers_visit(), request)
-        self._try |= {"screen": screen, "by_button": False, "in_doubt": False}
-        if is_whole:
-            self._score(self._unconfirmed)
-        else:
-            self._show("retry", why=NOT_COMPLETED.in_every_language())
-        return self.state()
-
-    def hold(self, request: Request) -> dict[str, Any]:
-        """A page is attending to this visit. A result's minute starts again."""
-        if self._is_shown(text_field(request, "visit")):
-            self._held_s = self._loop.clock.monotonic_s()
-            if self._shown["phase"] == "result":
-                self._count_down()
-        return {}
-
-    def clear(self, request: Request) -> dict[str, Any]:
-        """With `visit`, only if that is still the one on the screen."""
-        if not (visit_id := text_field(request, "visit", "")) or self._is_shown(visit_id):
-            self._station.end()
-            self._visit, self._try, self._signal.mark = {}, dict(_NOBODY), None
-            self._show("idle")
-        return self.state()
-
-    def on_screen(self, code: str, visit_id: str) -> list[Visit]:
-        """The screen's visit, if it is that one or that visitor's. It may not be stored yet."""
-        is_match = self._is_shown(visit_id) if visit_id else self._visit.get("code") == code
-        return [self._visit] if is_match else []
-
-    def follow_correction(self, visit: Visit) -> None:
-        if self._is_shown(visit["id"]):
-            self._visit = visit
-            if self._shown["phase"] == "result":
-                self._show_result()
 
     def start(self) -> None:
-        """Take up the visit that a restart cut short."""
-        if not (note := self._notes.read(_NOTE)):
-            return
-        self._visit = self._records.find(note["visit"]["id"]) or note["visit"]
-        self._try, shown = note["try"], note["shown"]
-        age_s = self._loop.clock.now().timestamp() - note["time_s"]
-        if abs(age_s) > RESUME_WITHIN_S and not self._has_open_alarm:
-            self.clear({})
-        elif shown["phase"] in ("testing", "confirm"):
-            self._show("retry", why=LOST.in_every_language())
-        else:
-            self._show(**shown)
+        self._screen.resume()
 
     def on_results(self, sensor: SensorConfig, pipeline: Pipeline, results: list[Result]) -> None:
         for result in results:
-            if pipeline is self._station.pipeline and isinstance(result, Passed):
-                self._station.hear(result.readings)
+            if pipeline is self._pipeline and isinstance(result, Passed):
+                self._screen.hear(result.readings)
 
     def on_change(self, change: Change) -> None:
         if change.what == "opened":
-            self._raised(change.alert)
+            self._screen.alert_opened(change.alert)
         elif change.closing:
-            self._closed(change.alert)
+            self._screen.alert_closed(change.alert)
 
-    def _raised(self, alert: Alert) -> None:
-        # The help button belongs to no sensor, so it is the visitor's only during a test.
-        sources = (self._sensor_name, *([None] if self._shown["phase"] == "testing" else []))
-        if alert.severity == "urgent" and alert.sensor in sources and self._visit:
-            self._station.end()
-            visit = self._strangers_visit() if self._try["by_button"] else self._visit
-            visit = with_id(visit, "alarms", alert.id)
-            self._try |= {"by_button": False, "in_doubt": False}
-            self._visit = self._records.save(visit) or visit
-            self._show("retry", why=SEE_STAFF.in_every_language(), see_staff=True)
+    def state(self) -> dict[str, Any]:
+        return self._screen.state()
 
-    def _closed(self, alert: Alert) -> None:
-        if alert.severity == "urgent" and (visit := self._records.follow_up_alarm(alert.id)):
-            self.follow_correction(visit)
-        if self._shown.get("see_staff") and alert.id in self._visit["alarms"]:
-            self._count_down()
+    def press_button(self) -> None:
+        self._screen.press_button()
 
-    @property
-    def _is_held(self) -> bool:
-        return self._loop.clock.monotonic_s() - self._held_s < HOLD_FRESH_S
+    def begin_for_visitor(self, request: Request) -> dict[str, Any]:
+        """Continuing a visit shows its results, so it must be the one on the screen."""
+        if text_field(request, "visit", "") not in ("", self.state().get("visit")):
+            raise PibayesError(VISIT_OVER)
+        return self._screen.begin(request)
 
-    @property
-    def _has_open_alarm(self) -> bool:
-        return self._records.has_open_alarm(self._visit)
-
-    def _is_shown(self, visit_id: object) -> bool:
-        return bool(self._visit) and self._visit["id"] == visit_id
-
-    def _strangers_visit(self) -> Visit:
-        """For the latest try alone, with nobody's code or answers."""
-        return with_id(self._records.new(), "tries", self._visit["tries"][-1])
-
-    def _begin(self, visit: Visit, this_try: dict[str, Any]) -> None:
-        self._signal.mark = new_id()
-        self._visit, self._try = with_id(visit, "tries", self._signal.mark), this_try
-        if stored := self._records.find(visit["id"]):
-            # Even if this try is given up, a deletion must find its signal.
-            self._records.store.put(with_id(stored, "tries", self._signal.mark))
-        self._station.begin(this_try["test"])
-        self._show("testing")
-
-    def _measured(self, result: Row | Message) -> None:
-        this_try = self._try
-        this_try["in_doubt"] |= bool(this_try["screen"]) and self._station.began_late
-        can_ask = self._is_held if this_try["by_button"] else bool(this_try["screen"])
-        if isinstance(result, Message):
-            self._show("retry", why=result.in_every_language())
-        elif can_ask:
-            self._show("confirm")
-            self._unconfirmed = result.features
+    def _enter(self, request: Request) -> Visit:
+        """It leaves the visitors' screen, and any test on it, alone."""
+        if joined := text_field(request, "visit", ""):
+            visit = self._screen.find(joined)
         else:
-            if this_try["by_button"]:
-                self._visit = self._strangers_visit()
-                self._try = _NOBODY | {"test": this_try["test"]}
-            self._score(result.features)
+            visit_id = _id_for(request)
+            visit = self._records.find(visit_id) or self._records.new() | {"id": visit_id}
+        visit, course_m = with_answers(visit, request), self._screen.course_m
+        times, unable = read_stopwatch(request, course_m), read_unable(request)
+        if not times and not unable and not joined:
+            raise PibayesError("give a time, or say which test the visitor could not do")
+        if both := [test for test in unable if f"{test}_s" in times]:
+            raise PibayesError("{test} has both a time and unable. Keep one.", test=both[0])
+        if "walk_s" in times:
+            visit = with_test(visit, "walk", stopwatch_features(times["walk_s"], course_m))
+        if "tug_s" in times:
+            visit = with_test(visit, "tug", {"tug_s": times["tug_s"]})
+        for test in unable:
+            visit = with_test(visit, test, None)
+        if (saved := self._records.save(visit)) is None:
+            raise PibayesError(NO_SCORE)
+        self._screen.follow_correction(saved)
+        return saved
 
-    def _score(self, measures: Mapping[str, Any]) -> None:
-        if saved := self._records.save(with_test(self._visit, self._try["test"], measures)):
-            self._visit = saved
-            self._show_result()
-        else:
-            self._show("retry", why=NO_SCORE.in_every_language())
+    def _listing(self, request: Request) -> dict[str, Any]:
+        visit_id, alert_id = (text_field(request, key, "") for key in ("visit", "alert"))
+        code = read_code(request)
+        return {"visits": self._records.store.newest(MAX_LISTED, code, visit_id, alert_id)}
 
-    def _show_result(self) -> None:
-        public = ("band", "reasons", "advice", "measures")
-        self._show("result", result={key: self._visit[key] for key in public})
+    def _delete(self, request: Request) -> dict[str, Any]:
+        code, visit_id = read_code(request), text_field(request, "visit", "")
+        if not code and not visit_id:
+            raise PibayesError("give the visitor's code, or a visit")
+        stored = self._records.store.newest(MAX_VISITS, code, visit_id)
+        shown, by = self._screen.matching(code, visit_id), text_field(request, "by", "staff")
+        if any(map(self._records.has_open_alarm, stored)):
+            raise PibayesError(ALARM_OPEN)
+        if shown:
+            self._screen.clear({})  # First, since the screen too keeps its visit in the database.
+        files = self._records.erase([*stored, *shown], by)
+        return {"deleted": len(stored)} | ({"may_remain_in": files} if files else {})
 
-    def _show(self, phase: str, **details: Any) -> None:
-        self._shown, self._unconfirmed = {"phase": phase, **details}, {}
-        self._held_s = float("-inf")
-        self._count_down()
-        note = {"visit": self._visit, "try": self._try, "shown": self._shown}
-        time_s = self._loop.clock.now().timestamp()
-        self._notes.write(_NOTE, note | {"time_s": time_s} if self._visit else {})
 
-    def _count_down(self) -> None:
-        self._countdowns += 1
-        if self._shown["phase"] not in ("idle", "testing"):
-            self._loop.call_later(CLEAR_AFTER_S, partial(self._expire, self._countdowns))
-
-    def _expire(self, countdown: int) -> None:
-        if countdown == self._countdowns and not (
-            self._shown.get("see_staff") and self._has_open_alarm
-        ):
-            self.clear({})
+def _id_for(request: Request) -> str:
+    """Saving again makes no second visit. With no code, other fields may be another person's."""
+    if not (request_id := text_field(request, "request_id", "")):
+        return new_id()
+    same = [request_id, read_code(request) or request]
+    return hashlib.sha256(json.dumps(same, sort_keys=True).encode()).hexdigest()[:16]

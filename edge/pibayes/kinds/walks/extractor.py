@@ -207,6 +207,7 @@ KIND = Kind(
         _read_site,
         Message('"course_m" and "standby_between_tests" need a walk model. Add "fall-risk".'),
     ),
+    scores_visits=True,
     remarks=_take_retries,
     caveat=lambda settings: None if "course_m" in settings else NO_COURSE,
 )

@@ -1,15 +1,12 @@
 """What the page asks of the service. Each answer is bounded, since it is made on the loop."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping
 from itertools import islice, takewhile
-from typing import Any
+from typing import Any, Protocol
 
 from pibayes.alerts.alert import iso_time
 from pibayes.base.errors import PibayesError
-from pibayes.base.incoming import Request, text_field
-from pibayes.features.drift_monitor.summary import DriftSummary
-from pibayes.features.walk_test.visit import VISIT_OVER
-from pibayes.sensors.plan import SensorPlan
+from pibayes.base.incoming import Request
 from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
 
@@ -17,19 +14,28 @@ MAX_ALERTS = 50
 _EMERGENCY_FIELDS = ("id", "label", "message", "place")
 
 
+class WalkTestView(Protocol):
+    @property
+    def place(self) -> str | None: ...
+
+    def state(self) -> dict[str, Any]: ...
+
+    def begin_for_visitor(self, request: Request) -> dict[str, Any]: ...
+
+
 class PageViews(Feature):
     def __init__(
-        self, plans: Sequence[SensorPlan], services: Services, commands: Mapping[str, Command]
+        self,
+        services: Services,
+        commands: Mapping[str, Command],
+        list_drift: Callable[[], list[dict[str, str]]],
+        walk_test: WalkTestView | None,
     ) -> None:
-        self._config, self._alerts, self._clock = (
-            services.config,
-            services.alerts,
-            services.loop.clock,
-        )
-        self._commands = commands
-        self._drift = DriftSummary(plans, services)
-        walkers = [p.config for p in plans for each in p.pipelines if each.model.kind == "walks"]
-        places = (sensor.place for sensor in (*walkers, *self._config.sensors))
+        self._config, self._alerts = services.config, services.alerts
+        self._clock = services.loop.clock
+        self._commands, self._list_drift, self._walk_test = commands, list_drift, walk_test
+        places = [walk_test.place] if walk_test else []
+        places += [sensor.place for sensor in self._config.sensors]
         self._place = next(filter(None, places), None)
 
     def commands(self) -> Mapping[str, Command]:
@@ -51,7 +57,7 @@ class PageViews(Feature):
             "language": self._config.language,
             "place": self._place,
             "emergency": emergency,
-            "visit": self._if_present("visit_state"),
+            "visit": self._walk_test and self._walk_test.state(),
             "has_lifts": "queue" in self._commands,
         }
 
@@ -62,18 +68,11 @@ class PageViews(Feature):
             "alert_count": len(self._alerts.open),
             "health": self._commands["health"]({}),
             "reviews": self._commands["reviews"]({}),
-            "queue": self._if_present("queue"),
-            "drift": self._drift.listing(),
+            "queue": self._commands["queue"]({}) if "queue" in self._commands else None,
+            "drift": self._list_drift(),
         }
 
     def _start_visit(self, request: Request) -> dict[str, Any]:
-        """Continuing a visit shows its results, so it must be the one on the screen."""
-        shown = self._if_present("visit_state")
-        if shown is None:
+        if self._walk_test is None:
             raise PibayesError('this device has no walk test. Add "fall-risk" to a sensor.')
-        if text_field(request, "visit", "") not in ("", shown.get("visit")):
-            raise PibayesError(VISIT_OVER)
-        return self._commands["visit_start"](request)
-
-    def _if_present(self, command: str) -> dict[str, Any] | None:
-        return self._commands[command]({}) if command in self._commands else None
+        return self._walk_test.begin_for_visitor(request)

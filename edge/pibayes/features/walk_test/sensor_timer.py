@@ -31,7 +31,7 @@ NOTHING_SEEN = Message(
 TOO_LITTLE = Message("That was too short to measure. Please try again, and do the whole test.")
 
 
-class Station:
+class SensorTimer:
     def __init__(
         self,
         sensor: Sensor,
@@ -40,8 +40,8 @@ class Station:
         on_result: Callable[[Row | Message], None],
     ) -> None:
         """`on_result` gets a test's measures, or the reason to try again."""
-        self.sensor = sensor
-        self.pipeline = pipeline
+        self._sensor = sensor
+        self._pipeline = pipeline
         self.trace: deque[float] = deque(maxlen=TRACE_POINTS)
         """The strength of the latest motion, in g."""
         self._loop = loop
@@ -59,8 +59,8 @@ class Station:
     @property
     def course_m(self) -> float:
         """Never none: without a speed, step rate alone would call brisk walkers high risk."""
-        trained_m = self.pipeline.model.extractor_settings.get("course_m")
-        return float(self.sensor.config.site.get("course_m") or trained_m or STANDARD_COURSE_M)
+        trained_m = self._pipeline.model.extractor_settings.get("course_m")
+        return float(self._sensor.config.site.get("course_m") or trained_m or STANDARD_COURSE_M)
 
     @property
     def is_moving(self) -> bool:
@@ -99,11 +99,11 @@ class Station:
             self._loop.call_later(WATCH_FALLS_AFTER_S, partial(self._rest, self._try_number))
 
     def _others(self) -> list[Pipeline]:
-        return [pipeline for pipeline in self.sensor.pipelines if pipeline is not self.pipeline]
+        return [pipeline for pipeline in self._sensor.pipelines if pipeline is not self._pipeline]
 
     def _rest(self, try_number: int) -> None:
-        if self.sensor.config.site.get("standby_between_tests") and try_number == self._try_number:
-            self.sensor.flush()  # An impact that is still being weighed must not be dropped.
+        if self._sensor.config.site.get("standby_between_tests") and try_number == self._try_number:
+            self._sensor.flush()  # An impact that is still being weighed must not be dropped.
             for pipeline in self._others():
                 pipeline.pause()
 

@@ -1,0 +1,283 @@
+"""The visit on the visitors' screen, from a test's start to its result.
+
+The phases are `idle`, `testing`, `confirm`, `retry` and `result`. A page names its `screen` when
+it starts a test; only that screen can go on with the visit, and only there is `confirm` asked.
+The start button names nobody, so its test joins a visit only when someone says that it is theirs.
+"""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from pibayes.alerts.alert import Alert
+from pibayes.base.errors import PibayesError
+from pibayes.base.incoming import Request, text_field
+from pibayes.base.kind import Row
+from pibayes.base.messages import Message, listed
+from pibayes.base.readings import Readings
+from pibayes.features.walk_test.records import Reviews, VisitRecords
+from pibayes.features.walk_test.sensor_timer import TRACE_HZ, SensorTimer
+from pibayes.features.walk_test.visit import (
+    TESTS,
+    VISIT_OVER,
+    Visit,
+    least_walk_s,
+    new_id,
+    read_yes_or_no,
+    with_answers,
+    with_id,
+    with_test,
+)
+from pibayes.pipeline import Pipeline
+from pibayes.sensors.sensor import Sensor
+from pibayes.service.parts import Services
+from pibayes.service.store.notes import Notes
+
+CLEAR_AFTER_S = 60.0
+HOLD_FRESH_S = 6.0
+"""A page repeats its hold well within this."""
+RESUME_WITHIN_S = 300.0
+_NOTE = "visit"
+_NOBODY: dict[str, Any] = {"test": "walk", "screen": "", "by_button": False, "in_doubt": False}
+
+BUSY = Message("someone else's test is under way. Please wait for it to end.")
+SEE_STAFF = Message(
+    "An alarm was raised during your visit. Please rest, and do not take the test again today."
+)
+NOT_COMPLETED = Message("Only the whole test, out to the far line and back, can be scored.")
+LOST = Message("The device restarted, and that test was lost. Please do it again.")
+NO_SCORE = Message("These measures cannot be scored. Please try again, or ask the staff.")
+
+
+class Screen:
+    def __init__(
+        self,
+        sensor: Sensor,
+        pipeline: Pipeline,
+        services: Services,
+        records: VisitRecords,
+        reviews: Reviews,
+    ) -> None:
+        self._loop, self._notes = services.loop, Notes(services.database)
+        self._records, self._reviews = records, reviews
+        self._sensor_name = sensor.config.name
+        self._timer = SensorTimer(sensor, pipeline, services.loop, self._measured)
+        self._visit: Visit = {}
+        self._try = dict(_NOBODY)
+        """The latest test, and who began it. `in_doubt`: another person may have done it."""
+        self._shown: dict[str, Any] = {"phase": "idle"}
+        self._unconfirmed: Mapping[str, Any] = {}
+        self._countdowns = 0
+        self._held_s = float("-inf")
+
+    @property
+    def course_m(self) -> float:
+        return self._timer.course_m
+
+    def state(self) -> dict[str, Any]:
+        timer = self._timer
+        state = self._shown | {
+            "has_signal": timer.has_signal,
+            "course_m": timer.course_m,
+            "least_walk_s": least_walk_s(timer.course_m),
+            "revision": self._records.revision,
+        }
+        if self._visit:
+            state.update(self._try, visit=self._visit["id"])
+        if state["phase"] == "testing":
+            state.update(is_moving=timer.is_moving, trace=list(timer.trace), trace_hz=TRACE_HZ)
+        return state
+
+    def find(self, visit_id: str) -> Visit:
+        visit = self._visit if self._is_shown(visit_id) else self._records.find(visit_id)
+        if visit is None:
+            raise PibayesError(VISIT_OVER)
+        return visit
+
+    def begin(self, request: Request) -> dict[str, Any]:
+        """Start a test. With `visit`, it joins that visit and keeps its answers."""
+        test = text_field(request, "test", "walk")
+        if test not in TESTS:
+            raise PibayesError("test must be one of: {tests}", tests=listed(TESTS))
+        screen, joined = (text_field(request, key, "") for key in ("screen", "visit"))
+        owner, phase = self._try["screen"], self._shown["phase"]
+        is_in_use = phase == "confirm" or (phase == "testing" and self._timer.is_in_use)
+        if is_in_use and (screen or owner):
+            if screen == owner:
+                return self.state()  # The first answer was lost.
+            raise PibayesError(BUSY)
+        if (screen or owner) and not joined and phase == "result" and self._is_held:
+            raise PibayesError(BUSY)  # They are getting ready for their second test.
+        if screen and joined and owner not in ("", screen):
+            raise PibayesError(VISIT_OVER)
+        visit = with_answers(self.find(joined) if joined else self._records.new(), request)
+        in_doubt = request.get("in_doubt") is True or (joined and owner and self._try["in_doubt"])
+        self._begin(visit, _NOBODY | {"test": test, "screen": screen, "in_doubt": bool(in_doubt)})
+        return self.state()
+
+    def press_button(self) -> None:
+        phase, pressed = self._shown["phase"], self._try | {"by_button": True, "in_doubt": True}
+        if self._shown.get("see_staff"):
+            return
+        if phase == "testing" and self._timer.is_in_use:
+            self._try = pressed  # A second press must not restart a walk that is under way.
+        elif phase == "result" and self._is_held:
+            self._begin(self._visit, pressed | {"test": "tug"})
+        elif phase in ("idle", "result"):
+            self._begin(self._records.new(), pressed | {"test": "walk", "screen": ""})
+        else:
+            self._begin(self._visit, pressed)
+
+    def confirm(self, request: Request) -> dict[str, Any]:
+        """The visitor says whether they `came_back`, and in doubt whether the visit `is_mine`.
+
+        If it is not, the test gets a visit of its own, with any answers that come with this.
+        """
+        screen = text_field(request, "screen")
+        is_asked = self._shown["phase"] == "confirm" and self._is_shown(request.get("visit"))
+        if screen == self._try["screen"] and not is_asked:
+            return self.state()  # The first answer was lost.
+        if not is_asked or self._try["screen"] not in ("", screen):
+            raise PibayesError(VISIT_OVER)
+        is_whole = read_yes_or_no(request, "came_back")
+        if self._try["in_doubt"] and not read_yes_or_no(request, "is_mine"):
+            self._visit = with_answers(self._strangers_visit(), request)
+        self._try |= {"screen": screen, "by_button": False, "in_doubt": False}
+        if is_whole:
+            self._score(self._unconfirmed)
+        else:
+            self._show("retry", why=NOT_COMPLETED.in_every_language())
+        return self.state()
+
+    def hold(self, request: Request) -> dict[str, Any]:
+        """A page is attending to this visit. A result's minute starts again."""
+        if self._is_shown(text_field(request, "visit")):
+            self._held_s = self._loop.clock.monotonic_s()
+            if self._shown["phase"] == "result":
+                self._count_down()
+        return {}
+
+    def clear(self, request: Request) -> dict[str, Any]:
+        """With `visit`, only if that is still the one on the screen."""
+        if not (visit_id := text_field(request, "visit", "")) or self._is_shown(visit_id):
+            self._timer.end()
+            self._visit, self._try = {}, dict(_NOBODY)
+            self._reviews.mark_readings(self._sensor_name, None)
+            self._show("idle")
+        return self.state()
+
+    def matching(self, code: str, visit_id: str) -> list[Visit]:
+        """The screen's visit, if it is that one or that visitor's. It may not be stored yet."""
+        is_match = self._is_shown(visit_id) if visit_id else self._visit.get("code") == code
+        return [self._visit] if is_match else []
+
+    def follow_correction(self, visit: Visit) -> None:
+        if self._is_shown(visit["id"]):
+            self._visit = visit
+            if self._shown["phase"] == "result":
+                self._show_result()
+
+    def resume(self) -> None:
+        """Take up the visit that a restart cut short."""
+        if not (note := self._notes.read(_NOTE)):
+            return
+        self._visit = self._records.find(note["visit"]["id"]) or note["visit"]
+        self._try, shown = note["try"], note["shown"]
+        age_s = self._loop.clock.now().timestamp() - note["time_s"]
+        if abs(age_s) > RESUME_WITHIN_S and not self._has_open_alarm:
+            self.clear({})
+        elif shown["phase"] in ("testing", "confirm"):
+            self._show("retry", why=LOST.in_every_language())
+        else:
+            self._show(**shown)
+
+    def hear(self, readings: Readings | None) -> None:
+        self._timer.hear(readings)
+
+    def alert_opened(self, alert: Alert) -> None:
+        """An alarm ends the visit in which it is raised."""
+        # The help button belongs to no sensor, so it is the visitor's only during a test.
+        sources = (self._sensor_name, *([None] if self._shown["phase"] == "testing" else []))
+        if alert.severity == "urgent" and alert.sensor in sources and self._visit:
+            self._timer.end()
+            visit = self._strangers_visit() if self._try["by_button"] else self._visit
+            visit = with_id(visit, "alarms", alert.id)
+            self._try |= {"by_button": False, "in_doubt": False}
+            self._visit = self._records.save(visit) or visit
+            self._show("retry", why=SEE_STAFF.in_every_language(), see_staff=True)
+
+    def alert_closed(self, alert: Alert) -> None:
+        if alert.severity == "urgent" and (visit := self._records.follow_up_alarm(alert.id)):
+            self.follow_correction(visit)
+        if self._shown.get("see_staff") and alert.id in self._visit["alarms"]:
+            self._count_down()
+
+    @property
+    def _is_held(self) -> bool:
+        return self._loop.clock.monotonic_s() - self._held_s < HOLD_FRESH_S
+
+    @property
+    def _has_open_alarm(self) -> bool:
+        return self._records.has_open_alarm(self._visit)
+
+    def _is_shown(self, visit_id: object) -> bool:
+        return bool(self._visit) and self._visit["id"] == visit_id
+
+    def _strangers_visit(self) -> Visit:
+        """For the latest try alone, with nobody's code or answers."""
+        return with_id(self._records.new(), "tries", self._visit["tries"][-1])
+
+    def _begin(self, visit: Visit, this_try: dict[str, Any]) -> None:
+        mark = new_id()
+        self._reviews.mark_readings(self._sensor_name, mark)
+        self._visit, self._try = with_id(visit, "tries", mark), this_try
+        if stored := self._records.find(visit["id"]):
+            # Even if this try is given up, a deletion must find its signal.
+            self._records.store.put(with_id(stored, "tries", mark))
+        self._timer.begin(this_try["test"])
+        self._show("testing")
+
+    def _measured(self, result: Row | Message) -> None:
+        this_try = self._try
+        this_try["in_doubt"] |= bool(this_try["screen"]) and self._timer.began_late
+        can_ask = self._is_held if this_try["by_button"] else bool(this_try["screen"])
+        if isinstance(result, Message):
+            self._show("retry", why=result.in_every_language())
+        elif can_ask:
+            self._show("confirm")
+            self._unconfirmed = result.features
+        else:
+            if this_try["by_button"]:
+                self._visit = self._strangers_visit()
+                self._try = _NOBODY | {"test": this_try["test"]}
+            self._score(result.features)
+
+    def _score(self, measures: Mapping[str, Any]) -> None:
+        if saved := self._records.save(with_test(self._visit, self._try["test"], measures)):
+            self._visit = saved
+            self._show_result()
+        else:
+            self._show("retry", why=NO_SCORE.in_every_language())
+
+    def _show_result(self) -> None:
+        public = ("band", "reasons", "advice", "measures")
+        self._show("result", result={key: self._visit[key] for key in public})
+
+    def _show(self, phase: str, **details: Any) -> None:
+        self._shown, self._unconfirmed = {"phase": phase, **details}, {}
+        self._held_s = float("-inf")
+        self._count_down()
+        note = {"visit": self._visit, "try": self._try, "shown": self._shown}
+        time_s = self._loop.clock.now().timestamp()
+        self._notes.write(_NOTE, note | {"time_s": time_s} if self._visit else {})
+
+    def _count_down(self) -> None:
+        self._countdowns += 1
+        if self._shown["phase"] not in ("idle", "testing"):
+            self._loop.call_later(CLEAR_AFTER_S, partial(self._expire, self._countdowns))
+
+    def _expire(self, countdown: int) -> None:
+        if countdown == self._countdowns and not (
+            self._shown.get("see_staff") and self._has_open_alarm
+        ):
+            self.clear({})
