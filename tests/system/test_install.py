@@ -89,7 +89,7 @@ def test_two_installs_on_like_machines_get_names_of_their_own(home, tmp_path):
 
 
 def test_javascript_is_where_the_manual_says(home):
-    manual = (DEPLOY.parent / "docs/javascript.md").read_text(encoding="utf-8")
+    manual = (DEPLOY.parent / "docs/model-format.md").read_text(encoding="utf-8")
     [path] = re.findall(r'"file://(/opt/.*?)"', manual)
     script = f"import('file://{home}/root{path}').then(m => console.log(typeof m.loadModel))"
     assert run("node", "-e", script).stdout == "function\n"
