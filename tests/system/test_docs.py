@@ -22,7 +22,8 @@ def prose(page):
 
 def relative_links(page):
     """Each link's file and anchor."""
-    for target in re.findall(r"\]\(([^)\s]+)\)", re.sub(r"`[^`\n]*`", "", prose(page))):
+    text = re.sub(r"`[^`\n]*`", "", prose(page))
+    for target in re.findall(r"""(?:\]\(|<img src=")([^)"\s]+)""", text):
         if not re.match(r"[a-z]+:", target):
             path, _, anchor = unquote(target).partition("#")
             yield (page.parent / path).resolve() if path else page, anchor
@@ -47,6 +48,22 @@ def test_links_and_anchors_resolve(page):
 def test_the_readme_links_every_page():
     linked = {path for path, _ in relative_links(ROOT / "README.md")}
     assert {page for page in PAGES if page.name not in ("README.md", "CHANGELOG.md")} <= linked
+
+
+def test_every_picture_is_shown():
+    shown = {path for page in PAGES for path, _ in relative_links(page)}
+    assert set(ROOT.glob("docs/images/*")) <= shown
+
+
+def test_pages_that_the_code_names_exist():
+    named = {
+        name.decode()
+        for folder in ("edge", "trainer", "deploy")
+        for path in (ROOT / folder).rglob("*")
+        if path.suffix in (".py", ".sh", ".toml", ".conf", ".service")
+        for name in re.findall(rb"docs/[\w/-]+\.md", path.read_bytes())
+    }
+    assert named and [name for name in named if not (ROOT / name).exists()] == []
 
 
 def test_the_configuration_page_lists_exactly_the_accepted_keys(tmp_path, monkeypatch):
@@ -81,7 +98,7 @@ def test_the_configuration_page_lists_exactly_the_accepted_keys(tmp_path, monkey
 )
 def test_the_manual_shows_every_command_and_invents_none(program, commands):
     manual = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
-    typed = rf"(?m)(?:`|^ {{4}}|^|sudo ){program} ([a-z-]+)"
+    typed = rf"(?m)(?:`|^ *|sudo ){program} ([a-z-]+)"
     assert set(commands) <= set(re.findall(typed, manual))
     assert set(re.findall(rf"`(?:sudo )?{program} ([a-z-]+)", manual)) <= set(commands)
 

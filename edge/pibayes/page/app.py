@@ -1,4 +1,4 @@
-"""The page's addresses, as docs/kiosk-setup.md lists them."""
+"""The page's addresses, as docs/integrating.md lists them."""
 
 import gettext
 import ipaddress

@@ -1,4 +1,4 @@
-"""How each input behaved in training: the model file's `guard` key. See docs/guards.md."""
+"""How each input behaved in training: the `guard` key of docs/model-format.md."""
 
 from collections.abc import Mapping
 from dataclasses import replace
