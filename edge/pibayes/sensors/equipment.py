@@ -56,20 +56,20 @@ class Equipment(Feature):
         self,
         sensor: SensorConfig,
         cause: str,
-        phrase: Message,
+        message: Message,
         state: State = "failed",
         /,
         **values: object,
     ) -> None:
-        """Tell health and raise an alert. `phrase` says what is wrong and what to do."""
+        """Tell health and raise an alert. `message` says what is wrong and what to do."""
         key = _key(sensor, cause)
         self._well_since_s.pop(key, None)
         if key not in self._ids:
             well_s = self._loop.clock.monotonic_s() - self._mended_s.get(key, -math.inf)
             longer_s = min(self._holds_s.get(key, HOLD_S) * RELAPSE_FACTOR, MAX_HOLD_S)
             self._holds_s[key] = longer_s if well_s < RELAPSE_WITHIN_S else HOLD_S
-        self._health.set(_part(sensor, cause), phrase, state, **values)
-        text = phrase.say(self._language, **values)
+        self._health.set(_part(sensor, cause), message, state, **values)
+        text = message.say(self._language, **values)
         headline = HEADLINE.say(self._language)
         self._faults[key] = Event(
             "equipment", "high", headline, sensor.name, sensor.place, [text], advice=text,

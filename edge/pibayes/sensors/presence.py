@@ -24,15 +24,17 @@ UNREADABLE = Message(
 
 
 class Absence(NamedTuple):
-    phrase: Message
+    message: Message
     state: State
     is_overdue: bool
 
 
 class Presence:
-    def __init__(self, config: SensorConfig, streams: bool, now_s: float) -> None:
+    def __init__(
+        self, config: SensorConfig, streams: bool, now_s: float, *, was_unreadable: bool
+    ) -> None:
         self.is_open = False
-        self.was_unreadable = False
+        self.was_unreadable = was_unreadable
         """Then an open port is not enough, even for a line that may be quiet."""
         self._streams = streams
         # A motion sensor never pauses; a line of events may rightly be quiet for days.

@@ -9,7 +9,6 @@ from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.pipeline import Finding, Pipeline, Result
 from pibayes.sensors.equipment import Equipment
-from pibayes.sensors.guard_alerts import GuardAlerts
 from pibayes.sensors.keepers import Keeper
 from pibayes.sensors.supervisor import Supervisor
 from pibayes.service.config import Config, SensorConfig
@@ -58,6 +57,7 @@ class Sensor:
             device,
             config,
             parser,
+            pipelines,
             streams=self._streams,
             clock=loop.clock,
             health=health,
@@ -70,27 +70,17 @@ class Sensor:
         self._latest: Readings | None = None
         self._rows = 0
         self._unusable_rows = 0
-        self._guard_alerts = GuardAlerts(
-            config,
-            pipelines,
-            device.language,
-            health=health,
-            equipment=equipment,
-            is_excused=self._supervisor.excuses,
-        )
 
     def start(self) -> None:
-        self._guard_alerts.start()
         self._supervisor.start()
         self._loop.call_every(CHECK_INTERVAL_S, self._supervisor.check)
-        self._loop.call_every(CHECK_INTERVAL_S, self._check_guards)
         if self._rescuer:
             self._loop.call_every(CHECK_INTERVAL_S, self._rescue_when_quiet)
 
     def hold_standby(self, seconds: float) -> None:
         """Expect silence for a while; call again to renew. Readings that come are still scored.
 
-        Raises ValueError for more than MAX_STANDBY_MINUTES.
+        Raises PibayesError for more than MAX_STANDBY_MINUTES.
         """
         self._supervisor.standby.hold(seconds)
         self._supervisor.check_standby()
@@ -182,7 +172,7 @@ class Sensor:
         results = step(pipeline)
         for result in results:
             if isinstance(result, Problem):
-                self._loop.attempt(partial(self._guard_alerts.tell, pipeline, result))
+                self._loop.attempt(partial(self._supervisor.tell, pipeline, result))
             elif isinstance(result, Finding) and not result.row.was_told:
                 self._rows += 1
                 self._unusable_rows += result.is_scored and not result.prediction.has_evidence
@@ -201,7 +191,3 @@ class Sensor:
             if self._streams and self._latest is not None and self._needs_flush:
                 until_t = float(self._latest["t"][-1]) + quiet_s - OVERDUE_AFTER_S
                 self._each_pipeline(lambda pipeline: pipeline.flush(until_t))
-
-    def _check_guards(self) -> None:
-        quiet_s = self._loop.clock.monotonic_s() - self._last_reading_s
-        self._guard_alerts.check(quiet_s, has_evidence=self._supervisor.has_evidence)

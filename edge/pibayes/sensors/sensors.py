@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, read_request, text_field
 from pibayes.base.readings import Readings
 from pibayes.pipeline import Pipeline, Result
@@ -90,14 +91,16 @@ class Sensors(Feature):
         """Zero minutes ends it. With no sensor named, it is for all."""
         # A misspelt "sensor" must not rest them all.
         if request.keys() - {"command", "sensor", "minutes"}:
-            raise ValueError("a standby request has only the keys sensor and minutes")
+            raise PibayesError("a standby request has only the keys sensor and minutes")
         name, minutes = text_field(request, "sensor", ""), request.get("minutes")
         chosen = [sensor for sensor in self.all if name in ("", sensor.config.name)]
         if not chosen:
             names = ", ".join(sensor.config.name for sensor in self.all)
-            raise ValueError(f"there is no sensor {name!r}. Use one of: {names}.")
+            raise PibayesError(
+                "there is no sensor {name!r}. Use one of: {names}.", name=name, names=names
+            )
         if isinstance(minutes, bool) or not isinstance(minutes, int | float):
-            raise ValueError("minutes must be a number")
+            raise PibayesError("minutes must be a number")
         for sensor in chosen:
             if minutes:
                 sensor.hold_standby(minutes * 60)

@@ -3,6 +3,7 @@
 import math
 from datetime import datetime, timedelta, tzinfo
 
+from pibayes.base.errors import PibayesError
 from pibayes.service.clock import Clock
 from pibayes.service.config.sensor import MAX_STANDBY_MINUTES, SensorConfig
 from pibayes.service.store.notes import Notes
@@ -29,7 +30,9 @@ class Standby:
 
     def hold(self, seconds: float) -> None:
         if not 0 < seconds <= MAX_STANDBY_MINUTES * 60:
-            raise ValueError(f"minutes must be above 0 and at most {MAX_STANDBY_MINUTES}")
+            raise PibayesError(
+                "minutes must be above 0 and at most {most}", most=MAX_STANDBY_MINUTES
+            )
         self._end_s, self._latest_end_wall_s = self._clock.monotonic_s() + seconds, math.inf
         wall_s = self._clock.now().timestamp()
         self._remember(start_wall_s=wall_s, end_wall_s=wall_s + seconds, off_wall_s=0.0)

@@ -1,12 +1,15 @@
 """What the guards find wrong with one sensor, as health and equipment alerts."""
 
+from collections.abc import Sequence
 from datetime import datetime
 
-from pibayes.base.messages import Message
+from pibayes.base.faults import INPUT_CAUSES, Problem
+from pibayes.base.messages import Message, sentences
 from pibayes.base.readings import Readings
 from pibayes.guard.channels import RATE_CHANGE
 from pibayes.guard.pace import WRONG_RATE, Pace
 from pibayes.guard.signal import CAUSES, CLIPPING, SignalWatch
+from pibayes.pipeline import Pipeline
 from pibayes.sensors.equipment import Equipment
 from pibayes.sensors.link_quality import LinkQuality
 from pibayes.sensors.presence import Absence, Presence
@@ -20,12 +23,18 @@ from pibayes.wire.base import Parser
 
 NO_READINGS = "no_readings"
 """One cause for unplugged, silent, patchy and unreadable: one outage often passes through all."""
+CALM_AFTER_QUIET_S = 600.0
+_OUTPUT_CAUSES = ("breaker", "storm")
+"""These cannot flap: the one ends with its model, and the other at half its rate."""
 
 WORKING = Message("Sensor {name} is working.")
 ABOUT = Message("Sensor {name}: {problem}")
 ON_STANDBY = Message("Sensor {name} is on standby until {until}: its silence raises no alert.")
 RESTING = Message("Sensor {name} is resting.")
 STANDBY_OVER = Message("Sensor {name}: standby is over.")
+UNKNOWN_VALUES = Message(
+    "Sensor {name} sends values that the model {model} does not know. Check columns and spelling."
+)
 
 
 class Supervisor:
@@ -36,6 +45,7 @@ class Supervisor:
         config: Config,
         sensor: SensorConfig,
         parser: Parser,
+        pipelines: Sequence[Pipeline],
         *,
         streams: bool,
         clock: Clock,
@@ -46,14 +56,16 @@ class Supervisor:
         self._notes = notes
         self._note_name = f"sensor/{sensor.name}"
         self._known = notes.read(self._note_name)
-        self.presence = Presence(sensor, streams, clock.monotonic_s())
-        self.presence.was_unreadable = bool(self._known.get("was_unreadable"))
+        was_unreadable = bool(self._known.get("was_unreadable"))
+        self.presence = Presence(
+            sensor, streams, clock.monotonic_s(), was_unreadable=was_unreadable
+        )
         self.standby = Standby(sensor, config.timezone, clock, notes)
         self.standby_until: datetime | None = None
         self._signal = SignalWatch(has_noise=bool(self._known.get("has_noise")))
         self._link = LinkQuality(parser, clock.monotonic_s())
         self._sensor = sensor
-        self._language = config.language
+        self._pipelines = pipelines
         self._streams = streams
         self._parser = parser
         self._pace = Pace(parser.clock.rate_hz) if parser.clock and streams else None
@@ -64,7 +76,9 @@ class Supervisor:
         self._is_absent = True
 
     def start(self) -> None:
-        self._equipment.recall(self._sensor, (NO_READINGS, *CAUSES, "rate_hz"))
+        self._equipment.recall(
+            self._sensor, (*INPUT_CAUSES, *_OUTPUT_CAUSES, NO_READINGS, *CAUSES, "rate_hz")
+        )
         self.presence.expect_from(self._clock.monotonic_s())
         self.check_standby()
 
@@ -98,13 +112,22 @@ class Supervisor:
         now_s = self._clock.monotonic_s()
         self._link.measure(now_s, self._signal.rate_hz)
         self.standby.note_silence(self.presence.silent_s(now_s))
-        if self._streams and self.has_evidence:
+        if self._streams and self._has_evidence:
             self._check_signal()
-        elif self.has_evidence:  # It may have been a motion sensor in the last run.
+        elif self._has_evidence:  # It may have been a motion sensor in the last run.
             for cause in (*CAUSES, "rate_hz"):
                 self._equipment.seems_mended(self._sensor, cause)
         self.check_standby()
         self._remember()
+        self._check_guards()
+
+    def tell(self, pipeline: Pipeline, problem: Problem) -> None:
+        """A fault that began and ended within one batch of readings is still reported."""
+        found = [
+            problem.message if each is pipeline else each.open_faults.get(problem.cause)
+            for each in self._pipelines
+        ]
+        self._report_guards(problem.cause, found)
 
     def check_standby(self) -> None:
         until, part = self.standby.until(), self._part("standby")
@@ -135,15 +158,15 @@ class Supervisor:
         }
 
     @property
-    def has_evidence(self) -> bool:
+    def _has_evidence(self) -> bool:
         """Whether finding nothing wrong means anything now."""
         if self._streams:
             return self.presence.is_fresh(self._clock.monotonic_s())
         return not self._is_absent
 
-    def excuses(self, cause: str) -> bool:
+    def _excuses(self, cause: str) -> bool:
         """Whether a guard's fault is to raise no alert. A counted clock's rate is judged here."""
-        if cause in ("breaker", "storm"):
+        if cause in _OUTPUT_CAUSES:
             return False
         if cause == "rate" and self._is_counted:
             return True
@@ -179,7 +202,7 @@ class Supervisor:
         if absence is None:
             if not is_unmended:
                 self._health.clear(part, WORKING, name=sensor.name)
-            elif self.has_evidence:
+            elif self._has_evidence:
                 self._equipment.seems_mended(sensor, NO_READINGS)
         elif self.standby_until is None:
             self._report(absence)
@@ -198,12 +221,12 @@ class Supervisor:
             "port": sensor.topic or sensor.port,
             "format": sensor.format,
             "baud": sensor.baud,
-            "reason": self._port_problem.say(self._language),
+            "reason": self._port_problem,
         }
         if absence.is_overdue:
-            self._equipment.broken(sensor, NO_READINGS, absence.phrase, absence.state, **values)
+            self._equipment.broken(sensor, NO_READINGS, absence.message, absence.state, **values)
         else:
-            self._health.set(self._part(NO_READINGS), absence.phrase, absence.state, **values)
+            self._health.set(self._part(NO_READINGS), absence.message, absence.state, **values)
 
     def _check_signal(self) -> None:
         if not self._signal.is_judged:
@@ -219,16 +242,9 @@ class Supervisor:
             if cause not in problems:
                 if can_tell.get(cause, True):
                     self._equipment.seems_mended(self._sensor, cause)
-            elif not self.excuses(cause):
-                phrase, values = problems[cause]
-                self._equipment.broken(
-                    self._sensor,
-                    cause,
-                    ABOUT,
-                    "degraded" if cause == "slow" else "failed",
-                    name=self._sensor.name,
-                    problem=phrase.say(self._language, **values),
-                )
+            elif not self._excuses(cause):
+                message, values = problems[cause]
+                self._broken(cause, message.filled(**values), is_failed=cause != "slow")
         self._note("clipping", self._signal.is_clipping, CLIPPING)
         if pace and pace.rate_hz != pace.stated_hz:
             self._report_pace(pace, is_slow="slow" in problems)
@@ -238,21 +254,53 @@ class Supervisor:
             self._equipment.seems_mended(self._sensor, "rate_hz")
 
     def _report_pace(self, pace: Pace, *, is_slow: bool) -> None:
-        rates = {"real_hz": pace.rate_hz, "stated_hz": pace.stated_hz}
+        problem = WRONG_RATE.filled(real_hz=pace.rate_hz, stated_hz=pace.stated_hz)
         ratio = max(pace.rate_hz / pace.stated_hz, pace.stated_hz / pace.rate_hz)
-        if ratio < RATE_CHANGE or is_slow or self.excuses("rate_hz"):
-            self._note("rate_hz", True, WRONG_RATE, **rates)
+        if ratio < RATE_CHANGE or is_slow or self._excuses("rate_hz"):
+            self._note("rate_hz", True, problem)
         else:
-            problem = WRONG_RATE.say(self._language, **rates)
-            name = self._sensor.name
-            self._equipment.broken(
-                self._sensor, "rate_hz", ABOUT, "degraded", name=name, problem=problem
-            )
+            self._broken("rate_hz", problem, is_failed=False)
 
-    def _note(self, cause: str, is_so: bool, phrase: Message, **values: object) -> None:
+    def _check_guards(self) -> None:
+        pipelines, name = self._pipelines, self._sensor.name
+        for pipeline in pipelines:
+            if self.presence.silent_s(self._clock.monotonic_s()) >= CALM_AFTER_QUIET_S:
+                pipeline.storm.calm()
+            for problem in pipeline.take_problems():
+                self.tell(pipeline, problem)
+        causes = {cause for pipeline in pipelines for cause in pipeline.open_faults}
+        # An alert, even from the last run, stands until there is enough to show that it is over.
+        if self._has_evidence and all(pipeline.has_judged_inputs for pipeline in pipelines):
+            for cause in INPUT_CAUSES:
+                if cause not in causes:
+                    self._equipment.seems_mended(self._sensor, cause)
+            causes.add("storm")
+        if all(pipeline.has_scored for pipeline in pipelines):
+            causes.add("breaker")
+        for cause in sorted(causes):
+            self._report_guards(cause, [pipeline.open_faults.get(cause) for pipeline in pipelines])
+        for place, pipeline in enumerate(pipelines):
+            part = self._part(f"model {place}")
+            if pipeline.last_had_evidence or pipeline.open_faults:
+                self._health.clear(part)
+            else:
+                self._health.set(part, UNKNOWN_VALUES, name=name, model=pipeline.model.name)
+
+    def _report_guards(self, cause: str, messages: Sequence[Message | None]) -> None:
+        """One alert for each cause, however many of the sensor's pipelines find it."""
+        found = dict.fromkeys(message for message in messages if message)
+        if not found and cause in _OUTPUT_CAUSES:
+            self._equipment.mended(self._sensor, cause)
+        elif found and not self._excuses(cause):
+            self._broken(cause, sentences(found), is_failed=cause == "breaker")
+
+    def _broken(self, cause: str, problem: Message, *, is_failed: bool) -> None:
+        message = ABOUT.filled(name=self._sensor.name, problem=problem)
+        self._equipment.broken(self._sensor, cause, message, "failed" if is_failed else "degraded")
+
+    def _note(self, cause: str, is_so: bool, problem: Message) -> None:
         """For health alone."""
         if is_so:
-            problem = phrase.say(self._language, **values)
             self._health.set(self._part(cause), ABOUT, name=self._sensor.name, problem=problem)
         else:
             self._health.clear(self._part(cause))
