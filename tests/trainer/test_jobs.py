@@ -12,6 +12,7 @@ from pibayes.base.messages import Message
 from pibayes.kinds import KIND_NAMES
 from pibayes_trainer import jobs
 from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.cli import main
 from pibayes_trainer.kinds import TrainerKind, find_trainer
 from support.review import answer, case, write_export
 
@@ -80,3 +81,19 @@ def test_the_jobs_and_kinds_load_no_slow_library_until_they_work():
     code = f"import sys, pibayes_trainer.jobs, {modules}; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"polars", "scipy", "sklearn", "jinja2", "xlsxwriter"} & set(loaded)
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("rank lift-priority log.csv --importance Z=2", "没有电梯“Z”"),
+        ("convert doors.csv", "unit 或 symptom"),
+        ("predict lift-priority log.csv", "lift-priority 用于给电梯故障排序"),
+        ("drift fall-risk doors.csv", "没有漂移检查"),
+        ("retrain fall-risk doors.csv", "不能用复核表学习"),
+        ("review doors.csv", "请在设备上运行"),
+    ],
+)
+def test_a_command_refuses_in_chinese(words, expected, capsys):
+    assert main([*words.split(), "--out", "out.csv", "--language", "zh"]) == 2
+    assert expected in capsys.readouterr().err

@@ -1,4 +1,4 @@
-"""Untidy ledgers through `rank` and `convert`: no open danger may be lost. All are made up."""
+"""Untidy logs through `rank` and `convert`: no open danger may be lost. All are made up."""
 
 import csv
 import json

@@ -9,7 +9,7 @@ from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.cli import main
 from pibayes_trainer.report import render_report
 from pibayes_trainer.report.blocks import Grid
-from pibayes_trainer.report.experiments import Bench, ranking_score
+from pibayes_trainer.report.experiments import Experiments, ranking_score
 from pibayes_trainer.report.results import precision_at, real_base_rate, section_makers
 from pibayes_trainer.report.trees import predict_with_trees
 from pibayes_trainer.validation.assessment import train_and_assess
@@ -77,17 +77,24 @@ def test_many_labels_are_merged_for_reading():
 def test_importance_and_noise_find_the_column_that_matters():
     dataset = mixed_rows()
     dataset = Dataset(dataset.columns[:2], dataset.classes, dataset.labels)
-    bench = Bench(train_and_assess(dataset, Recipe(plain=True))[1].study)
-    falls = bench.importances()
+    experiments = Experiments(train_and_assess(dataset, Recipe(plain=True))[1].study)
+    falls = experiments.importances()
     assert falls["heat"] > 0.3 > 0.05 > falls["luck"]
-    assert ranking_score(bench.with_noise(2)) < ranking_score(bench.untouched) - 0.1
+    assert ranking_score(experiments.with_noise(2)) < ranking_score(experiments.untouched) - 0.1
 
 
 def test_trees_see_what_naive_bayes_cannot():
     a, b = np.random.default_rng(0).integers(2, size=(2, 300))
     columns = (Column("a", "number", a * 1.0), Column("b", "number", b * 1.0))
-    bench = Bench(train_and_assess(Dataset(columns, ("n", "y"), a ^ b), Recipe())[1].study)
-    assert ranking_score(predict_with_trees(bench)) > 0.95 > 0.7 > ranking_score(bench.untouched)
+    experiments = Experiments(
+        train_and_assess(Dataset(columns, ("n", "y"), a ^ b), Recipe())[1].study
+    )
+    assert (
+        ranking_score(predict_with_trees(experiments))
+        > 0.95
+        > 0.7
+        > ranking_score(experiments.untouched)
+    )
 
 
 def test_precision_at_the_real_base_rate():

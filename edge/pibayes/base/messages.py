@@ -86,6 +86,10 @@ def listed(parts: Iterable[Message | str]) -> Message:
     return _Chain(Message("{first}, {second}"), parts)
 
 
+def either(parts: Iterable[Message | str]) -> Message:
+    return _Chain(Message("{first} or {second}"), parts)
+
+
 class _Chain(Message):
     def __init__(self, pair: Message, parts: Iterable[Message | str]) -> None:
         super().__init__(pair.english)

@@ -62,5 +62,5 @@ class Section(NamedTuple):
     blocks: Sequence[Block]
 
 
-def headings(phrase: Message, language: Language) -> list[str]:
-    return phrase.say(language).split("|")
+def headings(message: Message, language: Language) -> list[str]:
+    return message.say(language).split("|")

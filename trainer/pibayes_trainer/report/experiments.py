@@ -26,7 +26,7 @@ _MAX_COLUMNS = 40
 _SHUFFLES = 3
 
 
-class Bench:
+class Experiments:
     def __init__(self, study: Study) -> None:
         self.study = study
         trials = study.trials

@@ -16,7 +16,7 @@ from pibayes_trainer.report.blocks import (
     Section,
     headings,
 )
-from pibayes_trainer.report.experiments import Bench, ranking_score
+from pibayes_trainer.report.experiments import Experiments, ranking_score
 from pibayes_trainer.validation.metrics import share
 from pibayes_trainer.validation.study import Study
 from pibayes_trainer.validation.summary import percent
@@ -63,28 +63,31 @@ _TOO_MANY_LABELS = Message(
 def section_makers(study: Study) -> list[Callable[[Study], Section]]:
     if not study.trials or not study.dataset.columns:
         return []
-    bench = Bench(study)
+    experiments = Experiments(study)
     makers = [_importance, _noise, _trees] if study.model.inputs else [_trees]
-    return [partial(make, bench) for make in makers]
+    return [partial(make, experiments) for make in makers]
 
 
-def _importance(bench: Bench, study: Study) -> Section:
-    language, falls = study.recipe.language, bench.importances()
+def _importance(experiments: Experiments, study: Study) -> Section:
+    language, falls = study.recipe.language, experiments.importances()
     longest = max([0.01, *falls.values()])
     rows = [
         (study.column_title(name), [Bar(max(fall, 0) / longest, f"{100 * fall:z.1f}")])
         for name, fall in sorted(falls.items(), key=lambda item: -item[1])
     ]
-    blocks: list[Block] = [_IMPORTANCE_INTRO.say(language, rows=f"{len(bench.rows):,}"), Bars(rows)]
+    blocks: list[Block] = [
+        _IMPORTANCE_INTRO.say(language, rows=f"{len(experiments.rows):,}"),
+        Bars(rows),
+    ]
     if 0 < len(falls) < len(study.input_weights):
         blocks.append(_HEAVIEST_ONLY.say(language, count=len(falls)))
     return Section(_IMPORTANCE.say(language), blocks)
 
 
-def _noise(bench: Bench, study: Study) -> Section:
+def _noise(experiments: Experiments, study: Study) -> Section:
     language, place = study.recipe.language, study.model.alert_index
-    is_case = bench.rows.labels == place
-    alerts = [bench.with_noise(level).predicted == place for level in _NOISE_LEVELS]
+    is_case = experiments.rows.labels == place
+    alerts = [experiments.with_noise(level).predicted == place for level in _NOISE_LEVELS]
     found, false = (
         [share(raised[side].sum(), side.sum()) for raised in alerts] for side in (is_case, ~is_case)
     )
@@ -109,12 +112,12 @@ def _noise_points(rates: list[float | None]) -> list[tuple[float, float]]:
     return [(x, rate) for x, rate in zip(_NOISE_LEVELS, rates, strict=True) if rate is not None]
 
 
-def _trees(bench: Bench, study: Study) -> Section:
+def _trees(experiments: Experiments, study: Study) -> Section:
     language = study.recipe.language
     if len(study.model.classes) > trees.MAX_CLASSES:
         excuse = _TOO_MANY_LABELS.say(language, count=trees.MAX_CLASSES)
         return Section(_TREES.say(language), [excuse])
-    rivals = bench.untouched, trees.predict_with_trees(bench)
+    rivals = experiments.untouched, trees.predict_with_trees(experiments)
     ranks = [ranking_score(held_out) for held_out in rivals]
     rows = []
     for name, held_out, rank in zip(headings(_METHODS, language), rivals, ranks, strict=True):
@@ -126,12 +129,14 @@ def _trees(bench: Bench, study: Study) -> Section:
     gap = (ranks[1] or 0) - (ranks[0] or 0)
     finding = _TREES_AHEAD if gap >= _NOTABLE_GAP else _TREES_LEVEL
     finding = _TREES_UNSURE if study.verdict == "too_little" else finding
-    intro = _TREES_INTRO.say(language, folds=len(bench.trials), rows=f"{len(bench.rows):,}")
+    intro = _TREES_INTRO.say(
+        language, folds=len(experiments.trials), rows=f"{len(experiments.rows):,}"
+    )
     blocks: list[Block] = [intro + finding.say(language, points=100 * gap)]
     blocks.append(Grid(headings(_TREES_HEAD, language), rows))
     if study.model.threshold is not None:
         blocks.append(_SAME_ALERTS.say(language))
     limit = trees.train_row_limit(study.dataset)
-    if any(len(fold.train) > limit for fold, _ in bench.trials):
+    if any(len(fold.train) > limit for fold, _ in experiments.trials):
         blocks.append(_TREES_SAMPLED.say(language, rows=f"{limit:,}"))
     return Section(_TREES.say(language), blocks)

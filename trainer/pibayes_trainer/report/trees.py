@@ -16,7 +16,7 @@ from pibayes.model.batch import decide_many
 from pibayes.model.words import split_words
 from pibayes_trainer.base.dataset import Dataset, Floats
 from pibayes_trainer.base.progress import track
-from pibayes_trainer.report.experiments import Bench
+from pibayes_trainer.report.experiments import Experiments
 from pibayes_trainer.validation.held_out import HeldOut, sample
 
 MAX_CLASSES = 20
@@ -33,11 +33,15 @@ def train_row_limit(dataset: Dataset) -> int:
     return min(_MAX_TRAIN_ROWS, _MAX_TRAIN_CELLS // len(dataset.columns))
 
 
-def predict_with_trees(bench: Bench) -> HeldOut:
-    """For the bench's rows. Where the model has a threshold, the trees raise as many alerts."""
-    dataset, recipe, ours = bench.study.dataset, bench.study.recipe, bench.untouched
+def predict_with_trees(experiments: Experiments) -> HeldOut:
+    """For the experiments' rows. Where the model has a threshold, the trees raise as many alerts."""
+    dataset, recipe, ours = (
+        experiments.study.dataset,
+        experiments.study.recipe,
+        experiments.untouched,
+    )
     parts = []
-    rows = [(sample(a, train_row_limit(dataset), recipe), b) for (a, b), _ in bench.trials]
+    rows = [(sample(a, train_row_limit(dataset), recipe), b) for (a, b), _ in experiments.trials]
     used = np.unique(np.concatenate([side for fold in rows for side in fold]))
     dataset = dataset.take(used)
     # Hashing learns nothing from the rows, so once serves every fold.
@@ -51,7 +55,7 @@ def predict_with_trees(bench: Bench) -> HeldOut:
             blocks = [_encode(column.type, values[places], train) for column, values in pairs]
             parts.append(_shares(train, blocks, recipe.seed))
     shares, threshold = np.concatenate(parts), None
-    if bench.study.model.threshold is not None:
+    if experiments.study.model.threshold is not None:
         alerts = int((ours.predicted == ours.alert_index).sum())
         threshold = float(np.sort(shares[:, ours.alert_index])[-alerts]) if alerts else 2.0
     return replace(ours, shares=shares, predicted=decide_many(shares, ours.alert_index, threshold))

@@ -11,7 +11,7 @@ import polars as pl
 from pibayes.base.errors import PibayesError
 from pibayes.base.kind import Row
 from pibayes.base.messages import Message
-from pibayes.base.toml_table import suggest
+from pibayes.base.toml_table import suggestion
 from pibayes.kinds.outages.extractor import OutageExtractor
 from pibayes.kinds.outages.safety import own_words
 from pibayes.model.values import read_category
@@ -105,7 +105,7 @@ def choose_features(log: Log, recipe: Recipe) -> dict[str, str]:
                 'a lift model has no feature "{name}". {hint} To name the log\'s own columns, '
                 "use --column ROLE=HEADING.",
                 name=name,
-                hint=suggest(name, WORDING),
+                hint=suggestion(name, WORDING),
             )
     usual = _FOR_PRIORITY if recipe.label else _FOR_REPEATS
     names = usual if recipe.label or recipe.target == "repeat" else _FOR_LENGTH

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.toml_table import suggest
+from pibayes.base.messages import either
+from pibayes.base.toml_table import suggestion
 from pibayes_trainer.base.recipe import LOG_ROLES
 from pibayes_trainer.reading import Table, match_column
 
@@ -80,7 +81,7 @@ def find_headings(table: Table, given: Mapping[str, str]) -> Headings:
     for role in given:
         if role not in LOG_ROLES:
             raise PibayesError(
-                'column: unknown role "{role}". {hint}', role=role, hint=suggest(role, LOG_ROLES)
+                'column: unknown role "{role}". {hint}', role=role, hint=suggestion(role, LOG_ROLES)
             )
     chosen = {role: table.find(name, f"--column {role}") for role, name in given.items()}
     free = [name for name in table.names if name not in chosen.values()]
@@ -101,7 +102,7 @@ def find_headings(table: Table, given: Mapping[str, str]) -> Headings:
         raise PibayesError(
             "{path}: cannot tell which column is {roles}. Say so with {options}. {columns}",
             path=table.path,
-            roles=" or ".join(absent),
+            roles=either(absent),
             options=options,
             columns=table.list_columns(),
         )

@@ -6,8 +6,8 @@ import polars as pl
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.kind import Row
-from pibayes.base.messages import Message
-from pibayes.base.toml_table import suggest
+from pibayes.base.messages import GivenWords, Message
+from pibayes.base.toml_table import suggestion
 from pibayes.kinds.outages.extractor import OutageExtractor
 from pibayes.kinds.outages.repair_order import repair_order
 from pibayes.kinds.outages.safety import SafetyRule
@@ -91,9 +91,11 @@ def check_units(log: Log, names: list[str]) -> None:
     units = {read_category(f.unit): f.unit for f in (*log.faults, *log.strays) if f.unit}
     for name in names:
         if read_category(name) not in units:
-            close = suggest(name, list(units.values())[:2000])
+            close = suggestion(name, list(units.values())[:2000]).in_every_language()
             raise PibayesError(
-                '--importance: the log has no lift "{name}". {hint}', name=name, hint=close[:300]
+                '--importance: the log has no lift "{name}". {hint}',
+                name=name,
+                hint=GivenWords({language: words[:300] for language, words in close.items()}),
             )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.kind import Row
-from pibayes.base.messages import Message
+from pibayes.base.messages import Message, either
 from pibayes.kinds import find_kind
 from pibayes.model.values import fold
 from pibayes.wire.recording import read_recording
@@ -118,7 +118,7 @@ def _labels(table: Table, column: str, source: Source) -> list[str]:
                 "{where}: the label is {cell!r}. Use {choices}.",
                 where=table.where(row),
                 cell=cell,
-                choices=" or ".join(meanings),
+                choices=either(meanings),
             )
     return [meanings.get(cell, "") for cell in cells]
 
