@@ -34,7 +34,7 @@ def train_row_limit(dataset: Dataset) -> int:
 
 
 def predict_with_trees(experiments: Experiments) -> HeldOut:
-    """For the experiments' rows. Where the model has a threshold, the trees raise as many alerts."""
+    """For the sampled rows. Where the model has a threshold, the trees raise as many alerts."""
     dataset, recipe, ours = (
         experiments.study.dataset,
         experiments.study.recipe,
