@@ -96,7 +96,7 @@ class Runtime:
         )
         self._features += [
             self.sensors,
-            TopicRights(services, plans),
+            TopicRights(services, {plan.config.name: plan.parser for plan in plans}),
             ModelUpdates(config, plans, health, self._on_new_model),
             reviews := ReviewQueue(plans, services),
             drift := DriftMonitor(plans, services, self.equipment),

@@ -7,8 +7,9 @@ from pibayes import load_model
 from pibayes.commands.demo import signal as moves
 from pibayes.pipeline import Pipeline
 from pibayes.service.clock import Clock
+from pibayes.service.config import Config, SensorConfig
 from pibayes.service.loop import Loop
-from pibayes.sources import serial_port
+from pibayes.sources import Data, Needs, Opened, make_source, serial_port
 from support.models import door_model, save
 from support.sensor import FakeSensor
 
@@ -21,19 +22,17 @@ class Line:
         self.chunks, self.events = [], []
         self.sensor = FakeSensor(path).plug_in()
         self.loop = Loop(Clock(), self.events.append)
-        self.port = serial_port.SerialPort(str(path), 9600, self.loop, self, self._patience_s)
+        sensor = SensorConfig("s", str(path), ())
+        config = Config(path, "d", path, (sensor,))
+        self.port = make_source(
+            config, sensor, self.loop, Needs(patience_s=lambda: self.patience_s)
+        )
 
-    def _patience_s(self):
-        return self.patience_s
-
-    def opened(self, mid_stream):
-        self.events.append("opened")
-
-    def received(self, chunk, arrival_s):
-        self.chunks.append(chunk)
-
-    def lost(self, cause):
-        self.events.append("lost")
+    def hear(self, event):
+        if isinstance(event, Data):
+            self.chunks.append(event.chunk)
+        else:
+            self.events.append("opened" if isinstance(event, Opened) else "lost")
 
     def send(self, data):
         self.sensor.write(data)
@@ -49,7 +48,7 @@ def line(tmp_path, monkeypatch):
     monkeypatch.setattr(serial_port, "MAX_GATHER_S", 3600.0)
     monkeypatch.setattr(serial_port, "END_GATHER_AFTER_QUIET_S", 3600.0)
     line = Line(tmp_path / "port")
-    line.port.start()
+    line.port.start(line.hear)
     line.run_until(lambda: line.events == ["opened"])
     yield line
     line.sensor.unplug()

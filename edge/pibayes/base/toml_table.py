@@ -91,7 +91,7 @@ class TomlTable:
         )
 
     def text(self, key: str, default: str | None = None) -> str:
-        value = self._get(key, default)
+        value = self.value(key, default)
         if not isinstance(value, str):
             raise self.error(key, Message("must be text in quotes, not {value!r}.", value=value))
         if "\0" in value or (default is None and not value.strip()):
@@ -99,7 +99,7 @@ class TomlTable:
         return value.strip()
 
     def choice(self, key: str, accepted: Sequence[Choice], default: Choice) -> Choice:
-        value = str(self._get(key, default)).strip()
+        value = str(self.value(key, default)).strip()
         for choice in accepted:
             if choice == value.lower():
                 return choice
@@ -112,7 +112,7 @@ class TomlTable:
         return self.choice(key, ("true", "false"), str(default).lower()) == "true"
 
     def integer(self, key: str, low: int, high: int, default: int | None = None) -> int:
-        value = self._get(key, default)
+        value = self.value(key, default)
         if type(value) is not int or not low <= value <= high:
             raise self.error(
                 key,
@@ -126,7 +126,7 @@ class TomlTable:
         return value
 
     def number(self, key: str, low: float, high: float, default: float | None = None) -> float:
-        value = self._get(key, default)
+        value = self.value(key, default)
         if type(value) not in (int, float) or not low <= value <= high:
             raise self.error(
                 key,
@@ -141,7 +141,7 @@ class TomlTable:
 
     def names(self, key: str, default: Sequence[str] | None = None) -> tuple[str, ...]:
         """A list of distinct, non-empty texts."""
-        value = self._get(key, default)
+        value = self.value(key, default)
         if not isinstance(value, list | tuple) or not all(
             isinstance(item, str) and item.strip() for item in value
         ):
@@ -156,7 +156,7 @@ class TomlTable:
 
     def table(self, key: str, keys: Sequence[str]) -> "TomlTable":
         """An optional `[key]` table."""
-        value = self._get(key, {})
+        value = self.value(key, {})
         if not isinstance(value, dict):
             raise self.error(
                 key, Message("must be a table. Begin it with the line [{key}].", key=key)
@@ -165,7 +165,7 @@ class TomlTable:
 
     def tables(self, key: str, keys: Sequence[str]) -> list["TomlTable"]:
         """Any number of `[[key]]` tables."""
-        value = self._get(key, [])
+        value = self.value(key, [])
         if not isinstance(value, list) or not all(isinstance(item, dict) for item in value):
             raise self.error(
                 key, Message("needs double brackets. Begin each with the line [[{key}]].", key=key)
@@ -184,7 +184,8 @@ class TomlTable:
                 )
         return TomlTable(values, where, keys)
 
-    def _get(self, key: str, default: object) -> Any:
+    def value(self, key: str, default: object) -> Any:
+        """Unchecked, for a value whose own keys are the user's."""
         if key not in self._values and default is None:
             raise self.error(key, Message("is missing. Add a line that begins: {key} =", key=key))
         return self._values.get(key, default)

@@ -1,17 +1,13 @@
 """`pibayes record CONFIG --out FOLDER --label L --subject S`: one recording for the trainer."""
 
 import argparse
-import errno
+import math
 import signal
 import sys
-import termios
-import threading
-import time
 from array import array
 from pathlib import Path
 
 import numpy as np
-import serial
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Language, Message
@@ -23,8 +19,8 @@ from pibayes.guard.signal import CLIPPING, SignalWatch
 from pibayes.sensors.plan import motion_parser
 from pibayes.sensors.presence import ALERT_AFTER_S, LOST, SILENT, UNREADABLE
 from pibayes.service.config import NAME, NAME_RULE, Config, SensorConfig, load_config
-from pibayes.sources.serial_port import READ_TIMEOUT_S, SETTLE_S, explain
-from pibayes.wire.base import Parser
+from pibayes.service.loop import command_loop
+from pibayes.sources import IN_USE, Data, Event, Lost, Opened, listen, make_source
 
 MAX_SECONDS = 3600
 MAX_READINGS = 2_000_000
@@ -65,16 +61,16 @@ def run(arguments: argparse.Namespace) -> int:
             )
     if not 0 < arguments.seconds <= MAX_SECONDS:
         raise PibayesError("--seconds must be above 0 and at most {limit}.", limit=MAX_SECONDS)
-    take = _Take(motion_parser(config, sensor), arguments.seconds, language)
+    recorder = _Recorder(config, sensor, arguments.seconds)
     folder = RecordingsFolder(arguments.out)
-    take.record(sensor)
-    motion = take.finish()
+    recorder.record()
+    motion = recorder.finish()
     print(folder.add(motion, arguments.subject, arguments.label, arguments.activity))
     _tell(SAVED, language, count=motion.shape[1], seconds=motion[0, -1])
     watch = SignalWatch()
     watch.feed(dict(zip(COLUMNS, motion, strict=True)))
-    for phrase, values in watch.problems_seen().values():
-        _tell(phrase, language, **values)
+    for message, values in watch.problems_seen().values():
+        _tell(message, language, **values)
     if watch.is_clipping:
         _tell(CLIPPING, language)
     if wrong_gravity := gravity_problem(motion):
@@ -92,37 +88,29 @@ def _choose_sensor(config: Config, name: str | None) -> SensorConfig:
     return matches[0]
 
 
-class _Take:
-    def __init__(self, parser: Parser, seconds: float, language: Language) -> None:
-        self._parser = parser
+class _Recorder:
+    def __init__(self, config: Config, sensor: SensorConfig, seconds: float) -> None:
+        self._parser = parser = motion_parser(config, sensor)
+        self._loop = command_loop()
+        self._source = make_source(config, sensor, self._loop)
+        self._sensor = sensor
         self._seconds = seconds
-        self._language = language
+        self._language = config.language
         self._columns = [array("d") for _ in COLUMNS]
         self._pace = Pace(parser.clock.rate_hz) if parser.clock else None
-        self._had_bytes = False
-        self._stopping = threading.Event()
+        self._last_reading_s = self._end_s = math.inf
+        self._lost: Message | None = None
+        self._had_bytes = self._is_interrupted = False
 
-    def record(self, sensor: SensorConfig) -> None:
+    def record(self) -> None:
         """Whatever ends it, what has been read is kept."""
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, lambda *_: self._stopping.set())
-        values = {key: getattr(sensor, key) for key in ("name", "port", "format", "baud")}
-        try:
-            with serial.Serial(
-                sensor.port, sensor.baud, timeout=READ_TIMEOUT_S, exclusive=True
-            ) as port:
-                time.sleep(SETTLE_S)
-                self._parser.reset(mid_stream=port.in_waiting > 0)
-                _tell(RECORDING, self._language, **values)
-                is_whole = self._read(port)
-            problem = UNREADABLE if self._had_bytes else SILENT
-        except (OSError, termios.error, ValueError) as error:
-            is_held = getattr(error, "errno", None) in (errno.EAGAIN, errno.EBUSY)
-            is_whole, problem = False, HELD if is_held else LOST
-            values["reason"] = explain(error, sensor.port).say(self._language)
+            signal.signal(number, self._interrupt)
+        self._last_reading_s = self._loop.clock.monotonic_s()
+        listen({self._source: self._hear}, self._loop, self._is_over)
         if not self._columns[0]:
-            raise PibayesError(problem.say(self._language, **values))
-        if not is_whole:
+            raise PibayesError(self._why_empty())
+        if self._lost or self._is_silent():
             _tell(CUT_SHORT, self._language)
 
     def finish(self) -> Floats:
@@ -137,30 +125,54 @@ class _Take:
         motion[0] -= motion[0, 0]
         return motion
 
-    def _read(self, port: serial.Serial) -> bool:
-        """False if the readings stopped early."""
-        times, last_s, end_s = self._columns[0], time.monotonic(), float("inf")
-        while not self._stopping.is_set() and len(times) < MAX_READINGS:
-            chunk = port.read(port.in_waiting or 1)
-            self._had_bytes |= bool(chunk)
-            now_s = time.monotonic()
-            if self._parser.clock:
-                self._parser.clock.note_arrival(now_s)
-            if readings := self._parser.feed(chunk):
-                last_s, end_s = now_s, min(end_s, now_s + self._seconds)
-                for column, name in zip(self._columns, COLUMNS, strict=True):
-                    column.extend(readings[name].tolist())
-                if self._pace:
-                    self._pace.feed(len(readings["t"]), now_s)
-            if now_s >= end_s:
-                break
-            if now_s - last_s >= ALERT_AFTER_S:
-                return False
-        return True
+    def _interrupt(self, *_: object) -> None:
+        self._is_interrupted = True
+
+    def _is_over(self) -> bool:
+        has_ended = self._is_full(self._loop.clock.monotonic_s())
+        return has_ended or self._is_interrupted or self._lost is not None or self._is_silent()
+
+    def _is_full(self, now_s: float) -> bool:
+        return now_s >= self._end_s or len(self._columns[0]) >= MAX_READINGS
+
+    def _is_silent(self) -> bool:
+        return self._loop.clock.monotonic_s() - self._last_reading_s >= ALERT_AFTER_S
+
+    def _hear(self, event: Event) -> None:
+        if self._lost:  # What comes after a break must not be joined on.
+            return
+        match event:
+            case Opened(mid_stream):
+                self._parser.reset(mid_stream=mid_stream)
+                _tell(RECORDING, self._language, name=self._sensor.name)
+            case Data(chunk, arrival_s) if not self._is_full(arrival_s):
+                self._read(chunk, arrival_s)
+            case Lost(cause):
+                self._lost = cause
+
+    def _read(self, chunk: bytes, arrival_s: float) -> None:
+        self._had_bytes = True
+        if self._parser.clock:
+            self._parser.clock.note_arrival(arrival_s)
+        if readings := self._parser.feed(chunk):
+            self._last_reading_s = arrival_s
+            self._end_s = min(self._end_s, arrival_s + self._seconds)
+            for column, name in zip(self._columns, COLUMNS, strict=True):
+                column.extend(readings[name].tolist())
+            if self._pace:
+                self._pace.feed(len(readings["t"]), arrival_s)
+
+    def _why_empty(self) -> Message:
+        sensor = self._sensor
+        if self._lost:
+            problem = HELD if self._lost == IN_USE else LOST.filled(reason=self._lost)
+            return problem.filled(name=sensor.name, port=sensor.address)
+        problem = UNREADABLE if self._had_bytes else SILENT
+        return problem.filled(name=sensor.name, format=sensor.format, baud=sensor.baud)
 
     def _is_counted(self) -> bool:
         return self._parser.clock is not None and self._parser.clock.is_used
 
 
-def _tell(phrase: Message, language: Language, **values: object) -> None:
-    print(phrase.say(language, **values), file=sys.stderr)
+def _tell(message: Message, language: Language, **values: object) -> None:
+    print(message.say(language, **values), file=sys.stderr)

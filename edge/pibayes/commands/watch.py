@@ -10,13 +10,12 @@ from pathlib import Path
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import LANGUAGES, Language, Message
-from pibayes.service.clock import Clock
 from pibayes.service.config import NAME, NAME_RULE
 from pibayes.service.config.mqtt import MQTT_PROTOCOLS, is_host
 from pibayes.service.config.secrets import find_credential
 from pibayes.service.control import Control
 from pibayes.service.health import Health
-from pibayes.service.loop import Loop
+from pibayes.service.loop import command_loop
 from pibayes.service.systemd import report_ready
 from pibayes.watch.config import WatchConfig, load_watch_config
 from pibayes.watch.connection import Connection
@@ -55,7 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.test:
         return _send_test(destinations, config.language)
 
-    loop = Loop(Clock(), on_error=_give_up)
+    # A closed pipe should end the command; after anything else, a restart finds what is open.
+    loop = command_loop()
     with closing(WatchStore(config.state_dir)) as store:
         watcher = Watcher(config, loop, store, destinations)
         stops: list[int] = []
@@ -70,11 +70,6 @@ def run(arguments: argparse.Namespace) -> int:
         loop.run_until(lambda: bool(stops))
         loop.run_until(lambda: all(box.is_empty for box in watcher.outboxes), STOP_TIMEOUT_S)
     return 0
-
-
-def _give_up(error: Exception) -> None:
-    """A closed pipe should end the command; after anything else, a restart finds what is open."""
-    raise error
 
 
 def _configure(arguments: argparse.Namespace) -> WatchConfig:

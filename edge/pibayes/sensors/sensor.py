@@ -15,6 +15,7 @@ from pibayes.service.config import Config, SensorConfig
 from pibayes.service.health import Health
 from pibayes.service.loop import Loop
 from pibayes.service.store.notes import Notes
+from pibayes.sources import Data, Event, Lost, Opened
 from pibayes.wire.base import Parser, Rescuer
 
 FLUSH_AFTER_QUIET_S = 3.0
@@ -107,6 +108,15 @@ class Sensor:
             "unusable_rows": self._unusable_rows,
             "alerts_held_back": sum(pipeline.storm.held_back for pipeline in self.pipelines),
         }
+
+    def hear(self, event: Event) -> None:
+        match event:
+            case Opened(mid_stream):
+                self.opened(mid_stream)
+            case Data(chunk, arrival_s):
+                self.received(chunk, arrival_s)
+            case Lost(cause):
+                self.lost(cause)
 
     def opened(self, mid_stream: bool) -> None:
         self._parser.reset(mid_stream=mid_stream)

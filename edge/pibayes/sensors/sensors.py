@@ -1,4 +1,4 @@
-"""All of the configured sensors, each with a reader of its own."""
+"""All of the configured sensors, each with a source of its own."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -16,10 +16,7 @@ from pibayes.service.config import SensorConfig
 from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
 from pibayes.service.store.notes import Notes
-from pibayes.sources.serial_port import SerialPort
-from pibayes.sources.topic import TopicSource
-
-PORTS_STOP_TIMEOUT_S = 3.0
+from pibayes.sources import Needs, make_source, stop_sources
 
 
 class Sensors(Feature):
@@ -53,14 +50,11 @@ class Sensors(Feature):
             )
             for plan in plans
         ]
-        self._ports = [
-            TopicSource(
-                config, s.config.name, topic, loop, s, dated=s.pipelines[0].kind.has_dated_events
-            )
-            if (topic := s.config.topic)
-            else SerialPort(s.config.port, s.config.baud, loop, s, s.patience_s)
-            for s in self.all
-        ]
+        self._sources = []
+        for sensor in self.all:
+            is_dated = sensor.pipelines[0].kind.has_dated_events
+            needs = Needs(backlog=True, is_dated=is_dated, patience_s=sensor.patience_s)
+            self._sources.append(make_source(config, sensor.config, loop, needs))
 
     def commands(self) -> Mapping[str, Command]:
         return {"standby": self._set_standby}
@@ -72,17 +66,12 @@ class Sensors(Feature):
         return {"sensors": {sensor.config.name: sensor.counters() for sensor in self.all}}
 
     def start(self) -> None:
-        for sensor, port in zip(self.all, self._ports, strict=True):
+        for sensor, source in zip(self.all, self._sources, strict=True):
             sensor.start()
-            port.start()
+            source.start(sensor.hear)
 
     def stop(self) -> None:
-        for port in self._ports:
-            port.stop()
-        self._loop.run_until(
-            lambda: all(port.is_stopped() for port in self._ports), PORTS_STOP_TIMEOUT_S
-        )
-        self._loop.run_ready()
+        stop_sources(self._sources, self._loop)
         for sensor in self.all:
             sensor.rescue()
             sensor.flush()

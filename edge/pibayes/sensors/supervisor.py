@@ -218,7 +218,7 @@ class Supervisor:
         sensor = self._sensor
         values = {
             "name": sensor.name,
-            "port": sensor.topic or sensor.port,
+            "port": sensor.address,
             "format": sensor.format,
             "baud": sensor.baud,
             "reason": self._port_problem,

@@ -6,7 +6,7 @@ import queue
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeAlias
+from typing import NoReturn, TypeAlias
 
 from pibayes.service.clock import Clock
 
@@ -83,3 +83,12 @@ class Loop:
         if took_room:
             self._room.release()
         self.attempt(action)
+
+
+def command_loop() -> Loop:
+    """For a command that any fault should end."""
+
+    def give_up(error: Exception) -> NoReturn:
+        raise error
+
+    return Loop(Clock(), give_up)

@@ -6,23 +6,20 @@ import os
 import select
 import termios
 import threading
-from collections.abc import Callable
 from functools import partial
-from typing import Protocol
 
 import serial
 
 from pibayes.base.messages import Message
-from pibayes.service.loop import Action, Loop
+from pibayes.service.config import Config, SensorConfig
+from pibayes.service.loop import Loop
+from pibayes.sources import IN_USE, Data, Lost, Needs, Opened, Source
 
 READ_TIMEOUT_S = 0.2
 REOPEN_INTERVAL_S = 0.4
 # Longer than a USB adapter holds bytes back, and than a device's node outlives its hang-up.
 SETTLE_S = 0.05
-FIRST_TRY_TIMEOUT_S = 1.0
 MAX_READS_AT_STOP = 32
-# So that a flood waits in its own port, and not in the queue that all sensors share.
-MAX_QUEUED_CHUNKS = 4
 # Waking the loop costs far more than a reading does, so those that can wait go over together.
 MAX_GATHER_S = 0.1
 MAX_GATHER_BYTES = 2048
@@ -32,73 +29,38 @@ READ_BYTES = 4096
 UNPLUGGED = Message("it is not there. Plug the sensor in")
 CAUSES = {
     errno.EACCES: Message("permission denied. Add this user to the group dialout"),
-    errno.EAGAIN: Message("another program is using it"),
-    errno.EBUSY: Message("another program is using it"),
+    errno.EAGAIN: IN_USE,
+    errno.EBUSY: IN_USE,
 }
 UNUSABLE = Message("it does not work as a serial port. Check port and baud")
 
 
-class Receiver(Protocol):
-    """Called on the loop's thread, in the order that things happened."""
-
-    def opened(self, mid_stream: bool) -> None:
-        """`mid_stream` says that the first bytes may be the end of a reading."""
-
-    def received(self, chunk: bytes, arrival_s: float) -> None: ...
-
-    def lost(self, cause: Message) -> None: ...
-
-
-class SerialPort:
+class SerialPort(Source):
     """Never writes to the port: some loggers open a menu on any byte."""
 
-    def __init__(
-        self,
-        path: str,
-        baud: int,
-        loop: Loop,
-        receiver: Receiver,
-        patience_s: Callable[[], float] = lambda: 0.0,
-    ) -> None:
-        """`patience_s`, asked after each chunk, says how long nothing needs the next bytes."""
-        self._patience_s = patience_s
+    def __init__(self, config: Config, sensor: SensorConfig, loop: Loop, needs: Needs) -> None:
+        super().__init__(config, sensor, loop, needs)
         self._needed_at_s = -math.inf
-        self._path = path
-        self._baud = baud
-        self._loop = loop
-        self._receiver = receiver
-        self._stopping = threading.Event()
-        self._room = threading.Semaphore(MAX_QUEUED_CHUNKS)
-        self._has_tried = threading.Event()
-        self._thread = threading.Thread(target=self._keep_open, name=path, daemon=True)
-
-    def start(self) -> None:
-        """Return once the port has been tried, so that `online` is not announced too early."""
-        self._thread.start()
-        self._has_tried.wait(FIRST_TRY_TIMEOUT_S)
-
-    def stop(self) -> None:
-        """Ask the thread to end. The loop must keep running until `is_stopped`."""
-        self._stopping.set()
+        self._thread = threading.Thread(target=self._keep_open, name=sensor.address, daemon=True)
 
     def is_stopped(self) -> bool:
         return not self._thread.is_alive()
 
+    def _start_reading(self) -> None:
+        self._thread.start()
+
     def _keep_open(self) -> None:
+        path = self._sensor.address
         while not self._stopping.is_set():
             try:
-                with serial.Serial(self._path, self._baud, exclusive=True) as port:
+                with serial.Serial(path, self._sensor.baud, exclusive=True) as port:
                     self._stopping.wait(SETTLE_S)
-                    self._report(partial(self._receiver.opened, port.in_waiting > 0))
+                    self._report(Opened(mid_stream=port.in_waiting > 0))
                     self._read(port.fileno())
             except (OSError, termios.error, ValueError) as error:
                 self._stopping.wait(SETTLE_S)
-                self._report(partial(self._receiver.lost, explain(error, self._path)))
+                self._report(Lost(_explain(error, path)))
                 self._stopping.wait(REOPEN_INTERVAL_S)
-
-    def _report(self, outcome: Action) -> None:
-        self._has_tried.set()
-        self._loop.post(outcome)
 
     def _read(self, descriptor: int) -> None:
         while not self._stopping.is_set():
@@ -126,15 +88,11 @@ class SerialPort:
             ):
                 chunk += more
         finally:
-            self._room.acquire()
-            self._loop.post(partial(self._deliver, chunk, arrival_s))
+            self._pass_on(Data(chunk, arrival_s), partial(self._ask_patience, monotonic_s()))
         return True
 
-    def _deliver(self, chunk: bytes, arrival_s: float) -> None:
-        self._room.release()
-        now_s = self._loop.clock.monotonic_s()
-        self._receiver.received(chunk, arrival_s)
-        self._needed_at_s = now_s + self._patience_s()
+    def _ask_patience(self, read_s: float) -> None:
+        self._needed_at_s = read_s + self._needs.patience_s()
 
 
 def _read_some(descriptor: int, timeout_s: float) -> bytes:
@@ -150,7 +108,7 @@ def _read_some(descriptor: int, timeout_s: float) -> bytes:
     return chunk
 
 
-def explain(error: Exception, path: str) -> Message:
+def _explain(error: Exception, path: str) -> Message:
     """Why a port could not be opened or read, and the cure."""
     code = getattr(error, "errno", None) or 0
     if code in CAUSES:

@@ -1,11 +1,11 @@
 """An MQTT topic that feeds one sensor.
 
-It has a lasting session of its own, so the broker keeps its messages while the service is away.
+The service reads it in a lasting session, so the broker keeps its messages while it is away.
 The service's main session stays clean, so that no stale `ack` or `standby` is ever kept.
 """
 
 import json
-import threading
+import os
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -15,10 +15,10 @@ from paho.mqtt.reasoncodes import ReasonCode
 
 from pibayes.base.messages import Message
 from pibayes.base.strict_json import parse_json
-from pibayes.service.config import Config
-from pibayes.service.loop import Action, Loop
-from pibayes.service.mqtt_client import MAX_PACKET_BYTES, make_client
-from pibayes.sources.serial_port import FIRST_TRY_TIMEOUT_S, MAX_QUEUED_CHUNKS, Receiver
+from pibayes.service.config import Config, SensorConfig
+from pibayes.service.loop import Loop
+from pibayes.service.mqtt_client import MAX_PACKET_BYTES, keep_connected, make_client
+from pibayes.sources import Data, Lost, Needs, Opened, Source
 
 NO_BROKER = Message(
     "there is no connection to the MQTT broker. Check that it is running, and that no other "
@@ -27,85 +27,59 @@ NO_BROKER = Message(
 REFUSED = Message("the MQTT broker refused the subscription. Check its access rules")
 
 
-class TopicSource:
-    def __init__(
-        self, config: Config, name: str, topic: str, loop: Loop, receiver: Receiver, *, dated: bool
-    ) -> None:
-        """`dated` readings say when they happened, so a retained one cannot pass for new."""
-        self._topic = topic
-        self._loop = loop
-        self._receiver = receiver
-        self._is_dated = dated
+class TopicSource(Source):
+    def __init__(self, config: Config, sensor: SensorConfig, loop: Loop, needs: Needs) -> None:
+        super().__init__(config, sensor, loop, needs)
         self._takes_retained = False
-        self._is_stopping = False
-        self._room = threading.Semaphore(MAX_QUEUED_CHUNKS)
-        self._has_tried = threading.Event()
-        self._client = client = make_client(
-            config.mqtt, f"pibayes-{config.device}/{name}", is_lasting=True
-        )
-        client.manual_ack_set(True)
-        client.on_connect = self._subscribe
-        client.on_subscribe = self._granted
-        client.on_connect_fail = client.on_disconnect = lambda *_: self._report_lost(NO_BROKER)
-        client.on_message = self._pass_on
-
-    def start(self) -> None:
-        """Return once the broker has been tried, so that `online` is not announced too early."""
-        self._client.loop_start()
-        self._has_tried.wait(FIRST_TRY_TIMEOUT_S)
+        # Anyone else who gave the service's id would take over its session, and empty it.
+        client_id = f"{config.device}/{sensor.name}" if needs.backlog else os.urandom(6).hex()
+        self._client = make_client(config.mqtt, f"pibayes-{client_id}", is_lasting=needs.backlog)
+        # A message is acknowledged once it has been acted on, so a crash before that loses none.
+        self._client.manual_ack_set(True)
+        self._client.on_subscribe = self._granted
+        self._client.on_message = self._receive
 
     def stop(self) -> None:
         """Messages that come from now on are not acknowledged, so the broker keeps them."""
-        self._is_stopping = True
+        super().stop()
         self._loop.post_at_once(self._client.disconnect)
 
     def is_stopped(self) -> bool:
         return self._client.socket() is None
 
-    def _subscribe(
-        self, client: Client, _data: object, flags: ConnectFlags, reason: ReasonCode, _more: Any
-    ) -> None:
-        if not reason.is_failure:
-            # A session that lasted has had the retained message already.
-            self._takes_retained = self._is_dated and not flags.session_present
-            client.subscribe(self._topic, qos=1)
+    def _start_reading(self) -> None:
+        keep_connected(self._client, self._subscribe, lambda _: self._report(Lost(NO_BROKER)))
+
+    def _subscribe(self, flags: ConnectFlags) -> None:
+        # A session that lasted has had the retained message already.
+        self._takes_retained = self._needs.is_dated and not flags.session_present
+        self._client.subscribe(self._sensor.address, qos=1)
 
     def _granted(self, _c: Client, _u: object, _n: int, reasons: list[ReasonCode], _p: Any) -> None:
-        if reasons[0].is_failure:
-            self._report_lost(REFUSED)
-        else:
-            self._report(partial(self._receiver.opened, False))
+        self._report(Lost(REFUSED) if reasons[0].is_failure else Opened())
 
-    def _report_lost(self, cause: Message) -> None:
-        self._report(partial(self._receiver.lost, cause))
+    def _report(self, event: Opened | Lost) -> None:
+        if not self._stopping.is_set():
+            super()._report(event)
 
-    def _report(self, outcome: Action) -> None:
-        if not self._is_stopping:
-            self._loop.post_at_once(outcome)
-        self._has_tried.set()
-
-    def _pass_on(self, _client: Client, _data: object, message: MQTTMessage) -> None:
-        self._has_tried.set()
-        if not self._is_stopping:
-            self._room.acquire()
-            self._loop.post(partial(self._deliver, message, self._loop.clock.monotonic_s()))
-
-    def _deliver(self, message: MQTTMessage, arrival_s: float) -> None:
-        self._room.release()
-        try:
-            # The session may still hold a topic from an earlier configuration.
-            is_ours = topic_matches_sub(self._topic, message.topic)
-            if is_ours and (self._takes_retained or not message.retain):
-                payload = bytes(message.payload[:MAX_PACKET_BYTES])
-                self._receiver.received(as_lines(payload), arrival_s)
-        finally:
-            self._client.ack(message.mid, message.qos)
+    def _receive(self, _client: Client, _data: object, message: MQTTMessage) -> None:
+        if self._stopping.is_set():
+            return
+        # The session may still hold a topic from an earlier configuration.
+        is_ours = topic_matches_sub(self._sensor.address, message.topic)
+        is_wanted = is_ours and (self._takes_retained or not message.retain)
+        acknowledge = partial(self._client.ack, message.mid, message.qos)
+        if is_wanted:
+            lines = as_lines(bytes(message.payload[:MAX_PACKET_BYTES]))
+            self._pass_on(Data(lines, self._loop.clock.monotonic_s()), acknowledge)
+        else:  # In its turn, since MQTT wants acknowledgements in order.
+            self._loop.post(acknowledge)
 
 
 def as_lines(payload: bytes) -> bytes:
     """A message needs no last newline, and may be one JSON object or list over many lines."""
     if payload.lstrip().startswith((b"{", b"[")):
-        with suppress(ValueError):
+        with suppress(ValueError, RecursionError):
             whole = parse_json(payload, allow_nan=True)
             items = whole if isinstance(whole, list) else [whole]
             payload = "\n".join(json.dumps(item) for item in items).encode()

@@ -6,16 +6,16 @@ shows that it has no rules, or when it lies under the device's own name and thos
 """
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from pibayes.base.messages import Message
-from pibayes.sensors.plan import SensorPlan
 from pibayes.service.broker import OwnTopicHandler
 from pibayes.service.config import Config
 from pibayes.service.mqtt_client import topic
 from pibayes.service.parts import Feature, Services
+from pibayes.wire.base import Parser
 
 CHECK_EVERY_S = 1.0
 ANSWER_WITHIN_S = 1.5
@@ -38,13 +38,14 @@ def proof_file(config: Config, sensor_topic: str) -> Path:
 
 
 class TopicRights(Feature):
-    def __init__(self, services: Services, plans: Sequence[SensorPlan]) -> None:
+    def __init__(self, services: Services, parsers: Mapping[str, Parser]) -> None:
+        """`parsers`, by sensor name, show whether anything has come."""
         config, self._loop, self._health, _, _, self._broker = services
         self._config = config
         self._unproven = {
-            plan.config.name: (sensor_topic, plan.parser)
-            for plan in plans
-            if (sensor_topic := plan.config.topic) and not proof_file(config, sensor_topic).exists()
+            sensor.name: (sensor.topic, parsers[sensor.name])
+            for sensor in config.sensors
+            if sensor.topic and not proof_file(config, sensor.topic).exists()
         }
         self._probed_s: float | None = None
         self._has_no_rules = False

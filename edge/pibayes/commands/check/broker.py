@@ -5,7 +5,7 @@ subscribers would hear. So they are left untried, but for the test alert that wa
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from pibayes.alerts.policy import Policy
 from pibayes.base.errors import PibayesError
@@ -50,14 +50,17 @@ ALERTS_UNTRIED = Message(
 )
 
 
-def check_broker(config: Config, *, send_test_alert: bool) -> Iterator[Verdict]:
+def check_broker(
+    config: Config, heard: Collection[str], *, send_test_alert: bool
+) -> Iterator[Verdict]:
+    """`heard` names the sensors from which something has just come."""
     try:
         with ShortConnection(config.mqtt, "check") as broker:
             yield ok(LOGGED_IN, address=config.mqtt.address)
             yield _send_test_alert(broker, config) if send_test_alert else untried(ALERTS_UNTRIED)
             yield untried(OTHER_TOPICS_UNTRIED)
             yield from _check_discovery(broker, config)
-            yield from _check_sensor_topics(broker, config)
+            yield from _check_sensor_topics(broker, config, heard)
     except PibayesError as error:
         yield fix(error.message)
 
@@ -84,11 +87,14 @@ def _check_discovery(broker: ShortConnection, config: Config) -> Iterator[Verdic
         yield fix(NO_DISCOVERY, topics=", ".join(names))
 
 
-def _check_sensor_topics(broker: ShortConnection, config: Config) -> Iterator[Verdict]:
+def _check_sensor_topics(
+    broker: ShortConnection, config: Config, heard: Collection[str]
+) -> Iterator[Verdict]:
     own = topic(config.device, "")
     unproven = [
         name
         for sensor in config.sensors
+        if sensor.name not in heard
         if (name := sensor.topic) and not os.path.exists(proof_file(config, name))  # noqa: PTH110
     ]
     if unproven and not broker.first_message(probe_topic(config), ANSWER_WITHIN_S, send="probe"):

@@ -55,7 +55,8 @@ def _try_each_part(config: Config, send_test_alert: bool) -> Iterator[Verdict]:
     else:
         yield from service.check_service(config, report, send_test_alert=send_test_alert)
         return
-    yield from sensors.check_signals(plans)
-    yield from broker.check_broker(config, send_test_alert=send_test_alert)
+    yield from sensors.check_signals(config, plans)
+    heard = {plan.config.name for plan in plans if plan.parser.readings + plan.parser.skipped}
+    yield from broker.check_broker(config, heard, send_test_alert=send_test_alert)
     yield from machine.check_pins(config, switch_on=send_test_alert)
     yield from machine.check_user()

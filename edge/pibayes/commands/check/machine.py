@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import closing
 
 from pibayes.base.messages import Message
-from pibayes.commands.check.verdict import Verdict, fix, note, ok
+from pibayes.commands.check.verdict import Verdict, fix, note, ok, untried
 from pibayes.outlets.gpio_pins import PIN_FAILED, STUCK, Button, open_output
 from pibayes.service.clock import Clock
 from pibayes.service.config import Config
@@ -60,7 +60,7 @@ def check_clock(config: Config, clock: Clock) -> Verdict:
 
 def check_user() -> Iterator[Verdict]:
     if os.geteuid() == 0:
-        yield note(AS_ROOT)
+        yield untried(AS_ROOT)
 
 
 def check_pins(config: Config, *, switch_on: bool) -> Iterator[Verdict]:

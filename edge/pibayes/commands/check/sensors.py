@@ -8,7 +8,7 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
 from pibayes.base.motion import COLUMNS, Floats
 from pibayes.base.readings import Readings
-from pibayes.commands.check.verdict import Verdict, fix, note, ok
+from pibayes.commands.check.verdict import Verdict, fix, note, ok, untried
 from pibayes.guard.gravity import gravity_problem
 from pibayes.guard.pace import Pace, rates_differ
 from pibayes.guard.signal import CLIPPING, MIN_RATE_HZ, SLOW, SignalWatch
@@ -17,13 +17,12 @@ from pibayes.sensors.link_quality import DAMAGED, MIN_HEARD_SHARE, PATCHY, is_mu
 from pibayes.sensors.plan import SensorPlan, plan_sensor
 from pibayes.service.clock import Clock
 from pibayes.service.config import Config
-from pibayes.service.loop import Loop
-from pibayes.sources.serial_port import SerialPort
+from pibayes.service.loop import command_loop
+from pibayes.sources import Data, Event, Lost, Opened, listen, make_source
 
 LISTEN_S = 4.0
 # Many boards restart when their port is opened, and print a banner first.
 FIRST_READING_TIMEOUT_S = 6.0
-STOP_TIMEOUT_S = 3.0
 READINGS_SHOWN = 3
 
 PAIRED = Message("Sensor {name}: the model {model} loads, and fits its settings.")
@@ -34,9 +33,6 @@ SILENT = Message(
 NO_EVENTS = Message(
     "Sensor {name}: {port} opens, but sent nothing. To see its readings, trigger it during "
     "the check."
-)
-FROM_TOPIC = Message(
-    "Sensor {name} reads the topic {topic}. To try it, start the service and check again."
 )
 UNREADABLE = Message(
     "Sensor {name} sends bytes, but no valid reading. Check format, columns and baud. "
@@ -71,28 +67,17 @@ def check_models(config: Config) -> tuple[list[SensorPlan], list[Verdict]]:
     return plans, verdicts
 
 
-def check_signals(plans: Sequence[SensorPlan]) -> Iterator[Verdict]:
-    """Listens to all at once, through the service's own reader and parsers."""
+def check_signals(config: Config, plans: Sequence[SensorPlan]) -> Iterator[Verdict]:
+    """Listens to all at once, through the service's own sources and parsers."""
+    loop, trials = command_loop(), {}
     for plan in plans:
-        if plan.config.topic:  # Listening here would take the messages kept for the service.
-            yield note(FROM_TOPIC, name=plan.config.name, topic=plan.config.topic)
-    plans = [plan for plan in plans if not plan.config.topic]
-    errors: list[Exception] = []
-    loop = Loop(Clock(), errors.append)
-    trials = [_Trial(plan, loop.clock) for plan in plans]
-    ports = [
-        SerialPort(plan.config.port, plan.config.baud, loop, trial)
-        for plan, trial in zip(plans, trials, strict=True)
-    ]
-    for port in ports:
-        port.start()
-    loop.run_until(lambda: all(trial.is_over() for trial in trials))
-    for port in ports:
-        port.stop()
-    loop.run_until(lambda: all(port.is_stopped() for port in ports), STOP_TIMEOUT_S)
-    if errors:
-        raise errors[0]
-    for trial in trials:
+        try:
+            trials[make_source(config, plan.config, loop)] = _Trial(plan, loop.clock)
+        except PibayesError as error:
+            yield fix(NAMED, name=plan.config.name, problem=error)
+    emits = {source: trial.hear for source, trial in trials.items()}
+    listen(emits, loop, lambda: all(trial.is_over() for trial in trials.values()))
+    for trial in trials.values():
         yield from trial.verdicts()
 
 
@@ -117,13 +102,16 @@ class _Trial:
     def is_over(self) -> bool:
         return self._cause is not None or self._clock.monotonic_s() >= self._ends_s
 
-    def opened(self, mid_stream: bool) -> None:
-        self._plan.parser.reset(mid_stream=mid_stream)
+    def hear(self, event: Event) -> None:
+        match event:
+            case Opened(mid_stream):
+                self._plan.parser.reset(mid_stream=mid_stream)
+            case Data(chunk, arrival_s):
+                self._read(chunk, arrival_s)
+            case Lost(cause):
+                self._cause = cause
 
-    def lost(self, cause: Message) -> None:
-        self._cause = cause
-
-    def received(self, chunk: bytes, arrival_s: float) -> None:
+    def _read(self, chunk: bytes, arrival_s: float) -> None:
         self._sample = (self._sample + chunk)[-60:]
         if self.is_over() or (readings := self._plan.parser.feed(chunk)) is None:
             return
@@ -146,12 +134,12 @@ class _Trial:
                 self._has_evidence[pipeline.model.name] = known or finding.prediction.has_evidence
 
     def verdicts(self) -> Iterator[Verdict]:
-        name, port, parser = self._plan.config.name, self._plan.config.port, self._plan.parser
+        name, port, parser = self._plan.config.name, self._plan.config.address, self._plan.parser
         if self._cause is not None:
             yield fix(LOST, name=name, port=port, cause=self._cause)
         elif not self._sample:
-            mark, phrase = (fix, SILENT) if self._is_motion else (note, NO_EVENTS)
-            yield mark(phrase, name=name, port=port)
+            mark, message = (fix, SILENT) if self._is_motion else (untried, NO_EVENTS)
+            yield mark(message, name=name, port=port)
         elif self._first is None:
             yield fix(UNREADABLE, name=name, sample=repr(self._sample)[1:])
         else:
@@ -183,8 +171,8 @@ class _Trial:
             problems = {"slow": (SLOW, {"rate_hz": round(rate_hz, 1)})}
         if wrong_gravity := gravity_problem(np.hstack(self._signal)):
             yield fix(NAMED, name=name, problem=wrong_gravity)
-        for phrase, values in problems.values():
-            yield fix(NAMED, name=name, problem=phrase.filled(**values))
+        for message, values in problems.values():
+            yield fix(NAMED, name=name, problem=message.filled(**values))
         if self._watch.is_clipping:
             yield fix(NAMED, name=name, problem=CLIPPING)
         else:

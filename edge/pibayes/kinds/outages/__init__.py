@@ -18,7 +18,7 @@ _LOG_BATCH_ROWS = 1000
 
 def _read_site(table: TomlTable) -> dict[str, Any]:
     """`importance` is by a unit's name as `read_category` gives it."""
-    given = table._get("importance", {})  # Its keys are the user's own.
+    given = table.value("importance", {})
     if not isinstance(given, dict):
         raise table.error(
             "importance", Message('must name units, as in importance = { "Lift 1" = 1 }.')

@@ -22,7 +22,7 @@ def read_gpio(top: TomlTable, sensors: Sequence[SensorConfig]) -> Mapping[str, i
     users: dict[int, Message | str] = {
         pin: Message('the serial port of sensor "{name}"', name=sensor.name)
         for sensor in sensors
-        if sensor.port in _UART_PORTS
+        if sensor.address in _UART_PORTS
         for pin in _UART_PINS
     }
     pins = {}

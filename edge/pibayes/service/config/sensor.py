@@ -11,9 +11,9 @@ from pibayes.base.messages import Message
 from pibayes.base.names import locate, read_name
 from pibayes.base.toml_table import TomlTable
 from pibayes.kinds import SITE_KEYS, find_kind
+from pibayes.service.config.sources import SOURCE_KEYS, read_source
 
 MAX_STANDBY_MINUTES = 16 * 60
-_TOPIC = re.compile(r"((\+|[^/+#]*)/)*(\+|#|[^/+#]*)")
 _DAY_MINUTES = 24 * 60
 _TIME = r"\s*([01]?[0-9]|2[0-3]|24(?=[:：]00))[:：]([0-5][0-9])\s*"
 _PERIOD = re.compile(f"{_TIME}[-\u2013\u2014~\uff5e]{_TIME}")
@@ -34,8 +34,8 @@ class Period(NamedTuple):
 @dataclass(frozen=True, slots=True)
 class SensorConfig:
     name: str
-    port: str
-    """Empty if the readings come from `topic`."""
+    address: str
+    """The value of the key `source`: a port's path, say."""
     models: tuple[str, ...]
     """Shipped models' names, or paths."""
     baud: int = 115200
@@ -47,21 +47,25 @@ class SensorConfig:
     place: str | None = None
     heartbeat_s: float | None = None
     standby: tuple[Period, ...] = ()
-    topic: str | None = None
+    source: str = "port"
+    """One of SOURCE_KEYS."""
     site: Mapping[str, Any] = field(default_factory=dict)
     """The keys that belong to a kind, such as `course_m`. Any may be absent."""
 
+    @property
+    def topic(self) -> str | None:
+        return self.address if self.source == "topic" else None
+
 
 def read_sensors(top: TomlTable, folder: Path) -> tuple[SensorConfig, ...]:
-    keys = ("name", "place", "port", "topic", "baud", "models", "heartbeat_s", "standby")
+    keys = ("name", "place", *SOURCE_KEYS, "baud", "models", "heartbeat_s", "standby")
     wire_keys = ("format", "columns", "time_unit", "accel_unit", "rate_hz")
     site_keys = tuple(key for own in SITE_KEYS.values() for key in own)
     sensors: list[SensorConfig] = []
     for table in top.tables("sensor", keys + wire_keys + site_keys):
         sensor = _read_sensor(table, folder)
-        for key in ("name", "port", "topic"):
-            value = getattr(sensor, key)
-            if value and any(value == getattr(other, key) for other in sensors):
+        for key, name in (("name", "name"), (sensor.source, "address")):
+            if any(getattr(sensor, name) == getattr(other, name) for other in sensors):
                 raise table.error(
                     key, Message("is the same as an earlier sensor's. Give each its own.")
                 )
@@ -79,9 +83,10 @@ def _read_sensor(table: TomlTable, folder: Path) -> SensorConfig:
         raise table.error(
             "models", Message('is empty. Name at least one, as in models = ["fall"].')
         )
+    source, address = read_source(table, folder)
     return SensorConfig(
         name=read_name(table, "name"),
-        port="" if "topic" in table else str(locate(table.text("port"), folder)),
+        address=address,
         models=tuple(_locate_model(model, folder) for model in models),
         baud=table.integer("baud", 50, 12_000_000, 115200),
         format=table.text("format", "csv"),
@@ -92,22 +97,9 @@ def _read_sensor(table: TomlTable, folder: Path) -> SensorConfig:
         place=table.text("place", "") or None,
         heartbeat_s=table.number("heartbeat_s", 1, 604_800) if "heartbeat_s" in table else None,
         standby=_read_standby(table),
-        topic=_read_topic(table),
+        source=source,
         site=_read_site(table),
     )
-
-
-def _read_topic(table: TomlTable) -> str | None:
-    if "topic" not in table:
-        return None
-    if "port" in table:
-        raise table.error("topic", Message('cannot go with "port". Give one of them.'))
-    topic = table.text("topic")
-    if len(topic) > 200 or not topic.isprintable() or not _TOPIC.fullmatch(topic):
-        raise table.error(
-            "topic", Message('cannot be {topic!r}. Use one such as "lifts/events".', topic=topic)
-        )
-    return topic
 
 
 def _read_site(table: TomlTable) -> dict[str, Any]:

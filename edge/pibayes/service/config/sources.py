@@ -1,0 +1,41 @@
+"""The keys that say where a sensor's bytes come from. Each sensor has one of them."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from pibayes.base.messages import Message
+from pibayes.base.names import locate
+from pibayes.base.toml_table import TomlTable
+
+MAX_ADDRESS_CHARACTERS = 200
+_TOPIC = r"((\+|[^/+#]*)/)*(\+|#|[^/+#]*)"
+
+
+class SourceKey(NamedTuple):
+    source_class: str
+    """By name, so that a file can be read on a machine that lacks that source's library."""
+    pattern: str | None = None
+    """What the key's value must match. None stands for a path."""
+    example: str = ""
+
+
+SOURCE_KEYS = {
+    "port": SourceKey("pibayes.sources.serial_port:SerialPort"),
+    "topic": SourceKey("pibayes.sources.topic:TopicSource", _TOPIC, "lifts/events"),
+}
+
+
+def read_source(table: TomlTable, folder: Path) -> tuple[str, str]:
+    """The key that a `[[sensor]]` table gives, and its value."""
+    key, *others = [key for key in SOURCE_KEYS if key in table] or ["port"]
+    if others:
+        raise table.error(others[0], Message('cannot go with "{key}". Give one of them.', key=key))
+    address, (_, pattern, example) = table.text(key), SOURCE_KEYS[key]
+    if pattern is None:
+        return key, str(locate(address, folder))
+    is_plain = len(address) <= MAX_ADDRESS_CHARACTERS and address.isprintable()
+    if not (is_plain and re.fullmatch(pattern, address)):
+        problem = Message('cannot be {address!r}. Use one such as "{example}".')
+        raise table.error(key, problem.filled(address=address, example=example))
+    return key, address
