@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pytest
 
+from pibayes.base.messages import GivenWords
 from pibayes.model.scorer import Model
 from pibayes_trainer.base import progress
 from pibayes_trainer.base.dataset import Column, Dataset
@@ -15,6 +16,7 @@ from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.validation import assessment, held_out
 from pibayes_trainer.validation.assessment import assess_model, train_and_assess
 from pibayes_trainer.validation.summary import summarise
+from support.english import english
 
 
 def rows(size=600, share=0.4, signal=2.0, seed=0):
@@ -25,7 +27,9 @@ def rows(size=600, share=0.4, signal=2.0, seed=0):
 
 
 def summary(dataset, **choices):
-    return train_and_assess(dataset, Recipe(**choices), ["A notice."])[1].summary
+    recipe = Recipe(**choices)
+    outcome = train_and_assess(dataset, recipe, [GivenWords("A notice.")])[1]
+    return [line.say(recipe.language) for line in outcome.summary]
 
 
 def test_a_good_model_is_explained():
@@ -38,10 +42,10 @@ def test_a_good_model_is_explained():
 def test_columns_dropped_or_weighted_down_are_named():
     document, outcome = train_and_assess(rows(), Recipe(plain=True))
     document["members"][0]["features"][1]["weight"] = 0.2
-    lines = summarise(replace(outcome.study, model=Model(document)))
+    lines = english(summarise(replace(outcome.study, model=Model(document))))
     assert lines[-1].startswith("Weighted down") and lines[-1].endswith(": same.")
     del document["members"][0]["features"][1], document["inputs"][1]
-    lines = summarise(replace(outcome.study, model=Model(document)))
+    lines = english(summarise(replace(outcome.study, model=Model(document))))
     assert lines[-1].startswith("Not used") and lines[-1].endswith(": same.")
 
 
@@ -75,7 +79,7 @@ def test_the_way_of_testing_is_named():
     assert "people or units held out" in summary(people)[1]
     fold = Fold(np.arange(400), np.arange(400, 600))
     outcome = train_and_assess(replace(people, times=np.arange(600.0)), Recipe(), [], [fold])[1]
-    assert "forward in time" in outcome.summary[1]
+    assert "forward in time" in english(outcome.summary)[1]
     assert outcome.scores["rows"] == 200
 
 
@@ -84,7 +88,7 @@ def test_a_large_table_is_tested_once(monkeypatch):
         monkeypatch.setattr(module, "MAX_ROWS_TO_CROSS_VALIDATE", 500)
     outcome = train_and_assess(rows(), Recipe())[1]
     assert outcome.scores["rows"] == 120
-    assert "tested once" in outcome.summary[2]
+    assert "tested once" in english(outcome.summary)[2]
 
 
 def test_a_finished_model_is_scored_on_new_rows():

@@ -16,6 +16,7 @@ from pibayes_trainer.kinds.falls import trainer as falls
 from pibayes_trainer.kinds.falls import variants
 from pibayes_trainer.kinds.falls.examples import CLASSES, extract_index
 from pibayes_trainer.reading.recordings import read_index
+from support.english import english
 
 HEADER = "file,subject,label,activity\n"
 
@@ -76,7 +77,7 @@ def test_evaluate_leaves_out_known_people_even_in_another_folder(trained, tmp_pa
 def test_evaluate_calls_the_training_data_no_fair_test(index, trained):
     outcome = falls.evaluate(Model(trained[0]), index, recipe_for())
     assert outcome.scores["seen_in_training"]
-    assert "no fair test" in outcome.summary[0]
+    assert "no fair test" in english(outcome.summary)[0]
 
 
 def test_the_shipped_model_can_be_evaluated_on_a_folder(index):
@@ -87,7 +88,7 @@ def test_the_shipped_model_can_be_evaluated_on_a_folder(index):
 def test_one_person_gives_a_model_but_no_score(tmp_path):
     document, outcome = falls.train(recipe_for(write_folder(tmp_path / "lab", [1]), plain=True))
     assert Model(document).kind == "falls"
-    assert outcome.summary[0].startswith("Not tested")
+    assert english(outcome.summary)[0].startswith("Not tested")
 
 
 def test_copies_under_another_person_are_refused(index, tmp_path):

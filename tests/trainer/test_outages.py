@@ -21,6 +21,7 @@ from pibayes_trainer.kinds.outages.summary import top_share
 from pibayes_trainer.kinds.outages.targets import find_answers, highest_priority
 from pibayes_trainer.kinds.outages.template import empty_log
 from pibayes_trainer.reading import read_table
+from support.english import english
 
 RECIPES = Path(__file__).parents[2] / "deploy" / "recipes"
 HEADER = "unit,reported,symptom,restored"
@@ -136,7 +137,7 @@ def test_open_and_backward_outages_are_never_short(tmp_path):
     log = write(tmp_path / "log.csv", rows)
     assert labels(log) == ["short", "long", None, None, "long", None]
     assert labels(log, target="repeat") == ["repeat", "none", "repeat", None, None, None]
-    assert "whose length is unknown: 1 (lines: 4)" in "".join(read(log).notices)
+    assert "whose length is unknown: 1 (lines: 4)" in "".join(english(read(log).notices))
 
 
 def test_a_chinese_workbook_with_a_sheet_a_month_and_separate_times(tmp_path):

@@ -8,6 +8,7 @@ from pibayes_trainer.base.dataset import Column, Dataset
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting import fit_model
 from pibayes_trainer.validation.assessment import train_and_assess
+from support.english import english
 
 
 def faults(seed, share=0.02, rows=10_000):
@@ -82,7 +83,7 @@ def test_a_rare_grade_that_cannot_be_told_gets_no_threshold(seed):
     document, outcome = train_and_assess(grades(seed, noise=2), Recipe())
     assert document["decision"] == {"alert": "3", "threshold": None}
     assert {trial.model.threshold for trial in outcome.study.trials} == {None}
-    assert any("“3” is rare, but" in line for line in outcome.summary)
+    assert any("“3” is rare, but" in line for line in english(outcome.summary))
 
 
 def test_a_rare_grade_that_can_be_told_keeps_one():

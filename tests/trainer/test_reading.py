@@ -7,6 +7,7 @@ import xlsxwriter
 from pibayes.base.errors import PibayesError
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading import parse_dates, parse_numbers, read_table
+from support.english import english
 
 ROWS = [("东门的电梯", "1.5", "ok"), ("西门的电梯", "2.25", "fault"), ("东门的电梯", "3", "ok")]
 BODY = "".join(",".join(row) + "\n" for row in ROWS)
@@ -49,17 +50,18 @@ def test_every_way_of_saving_gives_the_same_table(read, content):
     assert table.numbers("wait").values.to_list() == [1.5, 2.25, 3]
 
 
+@pytest.mark.parametrize("rows_before", [3000, 30_000])
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
-def test_chinese_that_starts_late_in_a_file(read, encoding):
-    text = "place,wait,result\n" + "east,1,ok\n" * 30_000 + BODY
+def test_chinese_that_starts_late_in_a_file(read, encoding, rows_before):
+    text = "place,wait,result\n" + "east,1,ok\n" * rows_before + BODY
     assert read(text.encode(encoding)).cells["place"][-1] == "东门的电梯"
 
 
 def test_rows_are_numbered_as_in_a_spreadsheet_where_cells_span_lines(read):
     table = read('Title\n\nnote,wait\n"two\nlines",1\n\nlast,2\n')
     assert table.lines.tolist() == [4, 6]
-    assert table.where(1).endswith(", row 6")
-    assert read("Title\n\nnote,wait\none,1\n\nlast,2\n").where(1).endswith(", line 6")
+    assert table.where(1).say("en").endswith(", row 6")
+    assert read("Title\n\nnote,wait\none,1\n\nlast,2\n").where(1).say("en").endswith(", line 6")
     with pytest.raises(PibayesError, match="row 4: there are 3 cells"):
         read('note,wait\n"two\nlines",1\nmore,2\nlast,3,4\nend,5\n')
 
@@ -148,7 +150,7 @@ def test_a_workbook_with_a_sheet_a_month(tmp_path):
     assert table.dates("When").iso().to_list() == ["2024-01-02T14:05:00", "2024-02-02T14:05:00"]
     assert table.numbers("Wait").values[0] == 1.23456789012e-5
     assert table.cells["At"][0] == "08:30:00"
-    assert table.where(1).endswith("sheet '2月', row 4")
+    assert table.where(1).say("en").endswith("sheet '2月', row 4")
 
 
 def test_real_files(shared_data):
@@ -202,7 +204,7 @@ def test_offsets_west_of_utc(cell):
 def test_the_column_settles_a_range_or_offset_and_says_so(read, other, offset, notice):
     table = read(f"when,n\n2024-03-05 22:00-05:00,1\n2024-03-06 {other},2\n")
     assert table.dates("when").offset_minutes.to_list() == [offset, offset]
-    assert notice in table.notices[-1]
+    assert notice in english(table.notices)[-1]
 
 
 LOG = "lift,reported,symptom,restored\n" + "A,2024-03-01 08:30,door,2024-03-01 10:00\n" * 3
@@ -221,7 +223,7 @@ OPEN = "B,2024-03-02 08:30,trapped,\n"
 def test_totals_and_signatures_are_left_out_wherever_they_stand(read, aside):
     table = read(f"{LOG}{aside}\n{OPEN}{aside}\n")
     assert table.lines.tolist() == [2, 3, 4, 6]
-    assert table.notices[0].endswith("totals or notes: 5, 7.")
+    assert english(table.notices)[0].endswith("totals or notes: 5, 7.")
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.cli import main
 from pibayes_trainer.kinds.table.training import build_dataset
 from pibayes_trainer.reading import read_table
+from support.english import english
 
 TABLE_T = "door,load,label\n" + "shut,low,ok\n" * 3 + "open,high,fault\n"
 LABELS = ["ok", "fault"] * 20
@@ -25,7 +26,7 @@ def build(columns, **choices):
     Path("t.csv").write_text("".join(",".join(map(str, r)) + "\n" for r in rows), encoding="utf-8")
     recipe = Recipe(**{"label": "label"} | choices)
     table = read_table(Path("t.csv"), recipe, ["label"])
-    return build_dataset(table, recipe)[0], " ".join(table.notices)
+    return build_dataset(table, recipe)[0], " ".join(english(table.notices))
 
 
 def train(text, *options):

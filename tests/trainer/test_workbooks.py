@@ -11,6 +11,7 @@ import xlsxwriter
 from pibayes.base.errors import PibayesError
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading import read_table
+from support.english import english
 from support.workbooks import FORMATS, edit_part, ods_run, write_ods_rows, write_workbook
 
 SMALL = [["lift", "wait", "result"], ["A", 1, "ok"], ["B", 2, "fault"], ["C", 3, "ok"]]
@@ -59,7 +60,9 @@ def test_hidden_rows_are_kept_marked_and_named(path):
     table = read_table(write_workbook(path, [[], *SMALL], hidden=[0, 3]))
     assert table.is_hidden.tolist() == [False, True, False]
     assert table.keep(table.lines > 3).is_hidden.tolist() == [True, False]
-    assert any("hidden or filtered out in the sheet: 4." in notice for notice in table.notices)
+    assert any(
+        "hidden or filtered out in the sheet: 4." in notice for notice in english(table.notices)
+    )
 
 
 @pytest.mark.parametrize("from_1904", [False, True])

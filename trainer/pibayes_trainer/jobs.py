@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import GivenWords, Language, Message
+from pibayes.base.messages import Language, Message
 from pibayes.kinds.load import load_model
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.base.result import Result
@@ -56,7 +56,7 @@ def train(recipe: Recipe, recipe_file: Path | None = None) -> Trained:
     lacks_report = page and recipe.report and not outcome.study
     return Trained(
         recipe.language,
-        [*map(GivenWords, outcome.summary), _SAVED.filled(path=recipe.out)],
+        [*outcome.summary, _SAVED.filled(path=recipe.out)],
         [_NO_REPORT.filled(kind=recipe.kind)] if lacks_report else [],
         recipe.out,
         outcome.scores,
@@ -76,7 +76,7 @@ def report(trained: Trained) -> Result:
 def evaluate(model: str, data: Path, recipe: Recipe) -> Result:
     loaded = load_model(model)
     outcome = find_trainer(loaded.kind).evaluate(loaded, data, replace(recipe, kind=loaded.kind))
-    return Result(recipe.language, list(map(GivenWords, outcome.summary)), scores=outcome.scores)
+    return Result(recipe.language, outcome.summary, scores=outcome.scores)
 
 
 def predict(model: str, data: Path, out: Path, recipe: Recipe) -> Result:
@@ -96,7 +96,7 @@ def predict(model: str, data: Path, out: Path, recipe: Recipe) -> Result:
     decimal_comma = separator == ";" and table.decimal_mark != "."
     write_table(out, answered, separator, decimal_comma=decimal_comma)
     saved = _PREDICTED.filled(path=out, rows=len(table))
-    return Result(recipe.language, [saved], list(map(GivenWords, table.notices)), out)
+    return Result(recipe.language, [saved], table.notices, out)
 
 
 def drift(model: str, data: Path, out: Path | None, recipe: Recipe) -> Result:
@@ -176,7 +176,7 @@ def rank(model: str, log_file: Path, out: Path, asked: Recipe) -> Result:
     write_table(out, as_table(loaded, log, faults, recipe), wrap=True)
     urgent = sum(fault.finding.severity == "urgent" for fault in faults)
     saved = _RANKED.filled(path=out, count=len(faults), urgent=urgent)
-    return Result(recipe.language, [saved], list(map(GivenWords, log.notices)), out)
+    return Result(recipe.language, [saved], log.notices, out)
 
 
 def convert(recipe: Recipe, out: Path, recipe_file: Path | None = None) -> Result:
@@ -196,7 +196,7 @@ def convert(recipe: Recipe, out: Path, recipe_file: Path | None = None) -> Resul
     log = read_log(open_log(recipe.data[0], recipe), recipe, keep_urgent=True)
     write_file(out, as_csv(log, recipe))
     saved = _CONVERTED.filled(path=out, count=len(log.faults))
-    return Result(recipe.language, [saved], list(map(GivenWords, log.notices)), out)
+    return Result(recipe.language, [saved], log.notices, out)
 
 
 def template(path: Path, language: Language) -> Result:

@@ -60,9 +60,9 @@ class Column:
         """This column's entry among a model file's `inputs`."""
         entry: dict[str, Any] = {"name": self.name, "type": self.type}
         if self.title:
-            entry["title"] = phrase_json(self.title)
+            entry["title"] = message_json(self.title)
         if self.unit:
-            entry["unit"] = phrase_json(self.unit)
+            entry["unit"] = message_json(self.unit)
         if self.missing:
             entry["missing"] = list(self.missing)
         return entry
@@ -126,12 +126,12 @@ class Dataset:
         return cells.reshape(size + 1, class_count)[1:].astype(np.float64)
 
 
-def phrase_of(words: Any) -> Message | None:
+def message_of(words: Mapping[str, Any] | str | None) -> Message | None:
     """From a recipe's wording, which is one text or one for each language."""
     return GivenWords(words) if words else None
 
 
-def phrase_json(phrase: Message) -> str | dict[str, str]:
+def message_json(message: Message) -> str | dict[str, str]:
     """The model file has room for these two languages."""
-    english, chinese = phrase.say("en"), phrase.say("zh")
+    english, chinese = message.say("en"), message.say("zh")
     return english if english == chinese else {"en": english, "zh": chinese}

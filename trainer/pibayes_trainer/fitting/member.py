@@ -10,17 +10,19 @@ from pibayes.model.inputs import Input
 from pibayes.model.terms import read_terms
 from pibayes_trainer.base.dataset import Column, Dataset, Floats, Indices
 from pibayes_trainer.base.folds import Fold, make_folds
-from pibayes_trainer.base.recipe import Recipe
-from pibayes_trainer.fitting import rare
-from pibayes_trainer.fitting.dates import name_part
-from pibayes_trainer.fitting.features import fit_features
-from pibayes_trainer.fitting.tables import Feature, inputs_of, listed
+from pibayes_trainer.base.recipe import NUMBER_METHODS, Recipe
+from pibayes_trainer.base.threads import map_columns
+from pibayes_trainer.fitting import numbers, rare
+from pibayes_trainer.fitting.dates import is_part, name_part
+from pibayes_trainer.fitting.tables import Feature, inputs_of, listed, table
+from pibayes_trainer.fitting.text import words_feature
 from pibayes_trainer.fitting.weights import Calibration, calibrate, softmax
 
 _INNER_FOLDS = 5
 _MAX_ROWS_TO_WEIGH = 100_000
 _MAX_EVIDENCE = 1000.0
 _TINY = 1e-12
+_TRENDS = ("rising", "falling")
 
 
 class FittedMember(NamedTuple):
@@ -121,3 +123,48 @@ def _log_odds(feature: Feature, inputs: dict[str, Input], tested: Dataset) -> Fl
     values = tested.values
     terms = read_terms(Node(feature), inputs, 1.0, len(tested.classes))
     return np.asarray(sum(term_log_odds(term, values[term.input.name]) for term in terms))
+
+
+def fit_features(dataset: Dataset, recipe: Recipe) -> list[Feature]:
+    """The same columns and recipe always give the same features in the same order."""
+    alone: list[Column] = []
+    together: dict[str, list[Column]] = {"gaussian": [], "multinomial": []}
+    for column in dataset.columns:
+        together.get(_method(column, recipe), alone).append(column)
+    features = map_columns(lambda column: _fit_alone(column, dataset, recipe), alone, len(dataset))
+    features += numbers.gaussians(together["gaussian"], dataset, recipe)
+    if together["multinomial"]:
+        features.append(numbers.multinomial(together["multinomial"], dataset, recipe))
+    return features
+
+
+def _fit_alone(column: Column, dataset: Dataset, recipe: Recipe) -> Feature:
+    method = _method(column, recipe)
+    if method == "category":
+        return _categorical(column, dataset, recipe)
+    if method == "text":
+        return words_feature(column, dataset, recipe)
+    if method == "bernoulli":
+        return numbers.bernoulli(column, dataset, recipe)
+    if method in _TRENDS:
+        return numbers.trend(column, method == "rising", dataset, recipe)
+    if method == "kde":
+        return numbers.kernel_density(column, dataset, recipe)
+    return numbers.binned(column, method, dataset, recipe)
+
+
+def _method(column: Column, recipe: Recipe) -> str:
+    if column.type != "number":
+        return column.type
+    if is_part(column):
+        return "supervised"
+    chosen = recipe.type.get(column.name)
+    method = chosen if chosen in NUMBER_METHODS else recipe.numbers or "supervised"
+    return "edges" if column.name in recipe.edges and method not in _TRENDS else method
+
+
+def _categorical(column: Column, dataset: Dataset, recipe: Recipe) -> Feature:
+    categories, codes = column.coded
+    counts = dataset.count(codes, len(categories))
+    head = {"type": "categorical", "input": column.name, "categories": categories}
+    return head | table(counts, recipe)

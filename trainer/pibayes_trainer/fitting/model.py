@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from pibayes.base.errors import PibayesError
 from pibayes.model.document import FORMAT
-from pibayes_trainer.base.dataset import Dataset, phrase_json
+from pibayes_trainer.base.dataset import Dataset, message_json
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting import rare
 from pibayes_trainer.fitting.dates import split_dates
 from pibayes_trainer.fitting.member import FittedMember, fit_member, input_entry
 from pibayes_trainer.fitting.tables import inputs_of
-from pibayes_trainer.fitting.window import within_window
+
+_DAY_S = 86_400
 
 
 def fit_model(
@@ -41,7 +43,7 @@ def fit_model(
         "kind": recipe.kind,
         "extractor": dict(recipe.extractor),
         "classes": list(dataset.classes),
-        "class_titles": {name: phrase_json(title) for name, title in dataset.class_titles.items()},
+        "class_titles": {name: message_json(title) for name, title in dataset.class_titles.items()},
         "decision": {"alert": alert, "threshold": threshold},
         "inputs": [entry for name, entry in inputs.items() if name in used],
         "members": [member.entry for member in members],
@@ -87,3 +89,15 @@ def _threshold(
         is_rare = rare.favours_rare_label(dataset, recipe, alert)
         has_threshold = is_rare and rare.alerts_help(is_alert, shares >= threshold, label_count)
     return threshold if has_threshold else None
+
+
+def within_window(dataset: Dataset, recipe: Recipe) -> Dataset:
+    if recipe.window_days is None:
+        return dataset
+    is_numbered = any(c.name == recipe.time and c.type == "number" for c in dataset.columns)
+    if dataset.times is None or is_numbered:
+        raise PibayesError(
+            "window_days needs rows with dates. Name their column with `time`, and give no "
+            "`group` or `shuffle`."
+        )
+    return dataset.take(dataset.times > dataset.times.max() - recipe.window_days * _DAY_S)

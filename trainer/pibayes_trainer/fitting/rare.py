@@ -31,7 +31,10 @@ def _place(label: str, dataset: Dataset, key: str) -> int:
     keys = [read_category(name) for name in dataset.classes]
     if read_category(label) not in keys:
         raise PibayesError(
-            f"{key} names {label!r}, but the labels are: {', '.join(dataset.classes)}"
+            "{key} names {label!r}, but the labels are: {labels}",
+            key=key,
+            label=label,
+            labels=", ".join(dataset.classes),
         )
     return keys.index(read_category(label))
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from pibayes.base.messages import Language, Message
+from pibayes.base.messages import Message
 from pibayes.model.values import read_category, read_number
 from pibayes_trainer.base.dataset import Coded, Column
 from pibayes_trainer.reading import Table
@@ -87,23 +87,23 @@ def _has_few_words(cells: pl.Series, is_number: pl.Series) -> bool:
 
 
 def read_column(
-    table: Table, name: str, type: str, markers: Sequence[str], language: Language
-) -> tuple[Column, list[str]]:
+    table: Table, name: str, type: str, markers: Sequence[str]
+) -> tuple[Column, list[Message]]:
     """Also gives notices, such as of the cells that do not fit the type and are left out."""
-    notices: list[str] = []
+    notices: list[Message] = []
     cells = table.cells[name]
     values: NDArray[Any]
     if type == "number":
         numbers = table.numbers(name)
-        notices += _strays(table, name, type, numbers.values, language)
+        notices += _strays(table, name, type, numbers.values)
         if numbers.has_percent:
-            notices.append(_PERCENT.say(language, name=name))
+            notices.append(_PERCENT.filled(name=name))
         values = numbers.values.to_numpy()
         if marked := [number for number in map(read_number, markers) if number is not None]:
             values = np.where(np.isin(values, marked), np.nan, values)
     elif type == "date":
         days = table.dates(name).iso()
-        notices += _strays(table, name, type, days, language)
+        notices += _strays(table, name, type, days)
         values = days.to_numpy()
     elif type == "text":
         values = cells.to_numpy()
@@ -132,18 +132,17 @@ def encode_categories(cells: pl.Series) -> Coded:
     return Coded(spellings, codes[places_written])
 
 
-def _strays(table: Table, name: str, type: str, read: pl.Series, language: Language) -> list[str]:
+def _strays(table: Table, name: str, type: str, read: pl.Series) -> list[Message]:
     cells = table.cells[name]
     if read.null_count() == cells.null_count():
         return []
     rows = (read.is_null() & cells.is_not_null()).arg_true()
     examples = cells.gather(rows).str.strip_chars().str.head(30).unique(maintain_order=True)
     return [
-        _STRAYS.say(
-            language,
+        _STRAYS.filled(
             name=name,
             count=len(rows),
-            type=TYPE_WORDS[type].say(language),
+            type=TYPE_WORDS[type],
             examples=", ".join(map(repr, examples.head(3))),
             line=table.lines[rows[0]],
         )

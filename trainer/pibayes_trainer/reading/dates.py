@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pibayes_trainer.reading.grid import AmbiguousError, tidy
+from pibayes.base.messages import Message
+from pibayes_trainer.reading.grid import AmbiguousError, either, tidy
 
 _MONTHS = (
     *("jan(?:uary)?", "feb(?:ruary)?", "mar(?:ch)?", "apr(?:il)?", "may", "june?", "july?"),
@@ -72,9 +73,13 @@ def parse_dates(
         if (differs := readings[orders[0]].ne_missing(readings[other])).any():
             example = distinct.filter(differs)[0]
             if (order := settle(example) or "") not in orders:
-                choices = " or ".join(f"--date-order {name}" for name in orders)
+                choices = either([f"--date-order {name}" for name in orders])
                 raise AmbiguousError(
-                    example, f"can be read as more than one date. Settle it with {choices}"
+                    example,
+                    Message(
+                        "{value!r} can be read as more than one date. Settle it with {choices}",
+                        choices=choices,
+                    ),
                 )
             break
     found = cells.to_frame("cell").join(

@@ -14,10 +14,19 @@ import numpy as np
 import polars as pl
 
 from pibayes.base.errors import PibayesError
-from pibayes_trainer.reading.grid import MAX_CELL_CHARACTERS, MAX_CELLS, MAX_COLUMNS, Grid
+from pibayes_trainer.reading.grid import (
+    LINE,
+    MAX_CELL_CHARACTERS,
+    MAX_CELLS,
+    MAX_COLUMNS,
+    ROW,
+    Grid,
+)
 from pibayes_trainer.reading.names import match_column, name_key
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
+# chardet weighs only the first 16 kB that it is given, and takes later Chinese for Windows-1252.
+_ASCII_START = re.compile(rb"\A(?:[\x01-\x7f]{1000})++(?=[\x01-\x7f]*+[\x80-\xff])")
 _SEPARATORS = "\t;,|，"
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?=\n)', re.IGNORECASE)
@@ -28,30 +37,29 @@ _MAX_TITLE_LINES = 4
 def decode(path: Path, content: bytes, encoding: str | None) -> tuple[str, str]:
     """The text and its encoding."""
     encoding = (
-        encoding or chardet.detect(_telling(content), include_encodings=_ENCODINGS)["encoding"]
+        encoding
+        or chardet.detect(_ASCII_START.sub(b"", content), include_encodings=_ENCODINGS)["encoding"]
     )
     if encoding is None:
-        raise PibayesError(f"{path}: this is not a table. Save it as CSV or as an Excel workbook.")
+        raise PibayesError(
+            "{path}: this is not a table. Save it as CSV or as an Excel workbook.", path=path
+        )
     try:
         return content.decode(encoding).removeprefix("\ufeff"), encoding
     except LookupError as error:
         raise PibayesError(
-            f"there is no encoding {encoding!r}. Try utf-8, gbk, big5, utf-16 or cp1252."
+            "there is no encoding {encoding!r}. Try utf-8, gbk, big5, utf-16 or cp1252.",
+            encoding=encoding,
         ) from error
     except UnicodeError as error:
         line = content.count(b"\n", 0, getattr(error, "start", 0)) + 1
         raise PibayesError(
-            f"{path}, line {line}: this is not {encoding} text. Name the encoding, as in "
-            '--encoding gbk, or save the file as "CSV UTF-8".'
+            "{path}, line {line}: this is not {encoding} text. Name the encoding, as in "
+            '--encoding gbk, or save the file as "CSV UTF-8".',
+            path=path,
+            line=line,
+            encoding=encoding,
         ) from error
-
-
-def _telling(content: bytes) -> bytes:
-    """Only a file's start is examined, so skip a long run of ASCII that would say nothing."""
-    if content.isascii() or not content[: _SAMPLE_CHARACTERS // 2].isascii():
-        return content
-    start = int((np.frombuffer(content, np.uint8) > 127).argmax()) // 2 * 2 - 100
-    return content[start : start + _SAMPLE_CHARACTERS * 2]
 
 
 def split_text(
@@ -70,7 +78,10 @@ def split_text(
     separator = separator or max(_SEPARATORS, key=lambda mark: _fit(sample, mark))
     separator = _SEPARATOR_NAMES.get(separator.lower(), separator)
     if len(separator) != 1 or separator in '"\r\n':
-        raise PibayesError(f"--separator must be one character or the word tab, not {separator!r}")
+        raise PibayesError(
+            "--separator must be one character or the word tab, not {separator!r}",
+            separator=separator,
+        )
     return _split_regular(text, separator) or _split_irregular(path, text, separator), separator
 
 
@@ -126,21 +137,28 @@ def _split_irregular(path: Path, text: str, separator: str) -> Grid:
             rows, ends = _records(text, separator, quoted=separator != "\t")
         except csv.Error as error:
             raise PibayesError(
-                f"{path}: a cell has over {MAX_CELL_CHARACTERS:,} characters. "
-                "Look for a quote that is never closed."
+                "{path}: a cell has over {limit:,} characters. Look for a quote that is never "
+                "closed.",
+                path=path,
+                limit=MAX_CELL_CHARACTERS,
             ) from error
         if len(runaway := np.flatnonzero(np.diff([0, *ends]) > 1)):
             raise PibayesError(
-                f"{path}, line {[0, *ends][runaway[0]] + 1} or later: a quote opens a cell and is "
-                "not properly closed. Close it or remove it."
+                "{path}, line {line} or later: a quote opens a cell and is not properly closed. "
+                "Close it or remove it.",
+                path=path,
+                line=[0, *ends][runaway[0]] + 1,
             ) from None
     widths = np.fromiter(map(len, rows), np.intp)
     if (width := widths.max(initial=0)) > MAX_COLUMNS or width * len(rows) > MAX_CELLS:
         raise PibayesError(
-            f"{path}: too large. A table may have {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells."
+            "{path}: too large. A table may have {columns:,} columns and {cells:,} cells.",
+            path=path,
+            columns=MAX_COLUMNS,
+            cells=MAX_CELLS,
         )
     columns = (pl.Series(str(i), cells, pl.String) for i, cells in enumerate(zip_longest(*rows)))
-    word = "row" if ends and ends[-1] > len(rows) else "line"
+    word = ROW if ends and ends[-1] > len(rows) else LINE
     return Grid(pl.DataFrame(list(columns)), np.arange(1, len(rows) + 1), widths, row_word=word)
 
 

@@ -35,15 +35,19 @@ def read_table(
     recipe = recipe or Recipe()
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
-            raise PibayesError(f"{path}: a table may take up to 1 GB. Use fewer rows or columns.")
+            raise PibayesError(
+                "{path}: a table may take up to 1 GB. Use fewer rows or columns.", path=path
+            )
         content = path.read_bytes()
     except OSError as error:
         raise PibayesError(
-            f"{path}: cannot open it ({error.strerror}). Check the name, and close it in Excel."
+            "{path}: cannot open it ({cause}). Check the name, and close it in Excel.",
+            path=path,
+            cause=error.strerror,
         ) from error
     separator = encoding = None
     if is_workbook(content):
-        grids = read_sheets(path, content, recipe.sheet, recipe.language)
+        grids = read_sheets(path, content, recipe.sheet)
     else:
         text, encoding = decode(path, content, recipe.encoding)
         grid, separator = split_text(path, text, recipe.separator, expected)
@@ -56,7 +60,7 @@ def read_table(
         tables = _likeliest(tables, expected, enough or len(expected))
     table = _join(path, tables)
     if len(grids) > 1:
-        table.notices.append(_SHEETS.say(recipe.language, file=path.name, sheets=", ".join(tables)))
+        table.notices.append(_SHEETS.filled(file=path.name, sheets=", ".join(tables)))
     return replace(
         table,
         separator=separator,
@@ -64,7 +68,6 @@ def read_table(
         decimal=recipe.decimal,
         date_order=recipe.date_order,
         counts_from_1904=grids[0].counts_from_1904,
-        language=recipe.language,
     )
 
 
@@ -88,8 +91,12 @@ def _join(path: Path, tables: dict[str, Table]) -> Table:
         if sorted(names) != sorted(first.names):
             odd = ", ".join(sorted(set(names) ^ set(first.names))[:5])
             raise PibayesError(
-                f"{path}: the sheets {first_sheet!r} and {sheet!r} have different columns "
-                f"({odd}). Choose one with --sheet, or give them the same header."
+                "{path}: the sheets {first_sheet!r} and {sheet!r} have different columns ({odd}). "
+                "Choose one with --sheet, or give them the same header.",
+                path=path,
+                first_sheet=first_sheet,
+                sheet=sheet,
+                odd=odd,
             )
         frames.append(table.cells.rename(dict(zip(table.names, names, strict=True))))
     return Table(

@@ -51,14 +51,19 @@ def read_for_model(model: Model, path: Path, recipe: Recipe) -> Table:
         tables.reverse()  # Old encodings are only ever guessed, so the remembered one wins a tie.
     table = max(tables, key=lambda table: len(_sources(model, table)))
     if not len(table):
-        raise PibayesError(f"{path}: there are no rows. Give a header and a row for each case.")
+        raise PibayesError(
+            "{path}: there are no rows. Give a header and a row for each case.", path=path
+        )
     if not (sources := _sources(model, table)) and model.inputs:
         raise PibayesError(
-            f"{path} has none of the model's columns: {', '.join(model.inputs)}. "
-            f"Name them so in its header. {table.list_columns()}"
+            "{path} has none of the model's columns: {inputs}. Name them so in its header. "
+            "{columns}",
+            path=path,
+            inputs=", ".join(model.inputs),
+            columns=table.list_columns(),
         )
     if absent := ", ".join(name for name in model.inputs if name not in sources):
-        table.notices.append(_ABSENT.say(recipe.language, file=path.name, names=absent))
+        table.notices.append(_ABSENT.filled(file=path.name, names=absent))
     return table
 
 
@@ -69,7 +74,7 @@ def model_columns(model: Model, table: Table, recipe: Recipe) -> tuple[Column, .
         wanted = model.inputs[name]
         markers = [*recipe.missing, *filter(None, wanted.missing_keys)]
         blanked = without_markers(table, markers, [source])
-        column, notices = read_column(blanked, source, wanted.type, markers, recipe.language)
+        column, notices = read_column(blanked, source, wanted.type, markers)
         table.notices.extend(notices)
         columns.append(replace(column, name=name, title=wanted.title, unit=wanted.unit))
     return tuple(columns)
@@ -98,7 +103,7 @@ def labelled_rows(table: Table, recipe: Recipe) -> tuple[Table, str]:
     if table.cells[label].has_nulls():
         has_label = table.cells[label].is_not_null().to_numpy()
         lines = list_lines(table.lines[~has_label])
-        table.notices.append(_UNLABELLED.say(recipe.language, name=label, lines=lines))
+        table.notices.append(_UNLABELLED.filled(name=label, lines=lines))
         table = table.keep(has_label)
     return table, label
 
@@ -110,8 +115,10 @@ def labelled_dataset(model: Model, table: Table, recipe: Recipe) -> Dataset:
     labels = np.array([known.get(read_category(name), -1) for name in spellings], np.intp)[codes]
     if len(strange := np.flatnonzero(labels < 0)):
         raise PibayesError(
-            f"{table.where(int(strange[0]))}: the model does not know the label "
-            f"{spellings[codes[strange[0]]]!r}. Use one of: {', '.join(model.classes)}"
+            "{where}: the model does not know the label {label!r}. Use one of: {labels}",
+            where=table.where(int(strange[0])),
+            label=spellings[codes[strange[0]]],
+            labels=", ".join(model.classes),
         )
     columns = model_columns(model, table, recipe)
     return Dataset(columns, tuple(model.classes), labels, class_titles=model.class_titles)

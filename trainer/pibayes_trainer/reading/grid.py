@@ -8,11 +8,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Message
 from pibayes_trainer.base.dataset import Indices
 
 MAX_COLUMNS = 20_000
 MAX_CELLS = 200_000_000
 MAX_CELL_CHARACTERS = 1_000_000
+LINE, ROW = Message("line {number}"), Message("row {number}")
 
 
 class Merged(NamedTuple):
@@ -37,7 +40,7 @@ class Grid:
     widths: Indices | None = None
     """How many cells each row had, if they differ."""
     sheet: str = ""
-    row_word: str = "line"
+    row_word: Message = LINE
     """It is “row” where cells span lines, since the numbers are then not a text editor's."""
     merged: Sequence[Merged] = ()
     is_hidden: NDArray[np.bool_] | None = None
@@ -45,11 +48,11 @@ class Grid:
     """Whether a day number counts from 1904, as in workbooks from an old Mac."""
 
 
-class AmbiguousError(ValueError):
+class AmbiguousError(PibayesError):
     """A value can be read in two ways, and its column does not settle which."""
 
-    def __init__(self, value: str, problem: str) -> None:
-        super().__init__(f"{value!r} {problem}")
+    def __init__(self, value: str, problem: Message) -> None:
+        super().__init__(problem, value=value)
         self.value = value
 
 
@@ -72,3 +75,8 @@ def spread(cells: pl.Series, count: int = 1000) -> pl.Series:
     """Filled cells from the whole length of a column."""
     filled = cells.drop_nulls()
     return filled.gather_every(max(1, len(filled) // count))
+
+
+def either(choices: Sequence[str]) -> Message | str:
+    first, *others = choices
+    return Message("{first} or {second}", first=first, second=either(others)) if others else first

@@ -47,7 +47,7 @@ def lay_out(path: Path, grid: Grid, recipe: Recipe, expected: Sequence[str]) -> 
     file = f"{path.name} ({grid.sheet})" if grid.sheet else path.name
     notices = []
     if header.row is None and recipe.header_row is None:
-        notices.append(_NO_HEADER.say(recipe.language, file=file))
+        notices.append(_NO_HEADER.filled(file=file))
 
     # Down first: filled across, “Total” over three columns would look like a full row.
     down = [merged for merged in grid.merged if merged.last_line > merged.line]
@@ -59,16 +59,17 @@ def lay_out(path: Path, grid: Grid, recipe: Recipe, expected: Sequence[str]) -> 
     cells = _with_merged_filled(cells, lines, across, header.first_data_row)
     skipped = [lines[row] for row in np.flatnonzero(~is_data) if row != header.row]
     if skipped:
-        notices.append(_SKIPPED.say(recipe.language, file=file, lines=list_lines(skipped)))
+        notices.append(_SKIPPED.filled(file=file, lines=list_lines(skipped)))
     if grid.widths is not None and is_data.any():
-        place = f"{path}, {grid.row_word}"
-        short = _check_widths(place, cells, lines, grid.widths[is_used], header, is_data)
+        short = _check_widths(
+            path, grid.row_word, cells, lines, grid.widths[is_used], header, is_data
+        )
         if len(short):
-            notices.append(_SHORT.say(recipe.language, file=file, lines=list_lines(short)))
+            notices.append(_SHORT.filled(file=file, lines=list_lines(short)))
 
     is_hidden = np.zeros_like(is_data) if grid.is_hidden is None else grid.is_hidden[is_used]
     if len(hidden := lines[is_hidden & is_data]):
-        notices.append(_HIDDEN.say(recipe.language, file=file, lines=list_lines(hidden)))
+        notices.append(_HIDDEN.filled(file=file, lines=list_lines(hidden)))
 
     cells.columns = head.names(header)
     cells = cells.filter(is_data)
@@ -95,8 +96,11 @@ def _choose_header(path: Path, head: Head, line: int | None, expected: Sequence[
         return Header(None, 0)
     if line not in head.lines:
         raise PibayesError(
-            f"{path}: --header-row {line} is empty, or not among the first {HEAD_ROWS} rows. "
-            "Give the line that names the columns, or 0 if there is none."
+            "{path}: --header-row {line} is empty, or not among the first {rows} rows. Give the "
+            "line that names the columns, or 0 if there is none.",
+            path=path,
+            line=line,
+            rows=HEAD_ROWS,
         )
     return head.header_at(list(head.lines).index(line))
 
@@ -137,7 +141,8 @@ def _with_merged_filled(
 
 
 def _check_widths(
-    place: str,
+    path: Path,
+    row_word: Message,
     cells: pl.DataFrame,
     lines: np.ndarray,
     widths: np.ndarray,
@@ -151,8 +156,12 @@ def _check_widths(
         spills = cells.select(pl.any_horizontal(pl.col(beyond).is_not_null())).to_series()
         if len(rows := np.flatnonzero(spills.to_numpy() & is_data)):
             raise PibayesError(
-                f"{place} {lines[rows[0]]}: there are {widths[rows[0]]} cells for {width} "
-                "columns. Put quotes around a cell that contains the separator, or give "
-                "--separator or --header-row if they were misjudged."
+                "{path}, {line}: there are {cells} cells for {width} columns. Put quotes around a "
+                "cell that contains the separator, or give --separator or --header-row if they "
+                "were misjudged.",
+                path=path,
+                line=row_word.filled(number=lines[rows[0]]),
+                cells=widths[rows[0]],
+                width=width,
             )
     return np.asarray(lines[is_data & (widths < min(width, usual))])

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
+from pibayes.base.messages import Message
 from pibayes.model.document import MAX_MAGNITUDE
 from pibayes_trainer.reading.grid import AmbiguousError, tidy
 
@@ -46,8 +47,10 @@ def parse_numbers(
         if mark is None:
             raise AmbiguousError(
                 example,
-                "may have a decimal mark or a thousands mark. Name the decimal mark with "
-                '--decimal "." or --decimal ","',
+                Message(
+                    "{value!r} may have a decimal mark or a thousands mark. Name the decimal mark "
+                    'with --decimal "." or --decimal ","'
+                ),
             )
         values = comma.fill_null(point) if mark == "," else values
     is_percent = text.str.contains("%", literal=True) & values.is_not_null()

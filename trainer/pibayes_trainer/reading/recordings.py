@@ -13,6 +13,7 @@ from pibayes.guard.gravity import gravity_problem
 from pibayes.guard.signal import clock_problem
 from pibayes.wire.recording import read_recording
 from pibayes_trainer.reading import Table, read_table
+from pibayes_trainer.reading.grid import either
 
 MAX_READINGS = 5_000_000
 
@@ -63,22 +64,37 @@ def read_index(
     for row, cells in enumerate(_read_rows(table, needed)):
         where = table.where(row)
         if blank := [name for name in needed if not cells.get(name)]:
-            raise PibayesError(f"{where}: {blank[0]} is empty. Fill it in, or delete the line.")
+            raise PibayesError(
+                "{where}: {column} is empty. Fill it in, or delete the line.",
+                where=where,
+                column=blank[0],
+            )
         file, person, label = (cells[name] for name in needed)
         if label.lower() not in labels:
-            raise PibayesError(f"{where}: the label is {label!r}. Use {' or '.join(labels)}.")
+            raise PibayesError(
+                "{where}: the label is {label!r}. Use {labels}.",
+                where=where,
+                label=label,
+                labels=either(labels),
+            )
         recording = path.parent / file.replace("\\", "/")
         if not recording.is_file():
             raise PibayesError(
-                f"{where}: there is no file {recording}. Give its path from the index's folder."
+                "{where}: there is no file {recording}. Give its path from the index's folder.",
+                where=where,
+                recording=recording,
             )
         if (first := first_rows.setdefault(recording.resolve(), row)) != row:
-            earlier = f"{table.row_word} {table.lines[first]}"
-            raise PibayesError(f"{where}: {file} is also on {earlier}. Delete one of them.")
+            raise PibayesError(
+                "{where}: {file} is also on {earlier}. Delete one of them.",
+                where=where,
+                file=file,
+                earlier=table.line(first),
+            )
         person = spellings.setdefault(person.casefold(), person)
         recordings.append(Recording(recording, person, label.lower(), cells.get("activity", "")))
     if not recordings:
-        raise PibayesError(f"{path}: lists no recordings. Add a line for each.")
+        raise PibayesError("{path}: lists no recordings. Add a line for each.", path=path)
     return Index(path, tuple(recordings))
 
 
@@ -86,8 +102,11 @@ def _read_rows(table: Table, needed: Sequence[str]) -> Iterator[dict[str, str]]:
     columns = {name: table.find_any([name]) for name in [*needed, "activity"]}
     if missing := [name for name in needed if columns[name] is None]:
         raise PibayesError(
-            f"{table.path}: the header lacks the columns {', '.join(missing)}. "
-            f"An index lists one recording a line, under the header {','.join(needed)}."
+            "{path}: the header lacks the columns {missing}. An index lists one recording a line, "
+            "under the header {header}.",
+            path=table.path,
+            missing=", ".join(missing),
+            header=",".join(needed),
         )
     for row in table.cells.iter_rows(named=True):
         yield {name: (row[real] or "").strip() for name, real in columns.items() if real}

@@ -16,6 +16,7 @@ from zipfile import ZipFile
 import xlrd
 from xlsxwriter.utility import xl_cell_to_rowcol, xl_col_to_name
 
+from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
 from pibayes_trainer.reading.grid import MAX_CELL_CHARACTERS, MAX_COLUMNS, Merged
 
@@ -43,9 +44,8 @@ _TOO_MUCH_TEXT = Message(
 _Attributes = dict[str, str]
 
 
-class TooLargeError(Exception):
-    def __init__(self, problem: Message, **values: object) -> None:
-        self.problem = problem.filled(**values)
+class TooLargeError(PibayesError):
+    """Its message does not yet name the file."""
 
 
 @dataclass

@@ -12,11 +12,11 @@ import polars as pl
 from numpy.typing import NDArray
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Language, Message
+from pibayes.base.messages import Message, sentences
 from pibayes.model.values import fold
 from pibayes_trainer.base.dataset import Indices
 from pibayes_trainer.reading.dates import Dates, date_order, parse_dates
-from pibayes_trainer.reading.grid import AmbiguousError, spread
+from pibayes_trainer.reading.grid import LINE, AmbiguousError, spread
 from pibayes_trainer.reading.names import match_column
 from pibayes_trainer.reading.numbers import Numbers, decimal_mark, parse_numbers
 
@@ -46,10 +46,9 @@ class Table:
     decimal: str | None = None
     date_order: str | None = None
     """These two settle what a column does not show by itself."""
-    notices: list[str] = field(default_factory=list)
-    row_word: str = "line"
+    notices: list[Message] = field(default_factory=list)
+    row_word: Message = LINE
     counts_from_1904: bool = False
-    language: Language = "en"
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -58,10 +57,18 @@ class Table:
     def names(self) -> list[str]:
         return self.cells.columns
 
-    def where(self, row: int) -> str:
+    def line(self, row: int) -> Message:
+        return self.row_word.filled(number=self.lines[row])
+
+    def where(self, row: int) -> Message:
         if self.sheets is None:
-            return f"{self.path}, {self.row_word} {self.lines[row]}"
-        return f"{self.path}, sheet {self.sheets[row]!r}, row {self.lines[row]}"
+            return Message("{path}, {line}", path=self.path, line=self.line(row))
+        return Message(
+            "{path}, sheet {sheet!r}, row {row}",
+            path=self.path,
+            sheet=self.sheets[row],
+            row=self.lines[row],
+        )
 
     def keep(self, mask: NDArray[Any]) -> "Table":
         sheets = None if self.sheets is None else self.sheets.filter(mask)
@@ -77,19 +84,25 @@ class Table:
         folded = {fold(name): name for name in self.names}
         close = difflib.get_close_matches(fold(typed), folded, n=1)
         close += [key for key in folded if fold(typed) in key]
-        hint = f'Did you mean "{folded[close[0]]}"? ' if close else ""
+        hint = Message('Did you mean "{name}"?', name=folded[close[0]]) if close else ""
         raise PibayesError(
-            f"{self.path}: there is no column {typed!r} for {option}. {hint}{self.list_columns()}"
+            "{path}: there is no column {typed!r} for {option}. {hint}",
+            path=self.path,
+            typed=typed,
+            option=option,
+            hint=sentences([hint, self.list_columns()]),
         )
 
     def find_any(self, spellings: Iterable[str]) -> str | None:
         """The column that has the first of these names to be present."""
         return next(filter(None, (match_column(name, self.names) for name in spellings)), None)
 
-    def list_columns(self) -> str:
+    def list_columns(self) -> Message:
         listed = [f"{place} {name}" for place, name in enumerate(self.names[:_MAX_LISTED], 1)]
         more = ", ..." if len(self.names) > _MAX_LISTED else ""
-        return f"The columns, by number and name, are: {', '.join(listed)}{more}"
+        return Message(
+            "The columns, by number and name, are: {names}", names=", ".join(listed) + more
+        )
 
     def numbers(self, name: str) -> Numbers:
         try:
@@ -107,9 +120,9 @@ class Table:
         except AmbiguousError as error:
             raise self._located(name, error) from error
         if len(rows := dates.may_be_range.arg_true()):
-            phrase = _RANGES if dates.offset_minutes[rows[0]] is None else _OFFSETS
+            message = _RANGES if dates.offset_minutes[rows[0]] is None else _OFFSETS
             first = {"example": cells[rows[0]][:60], "line": self.lines[rows[0]]}
-            notice = phrase.say(self.language, name=name, count=len(rows), **first)
+            notice = message.filled(name=name, count=len(rows), **first)
             if notice not in self.notices:
                 self.notices.append(notice)
         return dates
@@ -135,4 +148,6 @@ class Table:
 
     def _located(self, name: str, error: AmbiguousError) -> PibayesError:
         row = (self.cells[name] == error.value).arg_true()[0]
-        return PibayesError(f"{self.where(row)}, column {name!r}: {error}")
+        return PibayesError(
+            "{where}, column {name!r}: {error}", where=self.where(row), name=name, error=error
+        )

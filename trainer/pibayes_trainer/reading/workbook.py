@@ -9,7 +9,6 @@ import numpy as np
 import polars as pl
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Language
 from pibayes_trainer.reading.grid import Grid
 from pibayes_trainer.reading.names import name_key
 from pibayes_trainer.reading.survey import SheetSurvey, Survey, TooLargeError, survey_workbook
@@ -19,9 +18,7 @@ def is_workbook(content: bytes) -> bool:
     return content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
 
 
-def read_sheets(
-    path: Path, content: bytes, wanted: Sequence[str], language: Language
-) -> list[Grid]:
+def read_sheets(path: Path, content: bytes, wanted: Sequence[str]) -> list[Grid]:
     """The sheets named, or else all that are visible."""
     keys = set(map(name_key, wanted))
     try:
@@ -32,20 +29,23 @@ def read_sheets(
         names = [n if n in book.sheet_names else known.get(name_key(n), n) for n in wanted]
         if unknown := [name for name in names if name not in book.sheet_names]:
             raise PibayesError(
-                f"{path}: there is no sheet {unknown[0]!r}. "
-                f"The sheets are: {', '.join(book.sheet_names)}"
+                "{path}: there is no sheet {sheet!r}. The sheets are: {sheets}",
+                path=path,
+                sheet=unknown[0],
+                sheets=", ".join(book.sheet_names),
             )
         chosen = dict.fromkeys(names or book.sheet_names)
         grids = [_read_sheet(book, name, survey, bool(wanted)) for name in chosen]
         survey.check()
     except TooLargeError as error:
-        raise PibayesError(f"{path}: {error.problem.say(language)}") from error
+        raise PibayesError("{path}: {problem}", path=path, problem=error) from error
     except PibayesError:
         raise
     except Exception as error:  # zipfile and xlrd raise nearly anything for a damaged file.
         raise PibayesError(
-            f"{path}: cannot read this workbook. It may be damaged or have a password. "
-            "Open it in Excel and save a copy as .xlsx, without one."
+            "{path}: cannot read this workbook. It may be damaged or have a password. Open it in "
+            "Excel and save a copy as .xlsx, without one.",
+            path=path,
         ) from error
     return [grid for grid in grids if grid is not None]
 

@@ -24,7 +24,7 @@ def is_report(path: Path) -> bool:
         return False
 
 
-def render_report(study: "Study", summary: list[str]) -> str:
+def render_report(study: "Study", summary: list[Message]) -> str:
     from pibayes_trainer.report import results, stress, tables
     from pibayes_trainer.report.page import fill_page
 
@@ -35,7 +35,7 @@ def render_report(study: "Study", summary: list[str]) -> str:
         kicker=_KICKER,
         name=study.model.name,
         verdict=study.verdict,
-        summary=summary,
+        summary=[line.say(language) for line in summary],
         sections=[make(study) for make in track(makers, _WRITING.say(language))],
         footer=_FOOTER.say(language, rows=f"{len(study.dataset):,}"),
     )

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from sklearn.metrics import roc_auc_score
 
 from pibayes_trainer.base.dataset import Column
 from pibayes_trainer.base.folds import Fold, make_folds
@@ -16,7 +17,6 @@ from pibayes_trainer.validation.held_out import (
     predict_columns,
     sample,
 )
-from pibayes_trainer.validation.metrics import auc
 from pibayes_trainer.validation.study import Study
 
 _MAX_ROWS = 6000
@@ -80,9 +80,9 @@ class Experiments:
 def ranking_score(held_out: HeldOut) -> float | None:
     """AUC, averaged over the labels that were tested."""
     labels = held_out.labels
-    areas = [auc(labels == place, held_out.shares[:, place]) for place in np.unique(labels)]
-    known = [area for area in areas if area is not None]
-    return float(np.mean(known)) if known else None
+    if len(tested := np.unique(labels)) < 2:
+        return None
+    return float(roc_auc_score(labels[:, None] == tested, held_out.shares[:, tested]))
 
 
 def _noisy(column: Column, level: float, chance: np.random.Generator) -> Any:

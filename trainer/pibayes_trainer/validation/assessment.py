@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from pibayes.base.messages import Message
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.dataset import Dataset
 from pibayes_trainer.base.folds import Fold
@@ -12,7 +13,7 @@ from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting import fit_model
 from pibayes_trainer.fitting.drift_reference import table_profile
 from pibayes_trainer.fitting.guard_profile import guard_profile
-from pibayes_trainer.fitting.window import within_window
+from pibayes_trainer.fitting.model import within_window
 from pibayes_trainer.validation.held_out import (
     MAX_ROWS_TO_CROSS_VALIDATE,
     fit_folds,
@@ -29,7 +30,7 @@ _MAX_KEPT_TRIALS = 12
 def train_and_assess(
     dataset: Dataset,
     recipe: Recipe,
-    notices: Sequence[str] = (),
+    notices: Sequence[Message] = (),
     folds: Sequence[Fold] | None = None,
     *,
     with_profiles: bool = False,
@@ -68,14 +69,16 @@ def train_and_assess(
 
 
 def assess_model(
-    model: Model, dataset: Dataset, recipe: Recipe, notices: Sequence[str] = ()
+    model: Model, dataset: Dataset, recipe: Recipe, notices: Sequence[Message] = ()
 ) -> Outcome:
     """Score a finished model on labelled rows, whose classes must be the model's."""
     study = study_model(model, dataset, recipe, notices)
     return Outcome(study.scores | {"verdict": study.verdict}, summarise(study))
 
 
-def study_model(model: Model, dataset: Dataset, recipe: Recipe, notices: Sequence[str]) -> Study:
+def study_model(
+    model: Model, dataset: Dataset, recipe: Recipe, notices: Sequence[Message]
+) -> Study:
     held_out = predict_dataset(model, dataset) if len(dataset) else None
     rows = np.arange(len(dataset))
     return Study(model, dataset, recipe, "given", held_out, rows, notices=tuple(notices))

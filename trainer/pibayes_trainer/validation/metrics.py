@@ -1,4 +1,8 @@
-"""Scores of held-out predictions."""
+"""Scores of held-out predictions.
+
+Every training run and `evaluate` need these, and only the report loads scikit-learn, whose import
+takes longer than training on a small table.
+"""
 
 import math
 from typing import Any

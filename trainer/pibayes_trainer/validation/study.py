@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from pibayes.base.messages import Language, Message
+from pibayes.base.messages import Message
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.dataset import Dataset, Indices
 from pibayes_trainer.base.recipe import Recipe
@@ -40,7 +40,7 @@ class Study:
     trials: tuple[Trial, ...] = ()
     """The folds' models, or some of them where there are very many."""
     is_one_split: bool = False
-    notices: tuple[str, ...] = ()
+    notices: tuple[Message, ...] = ()
 
     @cached_property
     def scores(self) -> dict[str, Any]:
@@ -127,12 +127,12 @@ class Outcome:
 
     scores: dict[str, Any]
     """For programs: printed by `evaluate --json`, and kept in a new model's `origin`."""
-    summary: list[str]
+    summary: list[Message]
     """For people. The first line is the verdict."""
     study: Study | None = None
     """What the report is written from. A kind that leaves it out gets no report."""
 
-    def on_training_data(self, language: Language = "en") -> "Outcome":
+    def on_training_data(self) -> "Outcome":
         """The same figures, marked as no measure of the model."""
         scores = self.scores | {"seen_in_training": True}
-        return replace(self, scores=scores, summary=[_NO_FAIR_TEST.say(language), *self.summary])
+        return replace(self, scores=scores, summary=[_NO_FAIR_TEST, *self.summary])

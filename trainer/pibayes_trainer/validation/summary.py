@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from pibayes.base.messages import Language, Message, listed
+from pibayes.base.messages import GivenWords, Language, Message, listed
 from pibayes_trainer.fitting.rare import favours_rare_label
 from pibayes_trainer.validation.study import Study
 
@@ -67,7 +67,7 @@ _FOR_RARITY = Message(
     ". It is rare (under 5%), so this default favours finding it, at the cost of more false "
     "alarms; --threshold or --recall changes that"
 )
-_MOST_PROBABLE = Message("It answers with the most probable label.")
+_MOST_PROBABLE = Message("It answers with the most probable label.{rare}{more}")
 _NO_HELP = Message(
     " “{alert}” is rare, but favouring it raised too few true alerts in training to be worth it."
 )
@@ -90,26 +90,30 @@ def percent(share: float | None) -> str:
 
 
 def percent_range(ends: Sequence[float] | None, language: Language) -> str:
-    return _RANGE.say(language, low=percent(ends[0]), high=percent(ends[1])) if ends else ""
+    return _range(ends).say(language)
 
 
-def summarise(study: Study, *, with_accuracy: bool = True) -> list[str]:
+def _range(ends: Sequence[float] | None) -> Message:
+    return _RANGE.filled(low=percent(ends[0]), high=percent(ends[1])) if ends else GivenWords("")
+
+
+def summarise(study: Study, *, with_accuracy: bool = True) -> list[Message]:
     """The first line is the verdict."""
     facts = _facts(study)
     sentences = [_verdict(study), *(s for s in _test(study) if with_accuracy or s is not _RIGHT)]
-    lines = [sentence.say(study.recipe.language, **facts) for sentence in sentences]
+    lines = [sentence.filled(**facts) for sentence in sentences]
     columns = () if study.method == "given" else _columns(study)
     return [*lines, _decision(study), *columns, *study.notices]
 
 
 def _facts(study: Study) -> dict[str, object]:
-    scores, model, language = study.scores, study.model, study.recipe.language
+    scores, model = study.scores, study.model
     if not scores:
         return {}
     found, place = scores["classes"][model.alert_label], model.alert_index
     return {
-        "alert": study.title(model.alert_label),
-        "commonest": study.title(scores["commonest_class"]),
+        "alert": model.class_titles[model.alert_label],
+        "commonest": model.class_titles[scores["commonest_class"]],
         "rows": f"{scores['rows']:,}",
         "right": f"{scores['right']:,}",
         "alert_rows": f"{found['rows']:,}",
@@ -120,8 +124,8 @@ def _facts(study: Study) -> dict[str, object]:
         "baseline": percent(scores["commonest_class_accuracy"]),
         "recall": percent(found["recall"]),
         "precision": percent(found["precision"]),
-        "recall_range": percent_range(found["recall_interval"], language),
-        "precision_range": percent_range(found["precision_interval"], language),
+        "recall_range": _range(found["recall_interval"]),
+        "precision_range": _range(found["precision_interval"]),
         "folds": study.fold_count,
         "groups": study.independent_cases(),
     }
@@ -147,43 +151,45 @@ def _test(study: Study) -> Iterator[Message]:
     yield _NO_ALERTS if found["precision"] is None else _PRECISION
 
 
-def _decision(study: Study) -> str:
-    model, recipe, language = study.model, study.recipe, study.recipe.language
-    alert = study.title(model.alert_label)
+def _decision(study: Study) -> Message:
+    model, recipe = study.model, study.recipe
+    alert = model.class_titles[model.alert_label]
     if model.threshold is None:
         works = study.verdict in ("weak", "useful")
         misses_most = works and (study.scores["classes"][model.alert_label]["recall"] or 0) < 0.5
         is_rare = study.method != "given" and favours_rare_label(
             study.dataset, recipe, model.alert_index
         )
-        said = [_MOST_PROBABLE, *[_NO_HELP] * is_rare, *[_TO_FIND_MORE] * misses_most]
-        return "".join(part.say(language, alert=alert) for part in said)
+        no_help = _NO_HELP.filled(alert=alert)
+        return _MOST_PROBABLE.filled(
+            rare=no_help if is_rare else "", more=_TO_FIND_MORE if misses_most else ""
+        )
     if study.method == "given":
-        why = ""
+        why: Message | str = ""
     elif recipe.threshold is not None:
-        why = _AS_ASKED.say(language)
+        why = _AS_ASKED
     elif recipe.recall is not None:
-        why = _FOR_RECALL.say(language, asked=percent(recipe.recall))
+        why = _FOR_RECALL.filled(asked=percent(recipe.recall))
     elif recipe.top is not None:
-        why = _FOR_TOP.say(language, asked=percent(recipe.top)) if model.threshold < 0.5 else ""
+        why = _FOR_TOP.filled(asked=percent(recipe.top)) if model.threshold < 0.5 else ""
     else:
-        why = _FOR_RARITY.say(language)
-    return _THRESHOLD.say(language, alert=alert, threshold=percent(model.threshold), why=why)
+        why = _FOR_RARITY
+    return _THRESHOLD.filled(alert=alert, threshold=percent(model.threshold), why=why)
 
 
-def _columns(study: Study) -> Iterator[str]:
+def _columns(study: Study) -> Iterator[Message]:
     model, weights = study.model, study.input_weights
     dropped = [column.name for column in study.dataset.columns if column.name not in model.inputs]
     # Against the heaviest, since calibration alone lowers every weight together.
     light = _WEIGHTED_DOWN * min(1, max(weights.values(), default=1))
     weighted = [name for name, weight in weights.items() if weight < light]
+    titles = {column.name: column.title for column in study.dataset.columns}
     for sentence, names in ((_DROPPED, dropped), (_WEIGHTED, weighted)):
         if names:
-            titles = [study.column_title(name) for name in names]
-            yield sentence.say(study.recipe.language, names=_listed(titles, study.recipe.language))
+            yield sentence.filled(names=_listed([titles.get(name) or name for name in names]))
 
 
-def _listed(names: Sequence[str], language: Language) -> str:
-    shown = listed(names[:_MAX_NAMES]).say(language)
+def _listed(names: Sequence[Message | str]) -> Message:
+    shown = listed(names[:_MAX_NAMES])
     more = len(names) - _MAX_NAMES
-    return _MORE.say(language, names=shown, count=more) if more > 0 else shown
+    return _MORE.filled(names=shown, count=more) if more > 0 else shown

@@ -10,11 +10,17 @@ from pibayes.base.errors import PibayesError
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
     """Fail before the long work rather than after it."""
     if path.is_dir():
-        raise PibayesError(f"{path} is a folder. Give the name of a file to write.")
+        raise PibayesError("{path} is a folder. Give the name of a file to write.", path=path)
     if not path.parent.is_dir():
-        raise PibayesError(f"{path}: the folder {path.parent} does not exist. Create it first.")
+        raise PibayesError(
+            "{path}: the folder {folder} does not exist. Create it first.",
+            path=path,
+            folder=path.parent,
+        )
     if path.exists() and any(source.exists() and path.samefile(source) for source in inputs):
-        raise PibayesError(f"{path} is also an input, and would be lost. Choose another name.")
+        raise PibayesError(
+            "{path} is also an input, and would be lost. Choose another name.", path=path
+        )
 
 
 def write_file(path: Path, content: bytes, *, is_private: bool = True) -> None:
@@ -30,8 +36,11 @@ def write_file(path: Path, content: bytes, *, is_private: bool = True) -> None:
             partial.unlink(missing_ok=True)
     except PermissionError as error:
         raise PibayesError(
-            f"{path}: cannot write it. If it is open in Excel or another program, close it and "
-            "try again; otherwise choose a folder that you may write to."
+            "{path}: cannot write it. If it is open in Excel or another program, close it and try "
+            "again; otherwise choose a folder that you may write to.",
+            path=path,
         ) from error
     except OSError as error:
-        raise PibayesError(f"{path}: cannot write it ({error.strerror})") from error
+        raise PibayesError(
+            "{path}: cannot write it ({cause})", path=path, cause=error.strerror
+        ) from error

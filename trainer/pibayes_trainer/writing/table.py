@@ -22,9 +22,11 @@ def check_table_output(path: Path, rows: int, columns: int) -> None:
     """Fail before the long work rather than after it."""
     suffix = path.suffix.lower()
     if suffix not in (".csv", ".tsv", ".xlsx"):
-        raise PibayesError(f"{path}: give a name that ends in .csv, .tsv or .xlsx")
+        raise PibayesError("{path}: give a name that ends in .csv, .tsv or .xlsx", path=path)
     if suffix == ".xlsx" and (rows > _EXCEL_ROWS or columns > _EXCEL_COLUMNS):
-        raise PibayesError(f"{path}: this is more than an Excel sheet holds. Write a .csv file.")
+        raise PibayesError(
+            "{path}: this is more than an Excel sheet holds. Write a .csv file.", path=path
+        )
 
 
 def write_table(
@@ -78,7 +80,9 @@ def _as_workbook(path: Path, frame: pl.DataFrame, wrap: bool) -> bytes:
             longest = longest[longest > 0].max(initial=len(cells.name))
             if longest > _EXCEL_CELL_CHARACTERS:
                 raise PibayesError(
-                    f"{path}: a cell of {cells.name!r} is too long for Excel. Write a .csv file."
+                    "{path}: a cell of {name!r} is too long for Excel. Write a .csv file.",
+                    path=path,
+                    name=cells.name,
                 )
             width = max(10, int(longest) + 2)
             if wrap:  # A Chinese character is two columns wide, and three bytes long.

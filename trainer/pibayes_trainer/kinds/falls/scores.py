@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from pibayes.base.messages import Language, Message, listed, sentences
+from pibayes.base.messages import Message, listed, sentences
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Pipeline
 from pibayes_trainer.kinds.falls.examples import FALL, Extracted
@@ -30,7 +30,7 @@ def judge(model: Model, item: Extracted) -> Verdict:
     return Verdict(item, sum(pipeline.judge(row).raises_alert for row in item.all_rows))
 
 
-def summarise(verdicts: Sequence[Verdict], method: Message, language: Language) -> Outcome:
+def summarise(verdicts: Sequence[Verdict], method: Message) -> Outcome:
     """Scores for all the recordings together, and for each data set among them."""
     scores = _scores(verdicts)
     summary = [_sentence(scores), _PEOPLE.filled(method=method, people=scores["people"])]
@@ -51,7 +51,7 @@ def summarise(verdicts: Sequence[Verdict], method: Message, language: Language) 
     if mistakes:
         worst = listed(f"{activity} ({count})" for activity, count in mistakes.most_common(8))
         summary.append(_MISTAKES.filled(activities=worst))
-    return Outcome({"method": method.english} | scores, [line.say(language) for line in summary])
+    return Outcome({"method": method.english} | scores, summary)
 
 
 def _scores(verdicts: Sequence[Verdict]) -> dict[str, Any]:

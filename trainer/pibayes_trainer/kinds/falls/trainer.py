@@ -58,8 +58,8 @@ def train(recipe: Recipe) -> tuple[dict[str, Any], Outcome]:
         for item in unseen
     ]
     if not verdicts:
-        return document, Outcome({}, [_UNTESTED.say(recipe.language)])
-    return document, summarise(verdicts, _CROSS_VALIDATED, recipe.language)
+        return document, Outcome({}, [_UNTESTED])
+    return document, summarise(verdicts, _CROSS_VALIDATED)
 
 
 def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
@@ -69,9 +69,9 @@ def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
     unseen = [item for item in extracted if item.person not in known]
     if not unseen:
         verdicts = [judge(model, item) for item in extracted]
-        return summarise(verdicts, _SEEN, recipe.language).on_training_data(recipe.language)
-    outcome = summarise([judge(model, item) for item in unseen], _UNSEEN, recipe.language)
-    note = [_KNOWN.say(recipe.language, count=len(known))] if known else []
+        return summarise(verdicts, _SEEN).on_training_data()
+    outcome = summarise([judge(model, item) for item in unseen], _UNSEEN)
+    note = [_KNOWN.filled(count=len(known))] if known else []
     return Outcome(outcome.scores | {"people_left_out": len(known)}, outcome.summary + note)
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pibayes.base.messages import GivenWords, Message
+from pibayes.base.messages import Message
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.kinds import NewRows, TrainerKind
@@ -19,9 +19,7 @@ class OutagesKind(TrainerKind):
         from pibayes_trainer.kinds.outages.settings import read_log_for
 
         log, recipe = read_log_for(model, path, recipe)
-        return NewRows(
-            path.name, rows_by_day(log.faults, recipe), "day", list(map(GivenWords, log.notices))
-        )
+        return NewRows(path.name, rows_by_day(log.faults, recipe), "day", log.notices)
 
 
 KIND = OutagesKind()

@@ -15,7 +15,7 @@ from pibayes.base.toml_table import suggestion
 from pibayes.kinds.outages.extractor import OutageExtractor
 from pibayes.kinds.outages.safety import own_words
 from pibayes.model.values import read_category
-from pibayes_trainer.base.dataset import Column, Dataset, phrase_of
+from pibayes_trainer.base.dataset import Column, Dataset, message_of
 from pibayes_trainer.base.progress import track
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.kinds.outages.log import Entry, Log
@@ -117,7 +117,7 @@ def choose_features(log: Log, recipe: Recipe) -> dict[str, str]:
     elif names is _FOR_LENGTH and "symptom" not in recipe.type and _is_reworded(log.faults):
         # Tested on the old words, the category would take weight that it cannot carry now.
         del types["symptom"]
-        log.notices.append(_REWORDED.say(recipe.language))
+        log.notices.append(_REWORDED)
     return {name: type for name, type in types.items() if name not in recipe.ignore}
 
 
@@ -167,5 +167,5 @@ def _column(name: str, type: str, cells: list[Any], recipe: Recipe) -> Column:
     if type == "category":
         values = encode_categories(pl.Series(cells, dtype=pl.String)).values()
     title, unit = WORDING[name]
-    own_title, own_unit = (phrase_of(given.get(name)) for given in (recipe.title, recipe.unit))
+    own_title, own_unit = (message_of(given.get(name)) for given in (recipe.title, recipe.unit))
     return Column(name, type, values, own_title or title, own_unit or unit)

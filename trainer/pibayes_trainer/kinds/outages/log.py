@@ -28,7 +28,10 @@ MAX_LOG_ROWS = 1_000_000
 _CLOCK_ERROR_S = HOUR_S
 _WIDEST_OFFSET_S = 14 * HOUR_S
 
-_COLUMNS = Message("Columns read: lift “{0}”, symptom “{1}”, reported “{2}”, restored “{3}”.")
+_COLUMNS = Message(
+    "Columns read: lift “{unit}”, symptom “{symptom}”, reported “{reported}”, "
+    "restored “{restored}”."
+)
 _FILTERED = Message("Rows left out by the filter ({filters}): {count:,}.")
 _ROWS = Message("{what}: {count:,} (lines: {lines}).")
 _STRAY = Message("Rows with no lift or no readable report time, left out of the history")
@@ -95,7 +98,7 @@ class Log:
     """In the order in which they were reported."""
     strays: list[Entry]
     """Rows that name no lift, or no time."""
-    notices: list[str]
+    notices: list[Message]
 
 
 def open_log(path: Path, recipe: Recipe) -> Table:
@@ -122,8 +125,10 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
     table = with_dittos_filled(table)
     is_wanted = _wanted_rows(table, recipe)
     table = without_markers(table, recipe.missing)
-    names = (name if isinstance(name, str) else " + ".join(name) for name in headings)
-    columns = _COLUMNS.say(language).format(*names)
+    unit, symptom, reported, restored = (
+        name if isinstance(name, str) else " + ".join(name) for name in headings
+    )
+    columns = _COLUMNS.filled(unit=unit, symptom=symptom, reported=reported, restored=restored)
     latest_s = time.time() + _CLOCK_ERROR_S + _WIDEST_OFFSET_S * (recipe.timezone in (None, LOCAL))
     odd: dict[Message, list[int]] = defaultdict(list)
     together: dict[tuple[str | None, float], list[tuple[Entry, LogRow]]] = defaultdict(list)
@@ -158,11 +163,9 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
     odd[_OVERLAPPING] = _overlapping(ordered)
     if filtered:
         filters = [*recipe.only, *(pair.replace("=", "≠", 1) for pair in recipe.skip)]
-        notices.append(_FILTERED.say(language, filters=", ".join(filters), count=filtered))
+        notices.append(_FILTERED.filled(filters=", ".join(filters), count=filtered))
     notices += [
-        _ROWS.say(
-            language, what=what.say(language), count=len(rows), lines=_lines(table, sorted(rows))
-        )
+        _ROWS.filled(what=what, count=len(rows), lines=_lines(table, sorted(rows)))
         for what, rows in odd.items()
         if rows
     ]

@@ -61,7 +61,7 @@ def top_share(is_positive: NDArray[np.bool_], scores: Floats) -> float | None:
 
 def ranking_outcome(study: Study) -> Outcome:
     """The study's own figures, led by those that matter for a list."""
-    language, alert = study.recipe.language, study.title(study.model.alert_label)
+    alert = study.model.class_titles[study.model.alert_label]
     scores: dict[str, Any] = study.scores | {"test": study.method, "folds": study.fold_count}
     rows, hits, verdict, lines = 0, 0, "too_little", []
     if held_out := study.held_out:
@@ -78,23 +78,24 @@ def ranking_outcome(study: Study) -> Outcome:
                 area, top = auc(is_alert, order), top_share(is_alert, order)
                 scores[key] = {"auc": area, "top_fifth": top}
                 facts = {"auc": area, "top": percent(top), "low": ends[0], "high": ends[1]}
-                lines.append(sentence.say(language, alert=alert, **facts))
+                lines.append(sentence.filled(alert=alert, **facts))
             scores["ranking"]["auc_interval"] = ends
             if min(hits, rows - hits) < _FEWEST_TO_SHOW:
                 lines = []  # The interval's formula fails here, and would look sure.
             if rows >= _ENOUGH_FAULTS and min(hits, rows - hits) >= _ENOUGH_OF_EACH:
                 verdict = "useful" if ends[0] > 0.5 else "guessing"
-    first = _VERDICTS[verdict].say(language, rows=rows, hits=hits, alert=alert)
+    first = _VERDICTS[verdict].filled(rows=rows, hits=hits, alert=alert)
     details = summarise(study, with_accuracy=False)[1:]
     return Outcome(scores | {"verdict": verdict}, [first, *lines, *details], study)
 
 
-def safety_listing(log: Log, recipe: Recipe) -> Iterator[str]:
-    rule, language = SafetyRule(recipe.urgent), recipe.language
+def safety_listing(log: Log, recipe: Recipe) -> Iterator[Message]:
+    rule = SafetyRule(recipe.urgent)
     symptoms = Counter(" ".join((f.symptom or "").split()) for f in (*log.faults, *log.strays))
     urgent = [(symptom, count) for symptom, count in symptoms.most_common() if rule.match(symptom)]
-    yield (_URGENT if urgent else _NONE_URGENT).say(language)
-    shown = urgent[:_MAX_SYMPTOMS]
+    yield _URGENT if urgent else _NONE_URGENT
+    line = Message("  {symptom}: {count:,}")
+    for symptom, count in urgent[:_MAX_SYMPTOMS]:
+        yield line.filled(symptom=symptom[:80], count=count)
     if others := sum(count for _, count in urgent[_MAX_SYMPTOMS:]):
-        shown.append((_MORE.say(language), others))
-    yield from (f"  {symptom[:80]}: {count:,}" for symptom, count in shown)
+        yield line.filled(symptom=_MORE, count=others)

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Message
+from pibayes.base.messages import Message, sentences
 from pibayes.kinds.outages.times import LOCAL
 from pibayes.model.scorer import Model
 from pibayes.model.values import read_category
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.fitting.drift_reference import lifts_profile
-from pibayes_trainer.fitting.window import within_window
+from pibayes_trainer.fitting.model import within_window
 from pibayes_trainer.kinds.outages.examples import build_dataset, choose_features
 from pibayes_trainer.kinds.outages.log import Log, open_log, read_log
 from pibayes_trainer.kinds.outages.settings import read_log_for, with_settings
@@ -62,13 +62,13 @@ def train(recipe: Recipe) -> tuple[dict[str, Any], Outcome]:
             "shipped lift-priority model until you have one.\n{notices}",
             path=path,
             found=found,
-            notices="\n".join(notices),
+            notices=sentences(notices),
         )
     if recipe.alert is None:
         alert = highest_priority(classes) if recipe.label else recipe.target or "long"
         recipe = replace(recipe, alert=alert)
         if recipe.label:
-            notices.append(_HIGHEST.say(recipe.language, alert=alert))
+            notices.append(_HIGHEST.filled(alert=alert))
     if not recipe.label and (recipe.threshold, recipe.recall, recipe.top) == (None, None, None):
         recipe = replace(recipe, top=TOP_SHARE)
     recipe = replace(recipe, numbers=recipe.numbers or "kde")
@@ -97,7 +97,7 @@ def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
         raise PibayesError(
             "{data}: no fault has a known answer yet.\n{notices}",
             data=data,
-            notices="\n".join(notices),
+            notices=sentences(notices),
         )
     is_seen = False
     if until := _trained_until(model, log):
@@ -106,22 +106,21 @@ def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
         is_seen = not is_later.any()
         if not is_seen and not is_later.all():
             count = int((~is_later).sum())
-            notices.append(_ONLY_LATER.say(recipe.language, day=until.date(), count=count))
+            notices.append(_ONLY_LATER.filled(day=until.date(), count=count))
             dataset = dataset.take(is_later)
     outcome = ranking_outcome(study_model(model, dataset, recipe, notices))
-    return outcome.on_training_data(recipe.language) if is_seen else outcome
+    return outcome.on_training_data() if is_seen else outcome
 
 
-def _notices(log: Log, target: Target, recipe: Recipe) -> list[str]:
-    counts = _COUNTS.say(
-        recipe.language,
+def _notices(log: Log, target: Target, recipe: Recipe) -> list[Message]:
+    counts = _COUNTS.filled(
         faults=len(log.faults),
         units=len(_unit_digests(log)),
         open=sum(fault.restored is None for fault in log.faults),
         unknown=target.answers.count(None),
     )
     lacks_zone = not recipe.timezone and _has_utc_times(log)
-    return [*log.notices, counts, *([_NO_ZONE.say(recipe.language)] if lacks_zone else [])]
+    return [*log.notices, counts, *([_NO_ZONE] if lacks_zone else [])]
 
 
 def _has_utc_times(log: Log) -> bool:

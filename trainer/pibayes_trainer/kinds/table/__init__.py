@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from pibayes.base.messages import GivenWords
 from pibayes.base.messages import Message as Message
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.recipe import Recipe
@@ -18,7 +17,7 @@ class TableKind(TrainerKind):
         columns = {column.name: column.values for column in model_columns(model, table, recipe)}
         cells = zip(*(values.tolist() for values in columns.values()), strict=True)
         rows = (dict(zip(columns, row, strict=True)) for row in cells)
-        return NewRows(path.name, [(path.name, rows)], None, list(map(GivenWords, table.notices)))
+        return NewRows(path.name, [(path.name, rows)], None, table.notices)
 
 
 KIND = TableKind()

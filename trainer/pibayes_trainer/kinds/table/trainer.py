@@ -42,5 +42,5 @@ def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
         or holds_values(dataset, model.inputs, entry.get("rows", 0), entry.get("values_sha256", ""))
         for entry in model.origin.get("data", [])
     ):
-        return outcome.on_training_data(recipe.language)
+        return outcome.on_training_data()
     return outcome

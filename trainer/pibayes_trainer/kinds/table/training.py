@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message, sentences
 from pibayes.model.scorer import MAX_CLASSES
-from pibayes_trainer.base.dataset import Column, Dataset, Floats, phrase_of
+from pibayes_trainer.base.dataset import Column, Dataset, Floats, message_of
 from pibayes_trainer.base.recipe import NUMBER_METHODS, Recipe
 from pibayes_trainer.base.threads import map_columns
 from pibayes_trainer.kinds.table import roles
@@ -58,7 +58,7 @@ def build_dataset(table: Table, recipe: Recipe) -> tuple[Dataset, Recipe]:
     read = map_columns(lambda name: _read_feature(table, name, recipe), names, len(table))
     columns = tuple(column for column, _ in read if column is not None)
     table.notices.extend(notice for _, notices in read for notice in notices)
-    _report_types(table, columns, recipe)
+    _report_types(table, columns)
     if not columns:
         raise PibayesError(
             "{path}: no column is left to learn from beside {label!r}. {notices}",
@@ -67,7 +67,7 @@ def build_dataset(table: Table, recipe: Recipe) -> tuple[Dataset, Recipe]:
             notices=sentences([*table.notices, table.list_columns()]),
         )
     table.notices.extend(
-        _GIVE_AWAY.say(recipe.language, name=column.name)
+        _GIVE_AWAY.filled(name=column.name)
         for column in columns
         if roles.gives_label_away(column, labels)
     )
@@ -77,7 +77,7 @@ def build_dataset(table: Table, recipe: Recipe) -> tuple[Dataset, Recipe]:
         groups = find_copies(columns, labels)
         if groups is not None:
             count = len(groups) - len(np.unique(groups))
-            table.notices.append(_COPIES.say(recipe.language, count=count))
+            table.notices.append(_COPIES.filled(count=count))
     return Dataset(columns, tuple(classes), labels, groups, times), recipe
 
 
@@ -132,7 +132,7 @@ def _find_group(table: Table, recipe: Recipe) -> str | None:
     spoken_for = {recipe.label, *recipe.type, *recipe.edges}
     for cells in table.cells:
         if cells.name not in spoken_for and roles.holds_owners(cells):
-            table.notices.append(_GROUPED.say(recipe.language, name=cells.name))
+            table.notices.append(_GROUPED.filled(name=cells.name))
             return cells.name
     return None
 
@@ -161,31 +161,28 @@ def _times(table: Table, columns: tuple[Column, ...], recipe: Recipe) -> Floats 
             )
         return None
     if recipe.time is None:
-        table.notices.append(_FORWARD.say(recipe.language, name=name))
+        table.notices.append(_FORWARD.filled(name=name))
     return times.forward_fill().backward_fill().to_numpy()
 
 
-def _read_feature(table: Table, name: str, recipe: Recipe) -> tuple[Column | None, list[str]]:
+def _read_feature(table: Table, name: str, recipe: Recipe) -> tuple[Column | None, list[Message]]:
     """The column, unless it is left out, and the notices about it."""
     cells = table.cells[name]
     if not cells.count():
-        return None, [_EMPTY.say(recipe.language, name=name)]
+        return None, [_EMPTY.filled(name=name)]
     declared = recipe.type.get(name)
     if name in recipe.edges or declared in NUMBER_METHODS:
         declared = "number"
-    column, notices = read_column(
-        table, name, declared or infer_type(cells), recipe.missing, recipe.language
-    )
+    column, notices = read_column(table, name, declared or infer_type(cells), recipe.missing)
     if not declared and not recipe.plain and roles.is_identifier(cells, column):
-        return None, [*notices, _IDENTIFIER.say(recipe.language, name=name)]
-    title, unit = phrase_of(recipe.title.get(name)), phrase_of(recipe.unit.get(name))
+        return None, [*notices, _IDENTIFIER.filled(name=name)]
+    title, unit = message_of(recipe.title.get(name)), message_of(recipe.unit.get(name))
     return replace(column, title=title, unit=unit) if title or unit else column, notices
 
 
-def _report_types(table: Table, columns: tuple[Column, ...], recipe: Recipe) -> None:
+def _report_types(table: Table, columns: tuple[Column, ...]) -> None:
     for type, word in TYPE_WORDS.items():
         if names := [column.name for column in columns if column.type == type]:
             more = f", ... ({len(names):,})" if len(names) > _MAX_NAMES_SHOWN else ""
             shown = ", ".join(names[:_MAX_NAMES_SHOWN]) + more
-            language = recipe.language
-            table.notices.append(_TYPED.say(language, type=word.say(language), names=shown))
+            table.notices.append(_TYPED.filled(type=word, names=shown))

@@ -47,7 +47,7 @@ def train(recipe: Recipe) -> tuple[dict[str, Any], Outcome]:
                 label=label,
             )
     dataset = make_dataset(visits.rows, recipe.ignore)
-    notices = [*visits.notices, _SCREENING.say(recipe.language)]
+    notices = [*visits.notices, _SCREENING]
     document, outcome = train_and_assess(dataset, recipe, notices)
     if not any(entry["name"] != "age" for entry in document["inputs"]):
         raise PibayesError(
@@ -81,11 +81,11 @@ def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
     marks = {m for entry in model.origin.get("data", []) for m in entry.get("marks", "").split()}
     known = {visit.person for visit in rows if visit.marks & marks}
     unseen = [visit for visit in rows if visit.person not in known]
-    notices = [*visits.notices, _SCREENING.say(recipe.language)]
+    notices = [*visits.notices, _SCREENING]
     if not unseen:
         outcome = assess_model(model, make_dataset(rows), recipe, notices)
-        return outcome.on_training_data(recipe.language)
-    notices += [_KNOWN.say(recipe.language, count=len(known))] if known else []
+        return outcome.on_training_data()
+    notices += [_KNOWN.filled(count=len(known))] if known else []
     outcome = assess_model(model, make_dataset(unseen), recipe, notices)
     return replace(outcome, scores=outcome.scores | {"people_left_out": len(known)})
 

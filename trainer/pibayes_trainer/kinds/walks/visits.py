@@ -43,7 +43,7 @@ class Visits:
     rows: list[Visit] = field(default_factory=list)
     data: list[dict[str, Any]] = field(default_factory=list)
     """For the model's `origin`."""
-    notices: list[str] = field(default_factory=list)
+    notices: list[Message] = field(default_factory=list)
 
 
 def read_visits(recipe: Recipe) -> Visits:
@@ -61,7 +61,9 @@ def read_visits(recipe: Recipe) -> Visits:
     return found
 
 
-def _read_source(path: Path, source: Source, recipe: Recipe, notices: list[str]) -> Iterator[Visit]:
+def _read_source(
+    path: Path, source: Source, recipe: Recipe, notices: list[Message]
+) -> Iterator[Visit]:
     if "sheet" in source:
         recipe = replace(recipe, sheet=(source["sheet"],))
     label_column = source.get("label", recipe.label or "label")
@@ -95,11 +97,11 @@ def _read_source(path: Path, source: Source, recipe: Recipe, notices: list[str])
         code, mark = name_key(people[row]), _mark(content)
         marks = frozenset([mark, _mark(f"{place}/{code}".encode())] if code else [mark])
         # With no code, each visit is a person, unless it is the same one in another download.
-        person = f"{cohort}/{code}" if code else mark if times[row] else f"{table.where(row)}"
+        person = f"{cohort}/{code}" if code else mark if times[row] else table.where(row).say("en")
         yield from (Visit(person, label, walk, marks, cohort) for walk in walks)
     notices += [] if source else table.notices
     if left_out:
-        notices.append(_LEFT_OUT.say(recipe.language, file=path.name, lines=list_lines(left_out)))
+        notices.append(_LEFT_OUT.filled(file=path.name, lines=list_lines(left_out)))
 
 
 def _texts(table: Table, column: str | None) -> list[str]:

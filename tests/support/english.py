@@ -1,0 +1,2 @@
+def english(messages):
+    return [message.say("en") for message in messages]
