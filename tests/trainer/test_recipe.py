@@ -72,7 +72,7 @@ def test_a_key_and_its_option_agree(read, line, options, value):
         ("threshold = 0.5\nrecall = 0.5", "give either a threshold or a recall"),
         ("lable = 'a'", 'unknown key "lable". Did you mean "label"?'),
         ("[source]\nfile = 'a.csv'", "source must be [[source]] tables"),
-        ("[[source]]\nfiel = 'a.csv'", 'unknown key "[[source]] 1 fiel". Did you mean "file"?'),
+        ("[[source]]\nfiel = 'a.csv'", '[[source]] 1: unknown key "fiel". Did you mean "file"?'),
         (SOURCE + "[[source]]", "[[source]] 2 file is missing"),
         (SOURCE + "all = 'x'", "[[source]] 1 all must be one of: control, faller"),
         (SOURCE + "scale = { x = 2 }", "[[source]] 1 scale x must be one of: speed_m_s, "),

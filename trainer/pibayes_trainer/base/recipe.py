@@ -213,9 +213,7 @@ def checked_recipe(values: Mapping[str, Any], file: Path | str | None = None) ->
     except ValidationError as error:
         # A misspelt key also makes the right one missing, and is the better thing to report.
         problem = _problem(min(error.errors(), key=lambda e: e["type"] == "missing"), not file)
-        if file:
-            problem = Message("{path}: {problem}", path=file, problem=problem)
-        raise PibayesError(problem) from error
+        raise PibayesError(_within(file, problem) if file else problem) from error
 
 
 def add_options(parser: argparse.ArgumentParser, names: tuple[str, ...] | None = None) -> None:
@@ -247,6 +245,10 @@ def _option(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def _within(place: Path | str, problem: Message) -> Message:
+    return Message("{path}: {problem}", path=place, problem=problem)
+
+
 def _problem(error: ErrorDetails, is_option: bool) -> Message:
     rule: Message | None = getattr(error.get("ctx", {}).get("error"), "message", None)
     if rule and not error["loc"]:
@@ -260,8 +262,9 @@ def _problem(error: ErrorDetails, is_option: bool) -> Message:
         key += "".join(f" {part}" for part in inner if isinstance(part, str))
     if error["type"] in ("unexpected_keyword_argument", "extra_forbidden"):
         known = SourceTable.__annotations__ if inner else Recipe.__annotations__
-        hint = suggestion(str(error["loc"][-1]), known)
-        return Message('unknown key "{key}". {hint}', key=key, hint=hint)
+        word = str(error["loc"][-1])
+        unknown = Message('unknown key "{key}". {hint}', key=word, hint=suggestion(word, known))
+        return _within(f"[[source]] {places[0]}", unknown) if inner else unknown
     if error["type"] == "missing":
         return Message('{key} is missing. Add a line such as: file = "study.csv"', key=key)
     if rule is None and name == "source" and len(inner) < 2:
