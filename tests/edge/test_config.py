@@ -106,3 +106,18 @@ def test_accent_typed_as_two_characters_gives_the_same_topic(tmp_path):
 def test_an_unseen_space_is_named_as_a_cause(tmp_path, capsys):
     assert main(["run", str(write(tmp_path, PLAIN.replace("= ", "=\u00a0", 1)))]) == 2
     assert re.search("line 1.*no-break", capsys.readouterr().err)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("device", "devise", '是不是想写 "device"？'),
+        ('"kiosk-1"', '"a/#"', "字母、汉字"),
+        ("models", 'accel_unit = "G"\nmodels', "accel_unit 必须是 g, mg, m/s2 之一"),
+        ("port = 1883", 'ca_file = "absent"', "无法读取（文件或文件夹不存在）"),
+    ],
+)
+def test_a_chinese_configuration_gets_its_errors_in_chinese(tmp_path, capsys, old, new, words):
+    path = write(tmp_path, 'language = "zh"\n' + PLAIN.replace(old, new))
+    assert main(["run", str(path)]) == 2
+    assert words in capsys.readouterr().err

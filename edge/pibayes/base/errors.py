@@ -1,5 +1,7 @@
 """Errors that a user can mend. Commands print them without a traceback and exit with 2."""
 
+import errno
+
 from pibayes.base.messages import Message
 
 
@@ -17,3 +19,20 @@ class PibayesError(ValueError):
 
 class ModelError(PibayesError):
     """A model file that is damaged, inconsistent or too new."""
+
+
+_OS_CAUSES = {
+    errno.ENOENT: Message("No such file or directory"),
+    errno.EACCES: Message("Permission denied"),
+    errno.EISDIR: Message("Is a directory"),
+    errno.ENOTDIR: Message("Not a directory"),
+    errno.EEXIST: Message("File exists"),
+    errno.ENOSPC: Message("No space left on device"),
+    errno.EROFS: Message("Read-only file system"),
+    errno.EIO: Message("Input/output error"),
+}
+
+
+def os_cause(error: OSError) -> Message | str:
+    """The system's words, which Python gives only in English."""
+    return _OS_CAUSES.get(error.errno or 0) or error.strerror or str(error)

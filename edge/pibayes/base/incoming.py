@@ -2,6 +2,7 @@
 
 from typing import Any, TypeAlias
 
+from pibayes.base.errors import PibayesError
 from pibayes.base.strict_json import parse_json
 
 MAX_FIELD_CHARACTERS = 200
@@ -12,7 +13,7 @@ Request: TypeAlias = dict[str, Any]
 def read_request(payload: bytes) -> Request:
     request = parse_json(payload)
     if not isinstance(request, dict):
-        raise ValueError("a request must be a JSON object")
+        raise PibayesError("a request must be a JSON object")
     return request
 
 
@@ -20,6 +21,8 @@ def text_field(request: Request, key: str, default: str | None = None) -> str:
     value = request.get(key)
     value = default if value in (None, "") else value
     if not isinstance(value, str) or len(value) > MAX_FIELD_CHARACTERS:
-        raise ValueError(f"{key} must be text of at most {MAX_FIELD_CHARACTERS} characters")
+        raise PibayesError(
+            "{key} must be text of at most {limit} characters", key=key, limit=MAX_FIELD_CHARACTERS
+        )
     value.encode("utf-8")  # JSON can spell half a surrogate pair, which nothing can store.
     return value.strip()

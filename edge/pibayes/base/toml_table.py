@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pibayes.base.errors import PibayesError
+from pibayes.base.errors import PibayesError, os_cause
 from pibayes.base.messages import Message
 
 MAX_FILE_BYTES = 1_000_000
@@ -25,7 +25,7 @@ def read_toml(path: Path) -> dict[str, Any]:
             content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise PibayesError(
-            "{path}: cannot be read ({cause}). Check the path.", path=path, cause=error.strerror
+            "{path}: cannot be read ({cause}). Check the path.", path=path, cause=os_cause(error)
         ) from error
     if len(content) > MAX_FILE_BYTES:
         raise PibayesError(
@@ -60,10 +60,6 @@ def suggestion(word: str, accepted: Collection[str]) -> Message:
     if close:
         return Message('Did you mean "{name}"?', name=close[0])
     return Message("Use one of: {names}.", names=", ".join(accepted))
-
-
-def suggest(word: str, accepted: Collection[str]) -> str:
-    return suggestion(word, accepted).say("en")
 
 
 class TomlTable:

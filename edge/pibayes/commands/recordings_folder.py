@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pibayes.base.errors import PibayesError
+from pibayes.base.errors import PibayesError, os_cause
 from pibayes.base.motion import COLUMNS, Floats
 
 INDEX_COLUMNS = ("file", "subject", "label", "activity")
@@ -30,7 +30,7 @@ class RecordingsFolder:
             raise PibayesError(
                 "{path}: cannot be written ({cause}). Choose another --out.",
                 path=error.filename,
-                cause=error.strerror,
+                cause=os_cause(error),
             ) from error
         self._read_index()
 
@@ -51,7 +51,7 @@ class RecordingsFolder:
             raise PibayesError(
                 "{path}: cannot be written ({cause}). Check the disk.",
                 path=self._index.parent,
-                cause=error.strerror,
+                cause=os_cause(error),
             ) from error
         return path
 

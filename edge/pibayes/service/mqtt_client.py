@@ -13,7 +13,7 @@ from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 
-from pibayes.base.errors import PibayesError
+from pibayes.base.errors import PibayesError, os_cause
 from pibayes.base.messages import Message
 from pibayes.service.config import MqttConfig
 from pibayes.service.config.secrets import read_password
@@ -138,7 +138,9 @@ def _verifying_context(ca_file: Path | None) -> ssl.SSLContext:
         ) from error
     except OSError as error:
         raise PibayesError(
-            '{path}: cannot be read ({cause}). Check "ca_file".', path=ca_file, cause=error.strerror
+            '{path}: cannot be read ({cause}). Check "ca_file".',
+            path=ca_file,
+            cause=os_cause(error),
         ) from error
 
 

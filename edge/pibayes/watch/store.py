@@ -6,6 +6,8 @@ import zlib
 from pathlib import Path
 from typing import Any
 
+from pibayes.base.errors import os_cause
+from pibayes.base.messages import Message
 from pibayes.service.store.files import set_aside
 
 FILE_NAME = "watch.db"
@@ -25,7 +27,7 @@ class WatchStore:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.failure: str | None = None
+        self.failure: Message | str | None = None
         """Why the last `save` wrote nothing."""
         self.damaged_file: Path | None = None
         self.is_taken = False
@@ -97,7 +99,7 @@ class WatchStore:
 
     def _fail(self, error: Exception) -> None:
         self.close()
-        self.failure = (error.strerror if isinstance(error, OSError) else None) or str(error)
+        self.failure = os_cause(error) if isinstance(error, OSError) else str(error)
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
         self.is_taken = code == sqlite3.SQLITE_BUSY
         is_damage = code in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from pibayes.base.errors import PibayesError
+from pibayes.base.errors import PibayesError, os_cause
 from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.wire.base import ACCEL_COLUMNS, WireSettings
@@ -163,7 +163,7 @@ def _read_pieces(path: str | Path) -> Iterator[bytes]:
         raise PibayesError(
             "{path}: cannot be read ({cause}). Give the path of a recording.",
             path=path,
-            cause=error.strerror,
+            cause=os_cause(error),
         ) from error
 
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 
+from pibayes.base.errors import os_cause
 from pibayes.base.messages import Message
 from pibayes.commands.check.verdict import Verdict, fix, note, ok, untried
 from pibayes.outlets.gpio_pins import PIN_FAILED, STUCK, Button, open_output
@@ -47,7 +48,7 @@ def check_state_dir(config: Config) -> Verdict:
             os.fsync(file.fileno())
         free_mb = shutil.disk_usage(nearest).free // 1_000_000
     except OSError as error:
-        return fix(FOLDER_UNUSABLE, folder=folder, cause=error.strerror)
+        return fix(FOLDER_UNUSABLE, folder=folder, cause=os_cause(error))
     if free_mb < MIN_FREE_MB:
         return fix(DISK_FULL, folder=folder, free_mb=free_mb)
     return ok(FOLDER_OK, folder=folder, free_mb=free_mb)

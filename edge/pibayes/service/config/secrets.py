@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from pibayes.base.errors import PibayesError
+from pibayes.base.errors import PibayesError, os_cause
 
 MAX_SECRET_BYTES = 60_000
 PASSWORD_CREDENTIAL = "mqtt-password"
@@ -26,7 +26,7 @@ def read_secret_lines(path: Path, key: str) -> list[str]:
             'the file that "{key}" names cannot be read ({cause}). Check its path, and that '
             "this user may read it.",
             key=key,
-            cause=error.strerror,
+            cause=os_cause(error),
         ) from None
     if len(content) > MAX_SECRET_BYTES:
         raise PibayesError(
