@@ -1,5 +1,6 @@
 """Readings to findings for one model: the path that replay, the trainer and the service share."""
 
+import logging
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from copy import deepcopy
@@ -17,6 +18,8 @@ from pibayes.model.scorer import Model
 
 NOT_SCORED = Message("the model could not score it")
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True, slots=True)
 class Finding:
@@ -29,7 +32,7 @@ class Finding:
     is_scored: bool = True
     """False for a suspicion, or if the model has failed: ignore the prediction."""
     error: Exception | None = None
-    """What the model raised on a row that must be told of all the same."""
+    """What the extractor or the model raised on a row that must be told of all the same."""
 
     @property
     def label(self) -> str:
@@ -44,7 +47,11 @@ class Finding:
     def reasons(self, language: Language) -> list[str]:
         row = self.row
         first = [why.say(language) for why in (row.urgency, row.suspicion) if why]
-        own = self.prediction.explain(language) if self.is_scored else []
+        try:
+            own = self.prediction.explain(language) if self.is_scored else []
+        except Exception:  # An alert without its reasons is better than none.
+            log.exception("could not explain a finding")
+            own = []
         if not self.is_scored and not row.suspicion:
             own = [NOT_SCORED.say(language)]
         return [*first, *own, *(note.say(language) for note in row.notes)]
@@ -203,7 +210,7 @@ class Pipeline:
         kind, row = self.kind, self._guard.screen(row)
         must_tell = kind.alerts_on_every_row or row.urgency is not None
         try:
-            prediction, error = self.model.predict_one(row.features), None
+            prediction, error = self.model.predict_one(row.features), row.error
         except Exception as raised:
             if not must_tell:
                 raise

@@ -22,7 +22,6 @@ from pibayes.outlets.home_assistant import HomeAssistantOutlet
 from pibayes.outlets.mqtt import MqttOutlet
 from pibayes.pipeline import Finding, Pipeline, Result
 from pibayes.sensors.equipment import Equipment
-from pibayes.sensors.keepers import Keeper
 from pibayes.sensors.plan import SensorPlan
 from pibayes.sensors.sensors import Sensors
 from pibayes.service import systemd
@@ -84,13 +83,10 @@ class Runtime:
             self.equipment,
             AlertRequests(services, mqtt.open_list.lost_alerts, mqtt.acknowledge_lost),
         ]
-        self._keepers: dict[str, Keeper] = {}
-        self._add(partial(self._repair_queue, plans))
         self.sensors = Sensors(
             services,
             plans,
             equipment=self.equipment,
-            keepers=self._keepers,
             on_readings=self._on_readings,
             on_results=self._on_results,
         )
@@ -101,6 +97,7 @@ class Runtime:
             reviews := ReviewQueue(plans, services),
             drift := DriftMonitor(plans, services, self.equipment),
         ]
+        self._add(self._repair_queue)
         self._add(partial(self._walk_test_if_any, reviews))
         self._add(partial(self._page, drift))
         # Outlets hear in this order, so the buzzer never waits for the network.
@@ -186,10 +183,17 @@ class Runtime:
 
     def _raise_alert(self, sensor: SensorConfig, pipeline: Pipeline, finding: Finding) -> None:
         key = alert_key(sensor.name, pipeline, finding.row.key)
-        is_old = finding.row.is_once and key and self.alerts.store.has_key(key)
-        if finding.raises_alert and not is_old:
+        if finding.raises_alert and not (finding.row.is_once and key and self._was_raised(key)):
             event = describe(self._config.language, sensor.name, sensor.place, pipeline, finding)
             self.alerts.raise_alert(event, key)
+
+    def _was_raised(self, key: str) -> bool:
+        """If the store cannot say, a second alert is the lesser harm."""
+        try:
+            return self.alerts.store.has_key(key)
+        except Exception as error:
+            self._report_error(error)
+            return False
 
     def _judge(self, sensor: SensorConfig, pipeline: Pipeline, row: Row) -> Finding:
         """For a feature that makes its own rows, and raises its own alerts."""
@@ -254,12 +258,11 @@ class Runtime:
         except Exception as error:
             self._report_error(error)
 
-    def _repair_queue(self, plans: Sequence[SensorPlan]) -> Iterable[Feature]:
-        if lifts := [plan for plan in plans if plan.pipelines[0].model.kind == "outages"]:
+    def _repair_queue(self) -> Iterable[Feature]:
+        if lifts := [sensor for sensor in self.sensors.all if sensor.pipelines[0].kind.has_repairs]:
             from pibayes.features.repair_queue.queue import RepairQueue
 
-            yield (queue := RepairQueue(lifts, self._services, self._judge))
-            self._keepers.update(queue.keepers)
+            yield RepairQueue(lifts, self._services)
 
     def _walk_test_if_any(self, reviews: ReviewQueue) -> Iterable[Feature]:
         sensors = self.sensors.all

@@ -3,13 +3,14 @@
 import json
 import random
 from datetime import datetime, timedelta
+from functools import partial
 
 import pytest
 
 from pibayes.alerts.lines import format_alert
 from pibayes.base.errors import PibayesError
 from pibayes.cli import main
-from pibayes.features.repair_queue import fault_log as ledger
+from pibayes.features.repair_queue import queue as repair_queue
 from pibayes.kinds.load import load_model
 from pibayes.pipeline import Pipeline
 from pibayes.service.control import ask
@@ -226,13 +227,44 @@ def test_a_crash_between_the_two_writes_loses_no_alert(configure, start):
 
 @pytest.mark.parametrize(
     "part",
-    ["pibayes.model.scorer.Model.predict_one", "pibayes.kinds.outages.history.History.features"],
+    [
+        "pibayes.model.scorer.Model.predict_one",
+        "pibayes.model.prediction.Prediction.explain",
+        "pibayes.kinds.outages.history.History.features",
+        "pibayes.features.repair_queue.fault_log.FaultLog.write",
+        "pibayes.service.store.alerts.AlertStore.has_key",
+    ],
 )
-def test_danger_is_told_when_scoring_fails(configure, start, monkeypatch, part):
+def test_danger_is_told_when_a_part_fails(configure, start, monkeypatch, part):
     service = start(configure())
     monkeypatch.setattr(part, lambda *_: 1 / 0)
     service.send("A,2026-03-01T08:00,door", "B,2026-03-01T08:01,困人")
     assert service.open_alerts()[0].severity == "urgent" and service.queue() == ["B", "A"]
+
+
+def test_a_fault_is_stored_before_it_alerts(configure, start, monkeypatch):
+    service, stored = start(configure()), []
+    read = partial(service.runtime.database.read, "SELECT unit, owes_alert FROM faults")
+    monkeypatch.setattr(service.alerts, "raise_alert", lambda *_: stored.append(read()))
+    service.send("A,2026-03-01T08:00,trapped")
+    assert stored == [[("A", 1)]]
+
+
+def test_a_restore_ends_a_fault_with_no_time_after_a_restart(configure, start):
+    service = start(config := configure())
+    service.send("A,31/02 08:00,door", "B,31/02 08:00,door")
+    service.stop()
+    service = start(config)
+    service.send("a,,,2026-03-01T09:00")
+    assert service.queue() == [alert.unit for alert in service.open_alerts()] == ["B"]
+
+
+def test_a_seeded_restore_of_a_whole_unit_counts_as_in_replay(configure, start, tmp_path):
+    log, config = tmp_path / "log.csv", configure()
+    rows = "A,2026-03-01T08:00,door,\nB,2026-03-01T08:00,door,\nA,,,2026-03-01T09:00\n"
+    log.write_text(HEADER + rows, encoding="utf-8")
+    assert main(["seed", str(config), str(log)]) == 0
+    assert start(config).queue() == [alert["unit"] for alert in stored_alerts(config)] == ["B"]
 
 
 def test_an_unfinished_cry_for_help_alerts_again_once_answered(configure, start):
@@ -291,7 +323,7 @@ def test_history_is_bounded_and_keeps_open_faults(configure, start, monkeypatch)
     service.send("A,2026-03-01T08:00,door")
     service.send(*(f"B,2026-03-0{day}T08:00,door,2026-03-0{day}T09:00" for day in range(2, 8)))
     service.stop()
-    monkeypatch.setattr(ledger, "MAX_FAULTS", 3)
+    monkeypatch.setattr(repair_queue, "MAX_FAULTS", 3)
     service = start(config)
     assert service.runtime.database.read("SELECT count(*) FROM faults") == [(3,)]
     assert service.queue() == ["A"]

@@ -38,6 +38,8 @@ class Row:
     """An alert with this row's key, even an answered one, is never raised again."""
     was_told: bool = False
     """It comes back from storage: it is scored, but raises no alert and counts for nothing."""
+    error: Exception | None = None
+    """What kept its features from being worked out. It is told of, but not scored."""
 
 
 class Ending(NamedTuple):
@@ -145,5 +147,7 @@ class Kind:
     """Its alerts are keyed `prefix/sensor/row's key`, so that an Ending can close them."""
     scores_visits: bool = False
     """The service measures only during a walk test, and scores the whole visit afterwards."""
+    has_repairs: bool = False
+    """Its rows are faults, which wait in the repair queue until they are restored."""
     has_dated_events: bool = False
     """Its readings say when they happened, so one that a broker delivers late still counts."""

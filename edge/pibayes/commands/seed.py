@@ -13,8 +13,8 @@ from pibayes.base.messages import Message
 from pibayes.service.config import Config, load_config
 
 if TYPE_CHECKING:
-    from pibayes.kinds.outages.events import FaultEvent
     from pibayes.kinds.outages.extractor import OutageExtractor
+    from pibayes.kinds.outages.faults import FaultEvent
 
 _PART_BYTES = 20_000
 
@@ -32,8 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if os.name != "posix":
         raise PibayesError("the service does not run on Windows. Seed it on the Pi.")
-    from pibayes.features.repair_queue.fault_log import MAX_FAULTS
-    from pibayes.features.repair_queue.queue import choose_sensor
+    from pibayes.features.repair_queue.queue import MAX_FAULTS, choose_sensor
     from pibayes.kinds.outages.events import make_event, read_outage_log
     from pibayes.kinds.outages.extractor import COLUMNS, OutageExtractor
     from pibayes.sensors.plan import plan_sensor
@@ -41,19 +40,25 @@ def run(arguments: argparse.Namespace) -> int:
 
     config = load_config(arguments.config)
     plans = [plan_sensor(config, sensor) for sensor in config.sensors]
-    plans = [plan for plan in plans if plan.pipelines[0].model.kind == "outages"]
-    if not plans:
-        raise PibayesError(f'{config.path}: no sensor has a lift model, such as "lift-priority".')
+    pipelines = {plan.config.name: plan.pipelines[0] for plan in plans}
+    if not (names := [name for name, pipeline in pipelines.items() if pipeline.kind.has_repairs]):
+        raise PibayesError(
+            '{path}: no sensor has a lift model, such as "lift-priority".', path=config.path
+        )
     try:
-        plan = plans[choose_sensor([plan.config for plan in plans], arguments.sensor)]
-    except ValueError as error:
-        raise PibayesError(f"{config.path}: with --sensor, {error}") from error
-    name, extractor = plan.config.name, cast(OutageExtractor, plan.pipelines[0].extractor)
+        name = choose_sensor(names, arguments.sensor)
+    except PibayesError as error:
+        raise PibayesError(
+            "{path}: with --sensor, {error}", path=config.path, error=error
+        ) from error
+    extractor = cast(OutageExtractor, pipelines[name].extractor)
     rows = read_outage_log(arguments.log, extractor.zone, extractor.safety)
     if len(rows) > MAX_FAULTS:
         raise PibayesError(
-            f"{arguments.log}: has {len(rows)} rows, and the service keeps {MAX_FAULTS} faults. "
-            "Leave out the oldest."
+            "{path}: has {count} rows, and the service keeps {limit} faults. Leave out the oldest.",
+            path=arguments.log,
+            count=len(rows),
+            limit=MAX_FAULTS,
         )
     events = [make_event(dict(zip(COLUMNS, row, strict=True)), extractor.safety) for row in rows]
     try:
@@ -86,15 +91,20 @@ def _parts(events: Sequence["FaultEvent"]) -> Iterator[tuple[int, int]]:
 def _write(
     config: Config, name: str, extractor: "OutageExtractor", events: Sequence["FaultEvent"]
 ) -> int:
-    from pibayes.features.repair_queue.fault_log import Ledger
-    from pibayes.features.repair_queue.store import FaultStore
+    from pibayes.features.repair_queue.fault_log import FaultLog
+    from pibayes.kinds.outages.faults import KnownFaults
     from pibayes.service.health import Health
     from pibayes.service.store.database import Database
     from pibayes.service.store.files import claim_state_dir
 
     health = Health(config.language)
     with claim_state_dir(config.state_dir), closing(Database(config.state_dir, health)) as database:
-        added = Ledger(FaultStore(database, name), extractor).merge(events, is_live=False)
+        log = FaultLog(database, name)
+        faults = KnownFaults(extractor.zone, extractor.safety, log.read())
+        added = faults.add_log(events)
+        log.write(faults.take_changes())
         if not database.is_on_disk:
-            raise PibayesError(f"{config.state_dir}: cannot store the log. Check the disk.")
+            raise PibayesError(
+                "{path}: cannot store the log. Check the disk.", path=config.state_dir
+            )
     return added

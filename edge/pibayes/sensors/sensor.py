@@ -9,7 +9,6 @@ from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.pipeline import Finding, Pipeline, Result
 from pibayes.sensors.equipment import Equipment
-from pibayes.sensors.keepers import Keeper
 from pibayes.sensors.supervisor import Supervisor
 from pibayes.service.config import Config, SensorConfig
 from pibayes.service.health import Health
@@ -42,7 +41,6 @@ class Sensor:
         device: Config,
         on_readings: Callable[[SensorConfig, Readings], None],
         on_results: Callable[[SensorConfig, Pipeline, list[Result]], None],
-        keeper: Keeper | None = None,
     ) -> None:
         self.config = config
         self._parser = parser
@@ -51,7 +49,6 @@ class Sensor:
         self._on_readings = on_readings
         self._on_results = on_results
         self._streams = any(pipeline.kind.columns for pipeline in pipelines)
-        self._keeper = keeper
         self._rescuer = parser if isinstance(parser, Rescuer) else None
         self._last_bytes_s = 0.0
         self._supervisor = Supervisor(
@@ -168,9 +165,6 @@ class Sensor:
     def feed(self, readings: Readings) -> None:
         """Score readings. Those that come another way than as bytes say nothing of the sensor."""
         self._on_readings(self.config, readings)
-        if self._keeper:
-            self._rows += self._keeper(readings)
-            return
         now_s = self._loop.clock.monotonic_s()
         self._each_pipeline(lambda pipeline: pipeline.feed(readings, now_s))
 

@@ -8,7 +8,6 @@ from pibayes.base.incoming import Request, read_request, text_field
 from pibayes.base.readings import Readings
 from pibayes.pipeline import Pipeline, Result
 from pibayes.sensors.equipment import Equipment
-from pibayes.sensors.keepers import Keeper
 from pibayes.sensors.plan import SensorPlan
 from pibayes.sensors.sensor import Sensor
 from pibayes.service.broker import Handler
@@ -26,7 +25,6 @@ class Sensors(Feature):
         plans: Sequence[SensorPlan],
         *,
         equipment: Equipment,
-        keepers: Mapping[str, Keeper],
         on_readings: Callable[[SensorConfig, Readings], None],
         on_results: Callable[[SensorConfig, Pipeline, list[Result]], None],
     ) -> None:
@@ -46,7 +44,6 @@ class Sensors(Feature):
                 device=config,
                 on_readings=on_readings,
                 on_results=on_results,
-                keeper=keepers.get(plan.config.name),
             )
             for plan in plans
         ]

@@ -1,32 +1,38 @@
-"""All of a device's lift sensors: the `queue` topic, and the commands that staff give."""
+"""The open lift faults in order, their stored history, and the commands that staff give.
+
+Events take the same path as any readings. This only listens to it, and feeds it.
+"""
 
 import heapq
 import json
-from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple, cast
 
-from pibayes.alerts.alert import Change
+from pibayes.alerts.alert import Alert, Change, Event
+from pibayes.alerts.findings import describe
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
-from pibayes.base.kind import Row
+from pibayes.base.kind import Ending
 from pibayes.base.messages import Message
-from pibayes.base.readings import Readings
-from pibayes.features.repair_queue.fault_log import MAX_FAULTS
-from pibayes.features.repair_queue.sensor_faults import LiftLine
-from pibayes.kinds.outages.events import FaultEvent, make_event
-from pibayes.kinds.outages.extractor import COLUMNS
-from pibayes.kinds.outages.safety import ADDED
+from pibayes.features.repair_queue.fault_log import FaultLog
+from pibayes.kinds.outages.events import as_readings, make_event
+from pibayes.kinds.outages.extractor import COLUMNS, UNDATED, URGENT, OutageExtractor
+from pibayes.kinds.outages.faults import FaultEvent, FaultRecord, KnownFaults
+from pibayes.kinds.outages.repair_order import repair_order
+from pibayes.kinds.outages.safety import ADDED, Danger
 from pibayes.kinds.outages.times import read_time
-from pibayes.pipeline import Finding, Pipeline
-from pibayes.sensors.keepers import Keeper
-from pibayes.sensors.plan import SensorPlan
+from pibayes.model.values import read_category
+from pibayes.pipeline import Finding, Pipeline, Result
+from pibayes.sensors.sensor import Sensor
 from pibayes.service.config import SensorConfig
 from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
 
+MAX_FAULTS = 50_000
+# Forgetting rebuilds the history, so it is done for many faults at once.
+_SPARE_FAULTS = 1000
 MAX_QUEUED = 100
-MARK_INTERVAL_S = 60.0
+TIDY_INTERVAL_S = 60.0
 RETRY_INTERVAL_S = 10.0
 
 _QUESTIONS = {
@@ -35,32 +41,112 @@ _QUESTIONS = {
 }
 
 
-class RepairQueue(Feature):
-    def __init__(
-        self,
-        plans: Sequence[SensorPlan],
-        services: Services,
-        judge: Callable[[SensorConfig, Pipeline, Row], Finding],
-    ) -> None:
-        config, self._loop, _, database, alerts, self._broker = services
-        self._lines = [
-            LiftLine(
-                config,
-                plan,
-                self._loop,
-                database,
-                alerts,
-                partial(judge, plan.config, plan.pipelines[0]),
+class Waiting(NamedTuple):
+    order: tuple[int, float, float]
+    fields: dict[str, Any]
+
+
+class SensorFaults:
+    """One sensor's part of the queue."""
+
+    def __init__(self, sensor: Sensor, services: Services) -> None:
+        self.sensor = sensor
+        (self._pipeline,) = sensor.pipelines
+        self.extractor = cast(OutageExtractor, self._pipeline.extractor)
+        self.log = FaultLog(services.database, sensor.config.name)
+        self._language = services.config.language
+        self._alerts = services.alerts.open
+        self._described: dict[str, Event] = {}
+
+    def load(self) -> None:
+        self.recall(self.log.read())
+
+    def records(self) -> list[FaultRecord]:
+        return [fault.record for fault in self.extractor.faults]
+
+    def recall(self, records: Sequence[FaultRecord]) -> None:
+        """Give the extractor its history, and so raise and end whatever is still owed."""
+        if len(records) > MAX_FAULTS:
+            faults = sorted(
+                KnownFaults(self.extractor.zone, self.extractor.safety, records),
+                key=lambda fault: (fault.restored_s is None, fault.reported_s, fault.number),
             )
-            for plan in plans
-        ]
-        self._language = config.language
+            self.log.forget(fault.record for fault in faults[:-MAX_FAULTS])
+            records = [fault.record for fault in faults[-MAX_FAULTS:]]
+        stamps = {key: {"unit": a.unit, "reported": a.reported} for key, a in self._open_alerts()}
+        self.extractor.recall(records, stamps)
+        self._described = {}
+        self.sensor.feed(as_readings([]))
+        self._mark_alerted()
+
+    def tidy(self) -> None:
+        self._mark_alerted()
+        if len(self.extractor.faults) > MAX_FAULTS + _SPARE_FAULTS:
+            self.recall(self.records())
+
+    def save(self) -> None:
+        self.log.write(self.extractor.faults.take_changes())
+
+    def follow(self, results: Iterable[Result]) -> None:
+        name, place = self.sensor.config.name, self.sensor.config.place
+        for result in results:
+            if isinstance(result, Ending):
+                self._described.pop(result.key, None)
+            elif isinstance(result, Finding) and not str(result.row.key).startswith(UNDATED):
+                event = describe(self._language, name, place, self._pipeline, result)
+                self._described[str(result.row.key).removeprefix(URGENT)] = event
+
+    def waiting(self) -> Iterator[Waiting]:
+        """A fault with no readable time has no history: it is listed while its alert is open."""
+        for fault in self.extractor.faults.still_open():
+            yield self._waiting(self._described[fault.key], fault.number, fault.record.reported)
+        for _, alert in self._open_alerts(UNDATED):
+            yield self._waiting(alert, 0, alert.time)
+
+    def _waiting(self, fault: Event | Alert, number: int, since: str) -> Waiting:
+        config, model, score = self.sensor.config, self._pipeline.model, fault.probability
+        if score is not None and fault.label != model.alert_label:
+            score = 1 - score
+            if len(model.classes) > 2:
+                score = model.predict_one(fault.features).probabilities[model.alert_label]
+        importance = config.site.get("importance", {}).get(read_category(fault.unit) or "", 0.0)
+        since_at = read_time(since, self.extractor.zone)
+        fields: dict[str, Any] = {
+            "sensor": config.name,
+            "unit": fault.unit,
+            "reported": fault.reported,
+            "number": number,
+            "symptom": fault.features.get("symptom"),
+            "severity": fault.severity,
+            "importance": importance,
+            "score": score,
+            "reasons": list(fault.reasons),
+        }
+        danger = Danger.NONE
+        if fault.severity == "urgent":
+            danger = self.extractor.safety.danger(fields["symptom"]) or Danger.PRESENT
+        since_s = since_at.timestamp() if since_at else 0.0
+        return Waiting(repair_order(danger, importance, score or 0.0, since_s), fields)
+
+    def _mark_alerted(self) -> None:
+        self.extractor.faults.mark_alerted(self.extractor.faults)
+        self.save()
+
+    def _open_alerts(self, beginning: str = "") -> list[tuple[str, Alert]]:
+        """Each with its row's key."""
+        prefix = f"{self._pipeline.kind.alert_prefix}/{self.sensor.config.name}/"
+        alerts = self._alerts.with_prefix(prefix + beginning)
+        return [(key.removeprefix(prefix), alert) for key, alert in alerts]
+
+
+class RepairQueue(Feature):
+    def __init__(self, sensors: Sequence[Sensor], services: Services) -> None:
+        self._sensors = {sensor.config.name: SensorFaults(sensor, services) for sensor in sensors}
+        self._loop, self._broker = services.loop, services.broker
+        self._language = services.config.language
         self._seeds: dict[str, list[FaultEvent]] = {}
         self._is_stale = False
         self._is_sending = False
-        self.keepers: dict[str, Keeper] = {
-            line.sensor.name: partial(self._feed, line) for line in self._lines
-        }
 
     def commands(self) -> Mapping[str, Command]:
         return {
@@ -71,61 +157,59 @@ class RepairQueue(Feature):
         }
 
     def start(self) -> None:
-        for line in self._lines:
-            self._loop.attempt(line.rebuild)
-            self._loop.call_every(MARK_INTERVAL_S, line.ledger.mark_alerted)
+        for faults in self._sensors.values():
+            self._loop.attempt(faults.load)
+            self._loop.call_every(TIDY_INTERVAL_S, faults.tidy)
+
+    def on_results(self, sensor: SensorConfig, pipeline: Pipeline, results: list[Result]) -> None:
+        """Events are stored here, before they alert. A failure to store stops nothing else."""
+        if faults := self._sensors.get(sensor.name):
+            self._loop.attempt(faults.save)
+            faults.follow(results)
+            if results:
+                self._changed()
 
     def on_new_model(self, sensor: SensorConfig, pipeline: Pipeline) -> None:
-        for line in self._lines:
-            if line.sensor is sensor:
-                self._loop.call_later(0, line.rebuild)
+        if faults := self._sensors.get(sensor.name):
+            faults.recall(faults.records())
 
     def on_salvage(self) -> None:
-        for line in self._lines:
-            line.ledger.write_again()
+        for faults in self._sensors.values():
+            faults.log.write(faults.records())
 
     def on_change(self, change: Change) -> None:
         """A fault with no readable time leaves the queue with its alert."""
-        if change.closing and any(change.alert.sensor == line.sensor.name for line in self._lines):
+        if change.closing and change.alert.sensor in self._sensors:
             self._changed()
 
     def listing(self) -> dict[str, Any]:
-        waiting = [fault for line in self._lines for fault in line.waiting()]
+        waiting = [fault for faults in self._sensors.values() for fault in faults.waiting()]
         first = heapq.nsmallest(MAX_QUEUED, waiting, key=lambda fault: fault.order)
         return {"count": len(waiting), "faults": [fault.fields for fault in first]}
 
-    def _feed(self, line: LiftLine, readings: Readings) -> int:
-        events = [FaultEvent(*cells) for cells in zip(*(readings[n] for n in COLUMNS), strict=True)]
-        return sum(self._take(line, event) for event in events)
-
-    def _take(self, line: LiftLine, event: FaultEvent) -> int:
-        self._changed()
-        return line.take(event)
-
     def _report(self, request: Request) -> dict[str, Any]:
-        line = self._line(request)
+        faults = self._named(request)
         dangers = [
             say.say(self._language) for key, say in _QUESTIONS.items() if _is_yes(request, key)
         ]
         values = {
             "unit": text_field(request, "unit"),
-            "reported": self._time(line, request, "reported", self._now(line)),
+            "reported": self._time(faults, request, "reported"),
             "symptom": ADDED.join(filter(None, [text_field(request, "symptom", ""), *dangers])),
         }
-        event = make_event(values, line.extractor.safety)
+        event = make_event(values, faults.extractor.safety)
         if not (event.unit and event.symptom):
-            raise PibayesError(Message("a fault needs a unit and a symptom"))
-        self._take(line, event)
+            raise PibayesError("a fault needs a unit and a symptom")
+        faults.sensor.feed(as_readings([event]))
         return {"unit": event.unit, "reported": event.reported}
 
     def _restore(self, request: Request) -> dict[str, Any]:
-        line, unit = self._line(request), text_field(request, "unit")
-        reported, number = text_field(request, "reported", ""), request.get("number")
-        restored = self._time(line, request, "restored", self._now(line))
-        before = len(list(line.waiting()))
-        line.restore(unit, reported, number, restored)
-        self._changed()
-        if not (count := before - len(list(line.waiting()))):
+        faults, unit = self._named(request), text_field(request, "unit")
+        reported = text_field(request, "reported", "") or None
+        event = FaultEvent(unit, reported, None, self._time(faults, request, "restored"))
+        before = len(list(faults.waiting()))
+        faults.sensor.feed(as_readings([event], origin="staff", number=request.get("number")))
+        if not (count := before - len(list(faults.waiting()))):
             raise PibayesError(
                 "{unit!r} has no such open fault. Take its name from the queue.", unit=unit
             )
@@ -133,34 +217,37 @@ class RepairQueue(Feature):
 
     def _seed(self, request: Request) -> dict[str, Any]:
         """A log comes in parts under one `batch` name, and counts only once it is `complete`."""
-        line, batch = self._line(request), text_field(request, "batch")
+        faults, batch = self._named(request), text_field(request, "batch")
         events = self._seeds.get(batch, [])
         self._seeds = {batch: events}
         if request.get("offset") != len(events) or len(events) > MAX_FAULTS:
-            raise ValueError("another log was being seeded at the same time. Try again.")
+            raise PibayesError("another log was being seeded at the same time. Try again.")
         events += [
-            make_event(dict(zip(COLUMNS, cells, strict=True)), line.extractor.safety)
+            make_event(dict(zip(COLUMNS, cells, strict=True)), faults.extractor.safety)
             for cells in request.get("events", [])
         ]
         if not request.get("complete"):
             return {}
         self._seeds = {}
-        added = line.ledger.merge(events, is_live=False)
-        line.rebuild()
-        self._changed()
+        added = faults.extractor.faults.add_log(events)
+        try:
+            faults.save()
+        finally:
+            faults.recall(faults.records())
+            self._changed()
         return {"added": added}
 
-    def _line(self, request: Request) -> LiftLine:
-        sensors = [line.sensor for line in self._lines]
-        return self._lines[choose_sensor(sensors, text_field(request, "sensor", ""))]
+    def _named(self, request: Request) -> SensorFaults:
+        return self._sensors[choose_sensor(list(self._sensors), text_field(request, "sensor", ""))]
 
-    def _now(self, line: LiftLine) -> str:
-        return self._loop.clock.now().astimezone(line.extractor.zone).isoformat("T", "milliseconds")
-
-    def _time(self, line: LiftLine, request: Request, key: str, default: str) -> str:
-        text = text_field(request, key, default)
-        if read_time(text, line.extractor.zone) is None:
-            raise ValueError(f"{key} must be a time such as 2026-03-01T08:30, not {text!r}")
+    def _time(self, faults: SensorFaults, request: Request, key: str) -> str:
+        """By default, now."""
+        zone = faults.extractor.zone
+        now = self._loop.clock.now().astimezone(zone).isoformat("T", "milliseconds")
+        if read_time(text := text_field(request, key, now), zone) is None:
+            raise PibayesError(
+                "{key} must be a time such as 2026-03-01T08:30, not {text!r}", key=key, text=text
+            )
         return text
 
     def on_connect(self) -> None:
@@ -188,15 +275,14 @@ class RepairQueue(Feature):
 
 def _is_yes(request: Request, key: str) -> bool:
     if not isinstance(answer := request.get(key), bool | None):
-        raise ValueError(f"{key} must be true or false")
+        raise PibayesError("{key} must be true or false", key=key)
     return bool(answer)
 
 
-def choose_sensor(sensors: Sequence[SensorConfig], name: str) -> int:
-    """The place of the lift sensor with this name, which may be empty if there is only one."""
-    names = [sensor.name for sensor in sensors]
+def choose_sensor(names: Sequence[str], name: str) -> str:
+    """The name may be empty if there is only one lift sensor."""
     if name in names:
-        return names.index(name)
+        return name
     if name or len(names) != 1:
         raise PibayesError("name the lift sensor, one of: {names}.", names=", ".join(names))
-    return 0
+    return names[0]

@@ -1,19 +1,20 @@
-"""The `outages` kind."""
+"""The `outages` kind: lift faults."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
-from pibayes.base.kind import Site
+from pibayes.base.kind import Kind, Row, Site, Wording
 from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.base.toml_table import TomlTable
-from pibayes.kinds.outages import extractor
 from pibayes.kinds.outages.events import FaultEventParser, as_readings, read_outage_log
+from pibayes.kinds.outages.extractor import FEATURES, OutageExtractor
+from pibayes.kinds.outages.times import read_time
 from pibayes.model.values import read_category
 
 MAX_IMPORTANCE = 100
 _LOG_BATCH_ROWS = 1000
+_HEADLINE = Message("Lift fault")
 
 
 def _read_site(table: TomlTable) -> dict[str, Any]:
@@ -39,14 +40,31 @@ def _site_settings(trained: Mapping[str, Any], site: Mapping[str, Any]) -> dict[
     return {"urgent_symptoms": symptoms, **zone}
 
 
-def _read_file(path: str, reader: extractor.OutageExtractor) -> Iterator[Readings]:
+def _read_file(path: str, reader: OutageExtractor) -> Iterator[Readings]:
     rows = read_outage_log(path, reader.zone, reader.safety)
     for start in range(0, len(rows), _LOG_BATCH_ROWS):
-        yield as_readings(rows[start : start + _LOG_BATCH_ROWS])
+        yield as_readings(rows[start : start + _LOG_BATCH_ROWS], origin="log")
 
 
-KIND = replace(
-    extractor.KIND,
+def _word(row: Row, reader: OutageExtractor) -> Wording:
+    headline = Message(
+        "{kind}, {unit}, “{symptom}”",
+        kind=_HEADLINE,
+        unit=row.stamp["unit"] or Message("unit unknown"),
+        symptom=" ".join((row.features["symptom"] or "").split()) or Message("no symptom given"),
+    )
+    at = read_time(row.stamp["reported"], reader.zone)
+    return Wording(headline, Message("Reported {at:%Y-%m-%d %H:%M}.", at=at) if at else None)
+
+
+KIND = Kind(
+    make_extractor=OutageExtractor,
+    columns=(),
+    features=FEATURES,
+    severity="high",
+    headline=_HEADLINE,
+    alerts_on_every_row=True,
+    word=_word,
     make_parser=lambda form, columns, reader: FaultEventParser(form, columns, reader.safety),
     read_file=_read_file,
     site=Site(
@@ -56,5 +74,6 @@ KIND = replace(
     site_settings=_site_settings,
     only_model=Message("a lift model must be its sensor's only one, as a fault is one alert."),
     alert_prefix="lift",
+    has_repairs=True,
     has_dated_events=True,
 )

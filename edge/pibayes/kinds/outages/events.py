@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, tzinfo
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.base.strict_json import parse_json
 from pibayes.kinds.outages.extractor import COLUMNS
+from pibayes.kinds.outages.faults import FaultEvent
 from pibayes.kinds.outages.safety import SafetyRule
 from pibayes.kinds.outages.times import read_time
 from pibayes.model.values import fold
@@ -38,13 +39,6 @@ _DITTO = re.compile(
 _ANSWERED_NO = re.compile(r'"[^"]{1,40}"\s?:\s?(?:false|null|0|"(?i:no?|none|0|否|无|)")(?![\d.])')
 
 _CONVERT = Message("Make it from any spreadsheet with: pibayes-trainer convert LOG --out log.csv")
-
-
-class FaultEvent(NamedTuple):
-    unit: str | None
-    reported: str | None
-    symptom: str | None
-    restored: str | None
 
 
 def make_event(values: Mapping[str, object], safety: SafetyRule) -> FaultEvent:
@@ -88,11 +82,11 @@ def _cells(values: Mapping[str, object]) -> Iterator[tuple[str, str]]:
             yield name, str(value)
 
 
-def as_readings(events: Sequence[FaultEvent]) -> Readings:
-    return {
-        name: np.array([event[place] for event in events], dtype=object)
-        for place, name in enumerate(COLUMNS)
-    }
+def as_readings(events: Sequence[FaultEvent], **same: Any) -> Readings:
+    """`same` gives them all one `origin` or `number`."""
+    columns = {name: [event[place] for event in events] for place, name in enumerate(COLUMNS)}
+    columns |= {name: [value] * len(events) for name, value in same.items()}
+    return {name: np.fromiter(cells, dtype=object) for name, cells in columns.items()}
 
 
 class FaultEventParser:

@@ -1,17 +1,16 @@
-"""The `outages` kind: one row for every reported lift fault, and an ending for every restore."""
+"""One row for every reported lift fault, and an ending for every restore."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from datetime import date
-from typing import Any
+from typing import Any, TypeAlias
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.kind import Ending, Kind, Row
+from pibayes.base.kind import Ending, Row
 from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
-from pibayes.kinds.outages.history import Fault, History
-from pibayes.kinds.outages.safety import Danger, SafetyRule
-from pibayes.kinds.outages.same_fault import numbers_meant, reworded, wording_of
+from pibayes.kinds.outages.faults import Fault, FaultEvent, FaultRecord, KnownFaults, Origin
+from pibayes.kinds.outages.history import History
+from pibayes.kinds.outages.safety import SafetyRule
 from pibayes.kinds.outages.times import read_time, read_zone
 from pibayes.model.dates import Calendar, Moment
 from pibayes.model.values import read_category
@@ -25,6 +24,9 @@ FEATURES = (
     *("symptom_repair_h", "symptom_long_percent", "unit_symptom_long_ratio"),
     *("hour_long_ratio", "others_down"),
 )
+MAX_UNDATED = 10_000
+URGENT, UNDATED = "urgent/", "undated/"
+"""These begin a row's key. An escalated fault has two alerts, so an urgent one needs its own."""
 
 _ORDINALS = (
     Message("second"),
@@ -39,12 +41,16 @@ _ORDINALS = (
 )
 _NO_TIME = Message("its time could not be read, so its history was not used")
 
+Stamp: TypeAlias = Mapping[str, str | None]
+"""A fault's `unit` and `reported`, as they were sent."""
+
 
 class OutageExtractor:
     """Takes events with the text COLUMNS, in the order in which they were reported.
 
     A fault has no `restored`. A restore repeats its fault's `unit` and `reported`, or leaves
     `reported` empty to mean all of that unit's. A finished log's row is both at once.
+    Two more columns may give an event's `origin`, and the `number` of the fault that it means.
     """
 
     def __init__(self, settings: Mapping[str, Any]) -> None:
@@ -54,7 +60,10 @@ class OutageExtractor:
             )
         self.zone = read_zone(settings.get("timezone"))
         self.safety = SafetyRule(_texts(settings, "urgent_symptoms"))
-        self.history = History()
+        self.faults = KnownFaults(self.zone, self.safety)
+        self._history = History()
+        self._undated: dict[str, tuple[str | None, str | None]] = {}
+        self._recalled: list[Row | Ending] = []
         holidays, workdays = (
             [date.fromisoformat(day) for day in _texts(settings, key)]
             for key in ("holidays", "workdays")
@@ -62,15 +71,40 @@ class OutageExtractor:
         self._calendar = Calendar(sorted(holidays), frozenset(workdays))
 
     def adopt(self, other: "OutageExtractor") -> None:
+        """Known faults are read by the new settings once they are recalled."""
         self.zone, self.safety, self._calendar = other.zone, other.safety, other._calendar
 
+    def recall(self, records: Iterable[FaultRecord], open_alerts: Mapping[str, Stamp]) -> None:
+        """Start again from stored faults, as if a log of them had been fed.
+
+        The next feed begins with a row for each open fault, and with whatever alerts and endings
+        are still owed, as after a crash or a seeding.
+        """
+        self.faults, self._history = KnownFaults(self.zone, self.safety, records), History()
+        self._undated = {}
+        for key, stamp in open_alerts.items():
+            if key.startswith(UNDATED):
+                self._keep_undated(key, stamp)
+        items = self._recalled = list[Row | Ending]()
+        for fault in sorted(self.faults, key=lambda fault: (fault.reported_s, fault.number)):
+            is_owed, is_open = fault.record.owes_alert, fault.restored_s is None
+            if is_open and fault.record.escalated and fault.key in open_alerts:
+                items.append(Ending(fault.key, "escalated"))
+            if is_open or is_owed:
+                items.append(self._row(fault))
+            self._history.add(fault)
+            if not is_open:
+                self._history.restore(fault)
+                if is_owed or fault.key in open_alerts:
+                    items.append(Ending(fault.key, "restored"))
+
     def feed(self, readings: Readings) -> list[Row | Ending]:
-        count = len(next(iter(readings.values()), ()))
-        columns = (
-            readings[name].tolist() if name in readings else [None] * count for name in COLUMNS
-        )
-        events = zip(*columns, strict=True)
-        return [item for event in events for item in self.take(*event, is_live=False)]
+        items, self._recalled = self._recalled, []
+        for cells in zip(*readings.values(), strict=True):
+            event = dict(zip(readings, cells, strict=True))
+            origin, number = event.get("origin", "live"), event.get("number")
+            items += self.take(*map(event.get, COLUMNS), origin=origin, number=number)
+        return items
 
     def flush(self) -> list[Row | Ending]:
         """A quiet line is normal, and forgets nothing."""
@@ -83,101 +117,91 @@ class OutageExtractor:
         symptom: str | None,
         restored: str | None,
         *,
-        is_live: bool = True,
+        origin: Origin = "live",
         number: int | None = None,
     ) -> list[Row | Ending]:
         """One event. A caller that tells faults apart itself gives the fault's `number`."""
-        unit_key, restored_at = read_category(unit), read_time(restored, self.zone)
-        stamp = {"unit": unit and unit.strip(), "reported": reported and reported.strip()}
-        if unit_key and restored_at and read_category(reported) is None:
-            faults, restored_s = self.history.open_faults_of(unit_key), restored_at.timestamp()
-            return [self._restore(f, restored_s) for f in faults if f.reported_s <= restored_s]
-        event = self.read(unit, reported, symptom, restored)
-        if event is None:
-            return self._without_history(stamp, symptom, has_ended=bool(restored_at))
-        known = self.history.find(event.unit, event.reported_s)
-        numbers = numbers_meant(event, known, is_live=is_live) if number is None else [number]
-        items: list[Row | Ending] = []
-        for meant in numbers:
-            fault = next((fault for fault in known if fault.number == meant), None)
-            wording = event.wording
-            if fault is None:
-                fault = replace(event, number=meant, restored_s=None)
-                items.append(self._row(fault, symptom, stamp))
-                self.history.add(fault)
-            elif fault.restored_s is not None:
-                continue
-            elif event.danger and not fault.danger and event.restored_s is None:
-                # The same fault again is nothing new, unless someone turns out to be inside.
-                items += [Ending(fault_key(fault), "escalated"), self._row(fault, symptom, stamp)]
-                fault.danger, fault.wording, wording = event.danger, wording, fault.wording
-            fault.rewordings = reworded(fault, wording)
-            if event.restored_s is not None:
-                items.append(self._restore(fault, event.restored_s))
-        return items
+        event = FaultEvent(unit, reported, symptom, restored)
+        news = self.faults.take(event, origin, number)
+        items: list[Row | Ending] = [] if news is not None else [*self._undated_row(event)]
+        for what, fault in news or ():
+            if what != "new":
+                items.append(Ending(fault.key, what))
+            if what != "restored":
+                items.append(self._row(fault))
+            if what == "new":
+                self._history.add(fault)
+            elif what == "restored":
+                self._history.restore(fault)
+        return items + self._end_undated(event)
 
-    def read(
-        self,
-        unit: str | None,
-        reported: str | None,
-        symptom: str | None,
-        restored: str | None,
-        *,
-        with_urgency: bool = True,
-    ) -> Fault | None:
-        """None without a unit and a readable time."""
-        unit_key, at = read_category(unit), read_time(reported, self.zone)
-        if not unit_key or not at:
-            return None
-        restored_at = read_time(restored, self.zone)
-        return Fault(
-            unit_key,
-            at.timestamp(),
-            wording_of(symptom),
-            at.hour,
-            danger=self.safety.danger(symptom) if with_urgency else Danger.NONE,
-            has_clock=len(str(reported).strip()) > len("2026-03-01"),
-            restored_s=restored_at.timestamp() if restored_at else None,
-            wording=wording_of(symptom),
+    def _row(self, fault: Fault) -> Row:
+        symptom = fault.record.gravest_symptom
+        features: dict[str, Any] = {"symptom": symptom and symptom.strip()}
+        error = None
+        try:
+            features |= self._measure(fault)
+        except Exception as raised:  # It is known now, so no repeat would ever tell of it.
+            error = raised
+        earlier, urgency = features.get("faults_30d"), self.safety.reason(symptom)
+        return Row(
+            features,
+            key=URGENT + fault.key if urgency else fault.key,
+            notes=(_nth_fault(int(earlier) + 1),) if earlier else (),
+            stamp=_stamp(fault.record),
+            urgency=urgency,
+            time_s=fault.reported_s,
+            is_once=True,
+            was_told=not fault.record.owes_alert,
+            error=error,
         )
 
-    def _restore(self, fault: Fault, restored_s: float) -> Ending:
-        self.history.restore(fault, restored_s)
-        return Ending(fault_key(fault), "restored")
-
-    def _row(self, fault: Fault, symptom: str | None, stamp: Mapping[str, Any]) -> Row:
-        reported_at = read_time(stamp["reported"], self.zone)
+    def _measure(self, fault: Fault) -> dict[str, Any]:
+        reported_at = read_time(fault.record.reported, self.zone)
         assert reported_at
         moment = Moment(reported_at.date(), reported_at.hour)
-        features: dict[str, Any] = {
-            "symptom": symptom and symptom.strip(),
+        return {
             "hour": round(reported_at.hour + reported_at.minute / 60, 2),
             **{part: self._calendar.part(part, moment) for part in ("weekday", "working_day")},
-            **self.history.features(fault),
+            **self._history.features(fault),
         }
-        notes = [_nth_fault(int(features["faults_30d"]) + 1)] if features["faults_30d"] else []
-        urgency = self.safety.reason(symptom)
-        return Row(
-            features, None, fault_key(fault), tuple(notes), stamp, urgency, time_s=fault.reported_s
-        )
 
-    def _without_history(
-        self, stamp: Mapping[str, Any], symptom: str | None, *, has_ended: bool
-    ) -> list[Row | Ending]:
+    def _undated_row(self, event: FaultEvent) -> list[Row]:
         """A fault with a bad time is still a fault, and a trapped person needs no unit's name."""
-        urgency = self.safety.reason(symptom)
-        if not (urgency or (stamp["unit"] and read_category(symptom))):
+        stamp, urgency = _stamp(event), self.safety.reason(event.symptom)
+        is_open = not read_time(event.restored, self.zone)
+        if not (urgency or (is_open and stamp["unit"] and read_category(event.symptom))):
             return []
-        key = "/".join(str(read_category(text)) for text in (*stamp.values(), symptom))
-        if has_ended and not urgency:
-            return [Ending(key, "restored")]
-        features = dict.fromkeys(FEATURES) | {"symptom": symptom}
-        return [Row(features, None, key, (_NO_TIME,), stamp, urgency)]
+        key = UNDATED + "/".join(str(read_category(text)) for text in event[:3])
+        self._keep_undated(key, stamp)
+        features = dict.fromkeys(FEATURES) | {"symptom": event.symptom}
+        # Nothing shows that this is an old event, so an answered alert does not silence it.
+        is_once = bool(stamp["reported"]) and not urgency
+        return [Row(features, None, key, (_NO_TIME,), stamp, urgency, is_once=is_once)]
+
+    def _keep_undated(self, key: str, stamp: Stamp) -> None:
+        """So that a restore can end its alert. One that is forgotten waits for a person."""
+        self._undated[key] = (read_category(stamp["unit"]), stamp["reported"])
+        if len(self._undated) > MAX_UNDATED:
+            del self._undated[next(iter(self._undated))]
+
+    def _end_undated(self, event: FaultEvent) -> list[Ending]:
+        if not self._undated or not read_time(event.restored, self.zone):
+            return []
+        restored_unit = read_category(event.unit)
+        keys = [
+            key
+            for key, (unit, reported) in self._undated.items()
+            if unit == restored_unit and event.reported in (None, reported)
+        ]
+        for key in keys:
+            del self._undated[key]
+        return [Ending(key, "restored") for key in keys]
 
 
-def fault_key(fault: Fault, number: int | None = None) -> str:
-    number = fault.number if number is None else number
-    return f"{fault.unit}/{fault.reported_s:.3f}" + (f"#{number}" if number else "")
+def _stamp(fault: FaultEvent | FaultRecord) -> Stamp:
+    unit, reported = fault.unit, fault.reported
+    return {"unit": unit and unit.strip(), "reported": reported and reported.strip()}
 
 
 def _nth_fault(number: int) -> Message:
@@ -191,13 +215,3 @@ def _texts(settings: Mapping[str, Any], key: str) -> list[str]:
     if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
         raise PibayesError("{key} must be a list of texts", key=key)
     return list(texts)
-
-
-KIND = Kind(
-    make_extractor=OutageExtractor,
-    columns=(),
-    features=FEATURES,
-    severity="high",
-    headline=Message("Lift fault"),
-    alerts_on_every_row=True,
-)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from pibayes.kinds.outages.safety import Danger
+from pibayes.kinds.outages.faults import Fault
 
 LONG_H = 8.0
 HOUR_S = 3600.0
@@ -25,21 +25,6 @@ _SHORTEST_H = 0.25
 
 _Repairs: TypeAlias = deque[float]
 """The logs of the latest repairs' hours."""
-
-
-@dataclass(slots=True)
-class Fault:
-    unit: str
-    reported_s: float
-    symptom: str | None
-    hour: int
-    danger: Danger
-    has_clock: bool = True
-    restored_s: float | None = None
-    number: int = 0
-    """Tells apart the faults of one unit and time."""
-    wording: str | None = None
-    rewordings: tuple[str, ...] = ()
 
 
 @dataclass(slots=True)
@@ -65,13 +50,6 @@ class History:
         self._by_hour: dict[int, _Repairs] = defaultdict(lambda: deque(maxlen=100))
         self._first_s = math.inf
 
-    def find(self, unit: str, reported_s: float) -> list[Fault]:
-        return self._units[unit].faults.get(reported_s, []) if unit in self._units else []
-
-    def open_faults_of(self, unit: str) -> list[Fault]:
-        faults = self._units[unit].faults.values() if unit in self._units else ()
-        return [fault for together in faults for fault in together if fault.restored_s is None]
-
     def add(self, fault: Fault) -> None:
         unit = self._units[fault.unit]
         unit.faults.setdefault(fault.reported_s, []).append(fault)
@@ -84,9 +62,9 @@ class History:
             if not unit.faults[oldest_s]:
                 del unit.faults[oldest_s]
 
-    def restore(self, fault: Fault, restored_s: float) -> None:
-        fault.restored_s = restored_s
-        known_s = max(restored_s, fault.reported_s)
+    def restore(self, fault: Fault) -> None:
+        assert fault.restored_s is not None
+        known_s = max(fault.restored_s, fault.reported_s)
         heapq.heappush(
             self._restores,
             (known_s, fault.unit, fault.reported_s, fault.number, fault.symptom, fault.hour),

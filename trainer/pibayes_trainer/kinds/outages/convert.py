@@ -7,8 +7,8 @@ from itertools import groupby
 
 from pibayes.base.errors import PibayesError
 from pibayes.kinds.outages.extractor import COLUMNS
+from pibayes.kinds.outages.faults import wording_of
 from pibayes.kinds.outages.safety import SafetyRule
-from pibayes.kinds.outages.same_fault import wording_of
 from pibayes.model.values import read_category
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.kinds.outages.log import Log

@@ -85,6 +85,8 @@ def extract_rows(faults: Sequence[Entry], recipe: Recipe) -> Iterator[Row]:
     for fault in track(faults, _READING.say(recipe.language)):
         items = extractor.take(*fault.event, number=fault.number)
         (row,) = (item for item in items if isinstance(item, Row))
+        if row.error:
+            raise row.error
         yield row
 
 

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Language, Message
+from pibayes.kinds.outages.faults import names_no_fault, wording_of
 from pibayes.kinds.outages.history import HOUR_S
 from pibayes.kinds.outages.safety import SafetyRule
-from pibayes.kinds.outages.same_fault import names_no_fault, wording_of
 from pibayes.kinds.outages.times import LOCAL, read_time, read_zone
 from pibayes.model.values import read_category
 from pibayes_trainer.base.recipe import Recipe
