@@ -55,6 +55,11 @@ def open_staff(page, kiosk):
     sign_in(page)
 
 
+def open_ids(kiosk, label):
+    """Of one label, since the silent sensor raises an alert of its own in a slow run."""
+    return [alert["id"] for alert in kiosk.ask("open")["alerts"] if alert["label"] == label]
+
+
 def codes(kiosk):
     return [visit["code"] for visit in kiosk.ask("visits")["visits"]]
 
@@ -108,6 +113,7 @@ def test_the_buttons_walk_goes_to_whoever_says_that_it_was_theirs(kiosk, page, o
     get_ready(page, kiosk, "11")
     with page.expect_response("**/hold"):
         kiosk.press_button()
+    sees(other, "Stand still a moment")  # The walk comes in one burst, which a poll could miss.
     walk(page, kiosk)
     check_layout(other, "came-back-button")
     press(other, "That was not my test")
@@ -151,9 +157,6 @@ def test_a_double_tap_or_a_double_enter_is_one_step(kiosk, page):
 
 
 def test_a_double_tap_acknowledges_one_of_two_falls(kiosk, page):
-    def falls():
-        return [alert["id"] for alert in kiosk.ask("open")["alerts"] if alert["label"] == "fall"]
-
     def one_is_left():
         expect(page.locator("#alert-list [data-severity=urgent]")).to_have_count(1)
         expect(page.locator("#emergency")).to_be_visible()
@@ -165,10 +168,10 @@ def test_a_double_tap_acknowledges_one_of_two_falls(kiosk, page):
     sees(page, "1 more")
     expect(page.locator("#alert-list [data-severity=urgent]")).to_have_count(2)
     check_layout(page, "two-falls", may_scroll=True)
-    _, older = falls()
+    _, older = open_ids(kiosk, "fall")
     double_tap(page, button(page.locator("#emergency"), "Acknowledge"), one_is_left)
     press(page, "See the alert")
-    assert falls() == [older]
+    assert open_ids(kiosk, "fall") == [older]
 
 
 def test_a_fall_within_a_gap_is_shown_with_the_gap_and_can_be_marked(kiosk, page):
@@ -195,11 +198,11 @@ def test_times_are_checked_saved_once_corrected_and_never_inherited(kiosk, page)
     press(page, "Save and score")
     sees(page, "did not answer")
     press(page, "Save and score", "Correct a time")
-    assert (len(codes(kiosk)), len(kiosk.ask("open")["alerts"])) == (1, 1)
+    assert (len(codes(kiosk)), len(open_ids(kiosk, "follow_up"))) == (1, 1)
     check_layout(page, "joining", may_scroll=True)
     press(page, *"6.5", "Save and score")
     expect(page.locator("#entered")).to_contain_text("Low")
-    assert (len(codes(kiosk)), kiosk.ask("open")["alerts"]) == (1, [])
+    assert (len(codes(kiosk)), open_ids(kiosk, "follow_up")) == (1, [])
 
     press(page, "Visits", "Add a time", "Visits", "Stopwatch")
     page.locator("#tug-s").fill("20")
