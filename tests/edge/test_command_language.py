@@ -40,6 +40,12 @@ def test_a_wrong_file_still_gives_its_language(tmp_path, encoding, line):
     assert user_language(["watch", "--lang=en", str(path)]) == "en"
 
 
+def test_full_width_letters_give_the_language(tmp_path):
+    path = tmp_path / "site.toml"
+    path.write_text('language = "ｚｈ"', encoding="utf-8")
+    assert user_language(["run", str(path)]) == "zh"
+
+
 def test_the_file_overrules_the_environment_unless_it_names_no_language(tmp_path, monkeypatch):
     monkeypatch.setenv("LANGUAGE", "zh")
     path = tmp_path / "site.toml"

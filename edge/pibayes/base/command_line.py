@@ -9,6 +9,7 @@ import locale
 import os
 import re
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +22,7 @@ from pibayes.base.toml_table import MAX_FILE_BYTES
 
 _ERROR_END_CHARACTERS = 2000
 """Of an error that quotes a huge value, only the start and the end are shown."""
-_LANGUAGE_KEY = re.compile(r"""(?im)^[ \t"']*language[^\w\n]+([\w-]+)""")
+_LANGUAGE_KEY = re.compile(r"(?aim)^[^\w\n#]*language[^\w\n]+([\w-]+)")
 NOT_INSTALLED = Message(
     '{name} is not installed. In the pibayes folder, run: pip install ".[{extra}]"'
 )
@@ -130,9 +131,9 @@ def _in_files(paths: Iterable[Path]) -> Iterator[str]:
     for path in paths:
         with suppress(OSError, ValueError):
             if path.is_file():  # A pipe can be read only once.
-                with path.open(encoding="ascii", errors="replace") as file:
+                with path.open(encoding="utf-8", errors="replace") as file:
                     text = file.read(MAX_FILE_BYTES).replace("\0", "")  # UTF-16's padding.
-                yield from _LANGUAGE_KEY.findall(text.replace("\ufffd", " "))
+                yield from _LANGUAGE_KEY.findall(unicodedata.normalize("NFKC", text))
 
 
 def _in_environment() -> list[str]:

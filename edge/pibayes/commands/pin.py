@@ -5,7 +5,7 @@ import getpass
 import sys
 from pathlib import Path
 
-from pibayes.base.errors import PibayesError
+from pibayes.base.errors import PibayesError, os_cause
 from pibayes.base.messages import Language, Message
 from pibayes.page.pin import set_pin, tidy
 from pibayes.service.config import INSTALLED_CONFIG, load_config
@@ -33,7 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
         raise PibayesError(
             "{path}: cannot be made ({cause}). Put sudo before the command.",
             path=config.state_dir,
-            cause=error.strerror,
+            cause=os_cause(error),
         ) from error
     set_pin(config.state_dir, _read_new_pin(config.language))
     print(DONE.say(config.language))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from pibayes.base.errors import PibayesError
+from pibayes.base.errors import PibayesError, os_cause
 from pibayes.base.messages import LANGUAGES, Message
 from pibayes.base.strict_json import parse_json
 from pibayes.kinds.load import load_model
@@ -32,7 +32,7 @@ def run(arguments: argparse.Namespace) -> int:
         stream = sys.stdin.buffer if is_piped else Path(arguments.file).open("rb")  # noqa: SIM115
     except OSError as error:
         raise PibayesError(
-            "{path}: cannot open it ({cause})", path=source, cause=error.strerror
+            "{path}: cannot open it ({cause})", path=source, cause=os_cause(error)
         ) from error
     with io.TextIOWrapper(stream, encoding="utf-8-sig") as lines:
         try:

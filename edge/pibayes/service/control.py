@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from pibayes.base.errors import PibayesError
+from pibayes.base.errors import PibayesError, os_cause
 from pibayes.base.incoming import Request, read_request
 from pibayes.base.messages import LANGUAGES, GivenWords, Message
 from pibayes.service.health import Health
@@ -63,7 +63,7 @@ class Control:
             listener.listen()
         except OSError as error:
             listener.close()
-            self._health.set("commands", NO_SOCKET, cause=error.strerror)
+            self._health.set("commands", NO_SOCKET, cause=os_cause(error))
             self._loop.call_later(RETRY_INTERVAL_S, self.start)
             return
         self._health.clear("commands")
