@@ -69,8 +69,8 @@ def run(arguments: argparse.Namespace) -> int:
     _tell(SAVED, language, count=motion.shape[1], seconds=motion[0, -1])
     watch = SignalWatch()
     watch.feed(dict(zip(COLUMNS, motion, strict=True)))
-    for message, values in watch.problems_seen().values():
-        _tell(message, language, **values)
+    for message in watch.problems_seen().values():
+        _tell(message, language)
     if watch.is_clipping:
         _tell(CLIPPING, language)
     if wrong_gravity := gravity_problem(motion):

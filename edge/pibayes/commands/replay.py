@@ -5,7 +5,7 @@ import glob
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from pibayes.base.errors import ModelError, PibayesError
@@ -17,7 +17,9 @@ from pibayes.kinds import find_kind
 from pibayes.kinds.load import load_model
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Finding, Pipeline, Result, missing_markers
-from pibayes.wire.recording import read_recording
+from pibayes.wire.recording import SkippedLines, read_recording
+
+OnSkipped = Callable[[SkippedLines], None]
 
 RECOVERED = Message("Recovered ({cause}).")
 
@@ -45,10 +47,14 @@ def run(arguments: argparse.Namespace) -> int:
     language = arguments.language
     if caveat := find_kind(model.kind).caveat({**model.extractor_settings, **site_settings}):
         _warn(caveat.say(language))
+
+    def warn_of_lines(skipped: SkippedLines) -> None:
+        _warn(skipped.message.say(language))
+
     status = 0
     for path in _expand_wildcards(arguments.files):
         try:
-            for result in _replay(Pipeline(model, site_settings), path):
+            for result in _replay(Pipeline(model, site_settings), path, warn_of_lines):
                 if isinstance(result, Problem):
                     words = result.message or RECOVERED.filled(cause=result.cause)
                     _warn(f"{path}: {words.say(language)}")
@@ -62,11 +68,11 @@ def run(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _replay(pipeline: Pipeline, path: str) -> Iterator[Result | Message]:
+def _replay(pipeline: Pipeline, path: str, on_skipped: OnSkipped) -> Iterator[Result | Message]:
     """All that a fresh pipeline finds in one file, and what there is to say of its signal."""
     kind, watch, damage = pipeline.kind, SignalWatch(), None
     try:
-        for readings in _read_for(pipeline, path):
+        for readings in _read_for(pipeline, path, on_skipped):
             if kind.columns:
                 watch.feed(readings)
             yield from pipeline.feed(readings)
@@ -75,7 +81,7 @@ def _replay(pipeline: Pipeline, path: str) -> Iterator[Result | Message]:
         damage = error  # An impact just before it still counts.
     yield from pipeline.flush()
     yield from kind.remarks(pipeline.extractor)
-    yield from (message.filled(**values) for message, values in watch.problems_seen().values())
+    yield from watch.problems_seen().values()
     if watch.is_clipping:
         yield CLIPPING
     if damage:
@@ -96,12 +102,12 @@ def _site_settings(model: Model, **options: object) -> dict[str, Any]:
     return settings
 
 
-def _read_for(pipeline: Pipeline, path: str) -> Iterable[Readings]:
+def _read_for(pipeline: Pipeline, path: str, on_skipped: OnSkipped) -> Iterable[Readings]:
     model = pipeline.model
     if pipeline.kind.read_file:
         return pipeline.kind.read_file(path, pipeline.extractor)
     if columns := pipeline.kind.columns:
-        return read_recording(path, number_columns=columns, on_skipped=_warn)
+        return read_recording(path, number_columns=columns, on_skipped=on_skipped)
     clock = [] if "t" in model.inputs else ["t"]
     numbers = [name for name, source in model.inputs.items() if source.type == "number"]
     return read_recording(
@@ -111,7 +117,7 @@ def _read_for(pipeline: Pipeline, path: str) -> Iterable[Readings]:
         optional_columns=clock,
         missing_markers=missing_markers([model]),
         keep_other_columns=True,
-        on_skipped=_warn,
+        on_skipped=on_skipped,
     )
 
 
@@ -140,5 +146,5 @@ def _to_json_line(finding: Finding, source: str, language: Language) -> str:
     return json.dumps(fields, ensure_ascii=False)
 
 
-def _warn(problem: object) -> None:
+def _warn(problem: str) -> None:
     print(f"pibayes: {problem}", file=sys.stderr)

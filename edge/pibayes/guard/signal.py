@@ -45,7 +45,7 @@ LONG_STEPS = Message(
     "smaller unit than it is read in. Correct time_unit; a recording needs seconds."
 )
 
-Problems: TypeAlias = dict[str, tuple[Message, dict[str, object]]]
+Problems: TypeAlias = dict[str, Message]
 
 
 class _Window(NamedTuple):
@@ -57,7 +57,7 @@ class _Window(NamedTuple):
 
 
 class SignalWatch:
-    """Judges each hundred readings, however they were batched. Phrases do not name the sensor."""
+    """Judges each hundred readings, however they were batched. Messages do not name the sensor."""
 
     def __init__(self, *, has_noise: bool = False) -> None:
         """`has_noise` says that this sensor's stillness is known to be noisy."""
@@ -139,7 +139,7 @@ class SignalWatch:
             self.repeats.judge(signal[1:, start : start + WINDOW_STEPS], seconds)
             self._problems.pop("repeating", None)
             if self.repeats.is_repeating and "frozen_clock" not in self._problems:
-                self._problems["repeating"] = (REPEATING, {})
+                self._problems["repeating"] = REPEATING
             if self._problems:
                 self._seen = self._problems | self._seen
 
@@ -147,12 +147,12 @@ class SignalWatch:
         rate_hz, ticks, is_even, span_s = window
         if ticks <= _MAX_FROZEN_TICKS:
             self._is_judged = True
-            self._rate_hz, self._problems = None, {"frozen_clock": (FROZEN, {})}
+            self._rate_hz, self._problems = None, {"frozen_clock": FROZEN}
             return
         self._rate_hz = rate_hz
         # Dropouts count here, since a receiver may stamp all of a packet at nearly one time.
         if ticks > MAX_RATE_HZ * span_s:
-            too_fast = TOO_FAST, dict[str, object](rate_hz=float(f"{rate_hz:.1g}"))
+            too_fast = TOO_FAST.filled(rate_hz=float(f"{rate_hz:.1g}"))
             self._is_judged = True
             self._problems = {"time_unit": self._problems.get("time_unit", too_fast)}
             return
@@ -166,7 +166,7 @@ class SignalWatch:
             return
         self._is_judged = True
         if is_slow:
-            self._problems = {"slow": slow or (SLOW, {"rate_hz": float(f"{rate_hz:.3g}")})}
+            self._problems = {"slow": slow or SLOW.filled(rate_hz=float(f"{rate_hz:.3g}"))}
         else:
             self._problems = {}
 

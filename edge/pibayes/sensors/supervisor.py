@@ -243,8 +243,7 @@ class Supervisor:
                 if can_tell.get(cause, True):
                     self._equipment.seems_mended(self._sensor, cause)
             elif not self._excuses(cause):
-                message, values = problems[cause]
-                self._broken(cause, message.filled(**values), is_failed=cause != "slow")
+                self._broken(cause, problems[cause], is_failed=cause != "slow")
         self._note("clipping", self._signal.is_clipping, CLIPPING)
         if pace and pace.rate_hz != pace.stated_hz:
             self._report_pace(pace, is_slow="slow" in problems)

@@ -168,11 +168,11 @@ class _Trial:
         elif stated_hz and rate_hz < MIN_HEARD_SHARE * stated_hz:
             yield fix(PATCHY, name=name)
         elif not problems and rate_hz < MIN_RATE_HZ * 0.9:  # Too few readings for the watch.
-            problems = {"slow": (SLOW, {"rate_hz": round(rate_hz, 1)})}
+            problems = {"slow": SLOW.filled(rate_hz=round(rate_hz, 1))}
         if wrong_gravity := gravity_problem(np.hstack(self._signal)):
             yield fix(NAMED, name=name, problem=wrong_gravity)
-        for message, values in problems.values():
-            yield fix(NAMED, name=name, problem=message.filled(**values))
+        for message in problems.values():
+            yield fix(NAMED, name=name, problem=message)
         if self._watch.is_clipping:
             yield fix(NAMED, name=name, problem=CLIPPING)
         else:
