@@ -86,6 +86,10 @@ def listed(parts: Iterable[Message | str]) -> Message:
     return _Chain(Message("{first}, {second}"), parts)
 
 
+def line_by_line(parts: Iterable[Message | str]) -> Message:
+    return _Chain(Message("{first}\n{second}"), parts)
+
+
 def either(parts: Iterable[Message | str]) -> Message:
     return _Chain(Message("{first} or {second}"), parts)
 

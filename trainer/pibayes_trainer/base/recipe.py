@@ -43,6 +43,7 @@ NUMBER_METHODS = (
 )
 COLUMN_TYPES = ("number", "category", "text", "date", *NUMBER_METHODS)
 LOG_ROLES = ("unit", "reported", "reported_time", "symptom", "restored", "restored_time")
+READING_KEYS = ("encoding", "separator", "sheet", "header_row", "decimal", "date_order", "missing")
 LOG_KEYS = ("column", "only", "skip", "timezone", "urgent", "holidays", "workdays")
 
 

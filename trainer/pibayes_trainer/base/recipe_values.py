@@ -20,7 +20,6 @@ from typing_extensions import TypedDict  # Before Python 3.12, pydantic takes no
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
-from pibayes.kinds.outages.times import read_zone
 from pibayes.model.values import read_number
 
 _Value = TypeVar("_Value")
@@ -42,6 +41,13 @@ def _explained(rule: Message, read: Callable[[Any], Any] = lambda value: value) 
             raise PibayesError(rule) from error
 
     return WrapValidator(validate)
+
+
+def _known_zone(name: str) -> str:
+    from pibayes.kinds.outages.times import read_zone  # Its package is slow to load.
+
+    read_zone(name)
+    return name
 
 
 def one_of(choices: Sequence[str]) -> tuple[object, ...]:
@@ -115,7 +121,7 @@ Wording = Annotated[
 ]
 Zone = Annotated[
     str,
-    AfterValidator(lambda name: read_zone(name) and name),
+    AfterValidator(_known_zone),
     _explained(Message("must be a time zone such as Asia/Shanghai or Europe/London")),
 ]
 Pairs = Annotated[

@@ -4,9 +4,8 @@ import argparse
 from pathlib import Path
 
 from pibayes_trainer import jobs
-from pibayes_trainer.base.recipe import LOG_KEYS, Recipe, add_options, with_options
+from pibayes_trainer.base.recipe import LOG_KEYS, READING_KEYS, Recipe, add_options, with_options
 from pibayes_trainer.commands import show
-from pibayes_trainer.reading.for_model import READING_KEYS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

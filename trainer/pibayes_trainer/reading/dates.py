@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from pibayes.base.messages import Message
-from pibayes_trainer.reading.grid import AmbiguousError, either, tidy
+from pibayes.base.messages import Message, either
+from pibayes_trainer.reading.grid import AmbiguousError, tidy
 
 _MONTHS = (
     *("jan(?:uary)?", "feb(?:ruary)?", "mar(?:ch)?", "apr(?:il)?", "may", "june?", "july?"),

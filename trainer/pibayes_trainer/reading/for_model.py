@@ -17,7 +17,6 @@ from pibayes_trainer.reading import Table, match_column, read_table
 from pibayes_trainer.reading.columns import encode_categories, read_column, without_markers
 from pibayes_trainer.reading.layout import list_lines
 
-READING_KEYS = ("encoding", "separator", "sheet", "header_row", "decimal", "date_order", "missing")
 _LAYOUT_KEYS = ("encoding", "separator", "sheet", "header_row")
 
 _UNLABELLED = Message("Left out the lines with nothing under “{name}”: {lines}.")

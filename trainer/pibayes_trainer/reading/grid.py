@@ -75,8 +75,3 @@ def spread(cells: pl.Series, count: int = 1000) -> pl.Series:
     """Filled cells from the whole length of a column."""
     filled = cells.drop_nulls()
     return filled.gather_every(max(1, len(filled) // count))
-
-
-def either(choices: Sequence[str]) -> Message | str:
-    first, *others = choices
-    return Message("{first} or {second}", first=first, second=either(others)) if others else first

@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from pibayes.base.errors import PibayesError
+from pibayes.base.messages import either
 from pibayes.base.motion import COLUMNS, Floats
 from pibayes.guard.gravity import gravity_problem
 from pibayes.guard.signal import clock_problem
 from pibayes.wire.recording import read_recording
 from pibayes_trainer.reading import Table, read_table
-from pibayes_trainer.reading.grid import either
 
 MAX_READINGS = 5_000_000
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Message, sentences
+from pibayes.base.messages import Message, line_by_line
 from pibayes.kinds.outages.times import LOCAL
 from pibayes.model.scorer import Model
 from pibayes.model.values import read_category
@@ -62,7 +62,7 @@ def train(recipe: Recipe) -> tuple[dict[str, Any], Outcome]:
             "shipped lift-priority model until you have one.\n{notices}",
             path=path,
             found=found,
-            notices=sentences(notices),
+            notices=line_by_line(notices),
         )
     if recipe.alert is None:
         alert = highest_priority(classes) if recipe.label else recipe.target or "long"
@@ -97,7 +97,7 @@ def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
         raise PibayesError(
             "{data}: no fault has a known answer yet.\n{notices}",
             data=data,
-            notices=sentences(notices),
+            notices=line_by_line(notices),
         )
     is_seen = False
     if until := _trained_until(model, log):
