@@ -71,7 +71,9 @@ def _is_pasted(words: ast.expr | None) -> bool:
     if isinstance(words, ast.Call):
         name = getattr(words.func, "attr", None) or getattr(words.func, "id", None)
         return name in ("str", "format", "join", "say")
-    return isinstance(words, ast.JoinedStr | ast.BinOp | ast.IfExp)
+    if isinstance(words, ast.IfExp):  # A choice between messages is fine.
+        return _is_pasted(words.body) or _is_pasted(words.orelse)
+    return isinstance(words, ast.JoinedStr | ast.BinOp | ast.Constant)
 
 
 def in_step(path: Path) -> polib.POFile:

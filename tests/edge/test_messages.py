@@ -92,6 +92,7 @@ def test_every_word_in_the_html_is_a_message(name):
         ("a.py", 'Message(f"No {name}")'),
         ("a.py", 'PibayesError("No " + name)'),
         ("a.py", 'PibayesError("No {}".format(name))'),
+        ("a.py", 'PibayesError(LATE if is_late else "Early")'),
         ("a.py", "PibayesError(str(error))"),
         ("a.py", 'PibayesError(NO_FILE.say("en"))'),
         ("a.py", 'add("--out", help=f"default: {path}")'),
