@@ -267,6 +267,25 @@ def test_a_seeded_restore_of_a_whole_unit_counts_as_in_replay(configure, start, 
     assert start(config).queue() == [alert["unit"] for alert in stored_alerts(config)] == ["B"]
 
 
+def test_a_new_model_scores_the_queue_again_and_alerts_no_one(
+    configure, launch, subscriber, sensor
+):
+    launch(pibayes("run", config := configure()))
+    subscriber.wait_for_latest("queue", lambda queue: queue["count"] == 0)
+    sensor.write(b"A,2026-03-01T08:00,door\n")
+    subscriber.wait_for_latest(
+        "queue", lambda queue: [f["score"] < 0.5 for f in queue["faults"]] == [True]
+    )
+    features = [categorical("symptom", {"motor": [1, 8], "door": [8, 1]})]
+    save(
+        document({"long": 9, "short": 9}, features) | {"kind": "outages"},
+        new := config.with_name("new.json"),
+    )
+    assert main(["install-model", str(config), str(new)]) == 0
+    subscriber.wait_for_latest("queue", lambda queue: queue["faults"][0]["score"] > 0.5)
+    assert len(stored_alerts(config)) == 1
+
+
 def test_an_unfinished_cry_for_help_alerts_again_once_answered(configure, start):
     service = start(configure())
     for _ in range(2):
