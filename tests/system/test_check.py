@@ -1,42 +1,34 @@
 """`pibayes check` against a pseudo-terminal and a real Mosquitto."""
 
-import math
-import time
-
 import pytest
 
-from support.service import FALL_SENSOR, pibayes, write_config
+from support.service import pibayes, write_config
 from support.waiting import wait_for
 
-
-def walking(t):
-    return f"{t:.3f},{0.1 * math.sin(9 * t):.4f},0.02,{1 + 0.1 * math.cos(7 * t):.4f}\n"
-
-
-def clipped(t):
-    return f"{t:.3f},{max(-2, min(2, 4 * math.sin(9 * t))):.4f},0.02,1\n"
+LIFTS = {"name": "lifts", "format": "jsonl", "models": ["lift-priority"]}
+RESTORED = (
+    '{"unit": "L7", "reported": "2020-01-02T03:00:00Z", "restored": "2020-01-02T04:00:00Z", '
+    '"symptom": "door"}\n'
+)
 
 
 @pytest.fixture
 def config(tmp_path, stopped_broker, sensor):
     def config(**top):
-        waist = FALL_SENSOR | {"port": str(sensor.path)}
-        return write_config(tmp_path, {"port": stopped_broker.port}, [waist], **top)
+        lifts = LIFTS | {"port": str(sensor.path)}
+        return write_config(tmp_path, {"port": stopped_broker.port}, [lifts], **top)
 
     return config
 
 
 @pytest.fixture
 def check(launch, sensor):
-    def check(*words, line=walking, rate_hz=50):
+    def check(*words, line=RESTORED):
         program = launch(pibayes("check", *words))
-        started_s, sent = time.monotonic(), 0
 
         def send_until_done():
-            nonlocal sent
-            while line and sent < (time.monotonic() - started_s) * rate_hz:
-                sensor.write(line(sent / rate_hz).encode())
-                sent += 1
+            if line:
+                sensor.write(line.encode())
             return program.process.poll() is not None
 
         wait_for(send_until_done, lambda: program.output, timeout_s=60)
@@ -49,20 +41,20 @@ def check(launch, sensor):
 def test_all_is_well_and_nothing_is_disturbed(check, config, subscriber, tmp_path):
     status, output = check(config(), "--test-alert")
     assert status == 0, output
-    assert "ay=0.02" in output and "went to the broker" in output
+    assert "L7" in output and "went to the broker" in output
     assert "All is well" not in output and "only with the service running" in output
     (alert,) = subscriber.wait_for_alerts(1)
     assert alert["label"] == "test" and alert["message"].startswith("TEST ONLY")
     assert len(subscriber.messages) == 1 and not (tmp_path / "state").exists()
 
 
-def test_slow_clipping_sensor_and_refused_topic(check, config, stopped_broker, tmp_path):
+def test_refused_topics_are_named(check, config, stopped_broker, tmp_path):
     acl = tmp_path / "acl"
     acl.write_text("topic pibayes/#\ntopic deny pibayes/kiosk-1/alert\n", encoding="utf-8")
     stopped_broker.start(f"allow_anonymous true\nacl_file {acl}")
-    status, output = check(config(), "--test-alert", line=clipped, rate_hz=10)
+    status, output = check(config(), "--test-alert")
     assert status == 2
-    for words in ("Only 10", "2 g", "publish to pibayes/kiosk-1/alert. ", "home_assistant = false"):
+    for words in ("publish to pibayes/kiosk-1/alert. ", "home_assistant = false"):
         assert any(words in line for line in output.splitlines() if line.startswith("FIX")), output
 
 
@@ -85,7 +77,7 @@ def test_an_old_protocols_answer_is_no_evidence(check, stopped_broker, sensor, t
     (tmp_path / "acl").write_text("topic read pibayes/#\n", encoding="utf-8")
     stopped_broker.start(f"allow_anonymous true\nacl_file {tmp_path / 'acl'}")
     mqtt = {"port": stopped_broker.port, "protocol": "3.1.1"}
-    path = write_config(tmp_path, mqtt, [FALL_SENSOR | {"port": str(sensor.path)}])
+    path = write_config(tmp_path, mqtt, [LIFTS | {"port": str(sensor.path)}])
     _, output = check(path, "--test-alert")
     (line,) = (line for line in output.splitlines() if "Test alert" in line)
     assert line.startswith("note") and "does not say whether the broker accepted it" in line
@@ -102,7 +94,7 @@ def test_every_fault_is_listed_in_chinese(check, config, sensor, tmp_path):
 
 def test_unreadable_sensor_and_refused_login(check, config, stopped_broker):
     stopped_broker.start("allow_anonymous false")
-    status, output = check(config(), line=lambda _: "\x1b[2Jmenu\n")
+    status, output = check(config(), line="\x1b[2Jmenu\n")
     assert status == 2
     assert "no valid reading" in output and "menu" in output and "\x1b" not in output
     assert "refused the connection" in output
@@ -111,36 +103,8 @@ def test_unreadable_sensor_and_refused_login(check, config, stopped_broker):
 def test_running_service_is_asked_and_left_connected(check, config, launch, subscriber):
     launch(pibayes("run", config()))
     subscriber.wait_for_status("online")
-    status, output = check(config(), "--test-alert")
-    assert status == 0, output
+    status, output = check(config(), "--test-alert", line=None)
+    assert status == 0 and output.endswith("All is well.\n"), output
     (alert,) = subscriber.wait_for_alerts(1)
     assert alert["label"] == "test" and alert["id"] in output
     assert subscriber.payloads("status") == ["online"]
-
-
-def test_wrong_units_are_named(check, config, broker):
-    status, output = check(config(), line=lambda t: f"{t * 1000:.0f},0.1,0.2,9.81\n")
-    assert status == 2
-    assert "their times say 0.05" in output and "g → m/s²" in output
-
-
-@pytest.mark.parametrize(
-    ("line", "words"),
-    [
-        (lambda t: f"{t:.3f},0.01,0.02,0.5\n", "now feel 0.5,"),
-        (lambda t: f"{t / 1000:.6f},0.01,0.02,1\n", "Correct time_unit"),
-        (lambda t: walking(t)[: 9 if round(t * 50) % 5 == 0 else None], "arrive damaged"),
-        (lambda t: walking(t) if t % 5 < 0.5 else "", "only part of the time"),
-    ],
-    ids=["half gravity", "time unit", "spliced", "patchy"],
-)
-def test_a_sensor_that_cannot_be_believed_fails(check, config, broker, line, words):
-    status, output = check(config(), line=line)
-    assert status == 2
-    assert any(words in said for said in output.splitlines() if said.startswith("FIX")), output
-
-
-def test_a_rate_that_the_service_would_doubt_is_reported(check, config, broker):
-    status, output = check(config(), line=lambda t: walking(t * 1.4))
-    assert status == 2
-    assert "readings arrive a second, but their times say 35.71" in output

@@ -40,6 +40,7 @@ def _try_each_part(config: Config, send_test_alert: bool) -> Iterator[Verdict]:
     from pibayes.commands.check import broker, machine, sensors, service
     from pibayes.service.clock import Clock
     from pibayes.service.control import NotRunningError, ask
+    from pibayes.service.loop import command_loop
 
     plans, verdicts = sensors.check_models(config)
     yield from verdicts
@@ -55,7 +56,7 @@ def _try_each_part(config: Config, send_test_alert: bool) -> Iterator[Verdict]:
     else:
         yield from service.check_service(config, report, send_test_alert=send_test_alert)
         return
-    yield from sensors.check_signals(config, plans)
+    yield from sensors.check_signals(config, plans, command_loop())
     heard = {plan.config.name for plan in plans if plan.parser.readings + plan.parser.skipped}
     yield from broker.check_broker(config, heard, send_test_alert=send_test_alert)
     yield from machine.check_pins(config, switch_on=send_test_alert)

@@ -17,7 +17,7 @@ from pibayes.sensors.link_quality import DAMAGED, MIN_HEARD_SHARE, PATCHY, is_mu
 from pibayes.sensors.plan import SensorPlan, plan_sensor
 from pibayes.service.clock import Clock
 from pibayes.service.config import Config
-from pibayes.service.loop import command_loop
+from pibayes.service.loop import Loop
 from pibayes.sources import Data, Event, Lost, Opened, listen, make_source
 
 LISTEN_S = 4.0
@@ -67,9 +67,9 @@ def check_models(config: Config) -> tuple[list[SensorPlan], list[Verdict]]:
     return plans, verdicts
 
 
-def check_signals(config: Config, plans: Sequence[SensorPlan]) -> Iterator[Verdict]:
+def check_signals(config: Config, plans: Sequence[SensorPlan], loop: Loop) -> Iterator[Verdict]:
     """Listens to all at once, through the service's own sources and parsers."""
-    loop, trials = command_loop(), {}
+    trials = {}
     for plan in plans:
         try:
             trials[make_source(config, plan.config, loop)] = _Trial(plan, loop.clock)
