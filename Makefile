@@ -18,6 +18,7 @@ lint: .venv/all.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/ruff check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 bench: .venv/bench.installed
 	@$(BIN)/python tests/benchmarks/run.py $(ARGS)
