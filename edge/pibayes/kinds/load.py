@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pibayes_models
-from pibayes.base.errors import ModelError
+from pibayes.base.errors import ModelError, os_cause
 from pibayes.base.messages import Message
 from pibayes.base.strict_json import parse_json
 from pibayes.kinds import KIND_NAMES, find_kind
@@ -34,7 +34,7 @@ def load_model(model: str | os.PathLike[str]) -> Model:
             "{path}: cannot open the model ({cause}). Give the path of a model file, or a "
             "shipped model's name: {names}",
             path=path,
-            cause=error.strerror,
+            cause=os_cause(error),
             names=", ".join(shipped_models()),
         ) from error
     return read_model(content, path)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pibayes.base.errors import ModelError, PibayesError
+from pibayes.base.errors import ModelError, PibayesError, os_cause
 from pibayes.base.export_format import EXPORT_FORMAT
 from pibayes.base.messages import GivenWords, Message
 from pibayes.drift.profile import Comparison, Watched, read_profile
@@ -119,7 +119,7 @@ def _from_export(model: Model, profile: list[Watched], path: Path) -> list[Sampl
         raise PibayesError(
             "{path}: cannot read it ({strerror}). Check the path.",
             path=path,
-            strerror=error.strerror,
+            strerror=os_cause(error),
         ) from error
     except (ModelError, ValueError) as error:
         raise PibayesError(

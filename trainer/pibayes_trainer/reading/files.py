@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from pibayes.base.errors import PibayesError
+from pibayes.base.errors import PibayesError, os_cause
 from pibayes.base.messages import Message
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading.delimited import decode, split_text
@@ -43,7 +43,7 @@ def read_table(
         raise PibayesError(
             "{path}: cannot open it ({cause}). Check the name, and close it in Excel.",
             path=path,
-            cause=error.strerror,
+            cause=os_cause(error),
         ) from error
     separator = encoding = None
     if is_workbook(content):

@@ -9,7 +9,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from pibayes.base.errors import PibayesError
+from pibayes.base.errors import PibayesError, os_cause
 from pibayes.base.export_format import EXPORT_FORMAT, VERDICTS
 from pibayes.base.messages import Message
 from pibayes_trainer.reading.exports import parse_export
@@ -112,7 +112,7 @@ def _read_export(path: Path) -> dict[str, Any]:
         export = parse_export(path)
     except OSError as error:
         raise PibayesError(
-            "{path}: cannot open it ({strerror})", path=path, strerror=error.strerror
+            "{path}: cannot open it ({strerror})", path=path, strerror=os_cause(error)
         ) from error
     except ValueError as error:
         raise PibayesError(

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from pibayes.base.errors import PibayesError
+from pibayes.base.errors import PibayesError, os_cause
 
 
 def check_output(path: Path, inputs: Iterable[Path]) -> None:
@@ -42,5 +42,5 @@ def write_file(path: Path, content: bytes, *, is_private: bool = True) -> None:
         ) from error
     except OSError as error:
         raise PibayesError(
-            "{path}: cannot write it ({cause})", path=path, cause=error.strerror
+            "{path}: cannot write it ({cause})", path=path, cause=os_cause(error)
         ) from error

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from pibayes.base.errors import PibayesError
+from pibayes.base.errors import PibayesError, os_cause
 from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.base.strict_json import parse_json
@@ -226,7 +226,7 @@ def read_outage_log(path: str | Path, zone: tzinfo, safety: SafetyRule) -> list[
             timed = list(_timed_rows(path, csv.reader(file, strict=True), zone, safety))
     except OSError as error:
         raise PibayesError(
-            "{path}: cannot be read ({cause})", path=path, cause=error.strerror
+            "{path}: cannot be read ({cause})", path=path, cause=os_cause(error)
         ) from error
     except (UnicodeDecodeError, csv.Error) as error:
         raise PibayesError(

@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+from pibayes.base.errors import os_cause
 from pibayes.base.messages import Language, Message
 from pibayes.service.health import Health
 from pibayes.service.store.examine import READ_ERRORS, Harm, examine, is_disk_fault, open_to_read
@@ -217,7 +218,7 @@ class Database:
         self._health.mention(WHAT_HAPPENED[harm], kept=kept and kept.name, losses=saved.losses())
 
     def _report(self, error: Exception) -> None:
-        cause = error.strerror if isinstance(error, OSError) else error
+        cause = os_cause(error) if isinstance(error, OSError) else error
         self._health.set("database", NOT_STORING, "failed", cause=cause)
 
 

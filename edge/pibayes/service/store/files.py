@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from pibayes.base.errors import PibayesError
+from pibayes.base.errors import PibayesError, os_cause
 
 _DISK_FAULTS = (errno.EROFS, errno.ENOSPC, errno.EDQUOT, errno.EIO)
 _DATABASE_ENDINGS = ("-wal", "-shm", "-journal", "")
@@ -37,7 +37,7 @@ def claim_state_dir(state_dir: Path) -> Iterator[None]:
                     "{folder}: cannot keep alerts here ({cause}). "
                     'Set "state_dir" to a folder that this user may write.',
                     folder=state_dir,
-                    cause=error.strerror,
+                    cause=os_cause(error),
                 ) from error
         yield
 
@@ -66,7 +66,7 @@ def write_durably(path: Path, content: bytes) -> None:
             "{path}: cannot write it ({cause}). Check the folder and its free space, "
             "or put sudo before the command.",
             path=path,
-            cause=error.strerror,
+            cause=os_cause(error),
         ) from error
 
 
