@@ -95,9 +95,15 @@ class Kiosk:
             return Reply(response.status, response.headers, response.read())
 
 
+_reservations = []
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """It stays bound, but not listening, so that no other test's connection is given it."""
+    _reservations.append(reservation := socket.socket())
+    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    reservation.bind(("127.0.0.1", 0))
+    return reservation.getsockname()[1]
 
 
 @contextmanager

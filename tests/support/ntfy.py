@@ -5,13 +5,13 @@ import socket
 from urllib.request import ProxyHandler, build_opener
 
 from support.broker import find_program
+from support.kiosk import free_port
 from support.waiting import wait_for
 
 
 class Ntfy:
     def __init__(self, launch):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self.port = free.getsockname()[1]
+        self.port = free_port()
         self.address = f"127.0.0.1:{self.port}"
         options = ["--listen-http", self.address, "--visitor-request-limit-burst", "100000"]
         launch([find_program("ntfy"), "serve", *options])
