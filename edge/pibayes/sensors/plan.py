@@ -133,10 +133,6 @@ def _number_columns(pipeline: Pipeline) -> set[str]:
 
 def _check_pairing(sensor: SensorConfig, pipeline: Pipeline) -> None:
     model = pipeline.model
-    if sensor.topic and pipeline.kind.columns:
-        raise PibayesError(
-            'the model "{model}" needs a steady signal. Give a "port".', model=model.name
-        )
     if not sensor.columns or sensor.format not in PLAIN_FORMATS:
         return  # The sensor's own header line, or its format, names them.
     given = {*sensor.columns, *(["t"] if sensor.rate_hz else [])}
