@@ -44,12 +44,19 @@ class Loop:
         due_s = self.clock.monotonic_s() + delay_s
         heapq.heappush(self._timers, (due_s, next(self._timer_order), action))
 
-    def call_every(self, interval_s: float, action: Action) -> None:
+    def call_every(self, interval_s: float, action: Action) -> Action:
+        """Returns what ends it."""
+
         def repeat() -> None:
             self.call_later(interval_s, repeat)
             action()
 
+        def cancel() -> None:
+            self._timers = [timer for timer in self._timers if timer[2] is not repeat]
+            heapq.heapify(self._timers)
+
         self.call_later(interval_s, repeat)
+        return cancel
 
     def run_until(self, done: Callable[[], bool], timeout_s: float = float("inf")) -> None:
         deadline_s = self.clock.monotonic_s() + timeout_s

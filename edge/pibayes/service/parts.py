@@ -3,7 +3,7 @@
 Every method runs on the loop's thread, so none but `stop` may wait. Each does nothing by default.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from pibayes.alerts.alert import Change
@@ -16,12 +16,14 @@ from pibayes.service.control import Command
 from pibayes.service.health import Health
 from pibayes.service.loop import Loop
 from pibayes.service.store.database import Database
+from pibayes.wire.base import Parser
 
 
 class Services(NamedTuple):
     """What any part may use."""
 
     config: Config
+    """As at the start. A reload outdates its `sensors`, so follow `on_sensor_added`."""
     loop: Loop
     health: Health
     database: Database
@@ -71,6 +73,17 @@ class Outlet(Part):
 
 class Feature(Part):
     """What it does before an alert is raised holds that alert up, so it must be quick."""
+
+    def on_sensor_added(
+        self, sensor: SensorConfig, parser: Parser, pipelines: Sequence[Pipeline]
+    ) -> None:
+        """For each sensor after `start`, and on a reload, before its first reading."""
+
+    def on_sensor_removed(self, sensor: SensorConfig) -> None:
+        """Its last signal has been scored. One that was only changed is then added again."""
+
+    def forget_sensor(self, name: str) -> None:
+        """It has stopped for good or gets a new wearer, by a reload or since the last run."""
 
     def on_readings(self, sensor: SensorConfig, readings: Readings) -> None:
         """Every batch as it was parsed, before any guard or model sees it."""
