@@ -121,3 +121,23 @@ def test_a_chinese_configuration_gets_its_errors_in_chinese(tmp_path, capsys, ol
     path = write(tmp_path, 'language = "zh"\n' + PLAIN.replace(old, new))
     assert main(["run", str(path)]) == 2
     assert words in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("name", ["Mrs O'Brien", "王\u3000奶奶（三楼）", "A/B #2 <x>"])
+def test_a_wearer_may_have_any_name(tmp_path, name):
+    assert load_config(write(tmp_path, f'{PLAIN}wearer = "{name}"')).sensors[0].wearer == name
+
+
+@pytest.mark.parametrize("name", ["a" * 101, r"a\nb"])
+def test_a_wearers_name_is_one_short_line(tmp_path, name):
+    with pytest.raises(ValueError, match="up to 100 characters"):
+        load_config(write(tmp_path, f'{PLAIN}wearer = "{name}"'))
+
+
+def test_raw_counts_become_g(tmp_path):
+    config = load_config(write(tmp_path, PLAIN + "counts_per_g = 2048"))
+    readings = plan_sensor(config, config.sensors[0]).parser.feed(b"4,0,-1024,2048\n")
+    assert [readings[name][0] for name in ("t", "ay", "az")] == [4, -0.5, 1]
+    config = load_config(write(tmp_path, PLAIN + 'counts_per_g = 2048\naccel_unit = "g"'))
+    with pytest.raises(ValueError, match="not both"):
+        plan_sensor(config, config.sensors[0])

@@ -48,8 +48,8 @@ OTHER_UNIT = Message(
     "The unit seems to have changed ({change}): make the sensor and accel_unit agree."
 )
 OTHER_SCALE = Message(
-    "The sensor may send raw counts, or scale them for the wrong range. Correct its range, make "
-    "it send g, mg or m/s² with gravity left in, and set accel_unit to match."
+    "The sensor may send raw counts, or scale them for the wrong range. For raw counts, set "
+    "counts_per_g to what it reads for 1 g. Otherwise correct its range, or accel_unit."
 )
 
 

@@ -111,6 +111,7 @@ def _wire_settings(sensor: SensorConfig, number_columns: frozenset[str]) -> Wire
         number_columns=number_columns,
         time_unit=sensor.time_unit,
         accel_unit=sensor.accel_unit,
+        counts_per_g=sensor.counts_per_g,
         rate_hz=sensor.rate_hz,
     )
 

@@ -10,6 +10,7 @@ from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.model.values import read_category
 from pibayes.wire.counted_clock import CountedClock
+from pibayes.wire.notices import WearableNotice
 
 FORMAT_MODULES = {
     "csv": "pibayes.wire.csv_lines",
@@ -49,6 +50,8 @@ class WireSettings:
     time_unit: str = "s"
     accel_unit: str | None = None
     """None stands for the format's own."""
+    counts_per_g: float | None = None
+    """For raw counts, in place of `accel_unit`."""
     rate_hz: float | None = None
     """Makes `t` for a sensor that sends none."""
 
@@ -56,6 +59,8 @@ class WireSettings:
         _check_choice("format", self.format, FORMAT_MODULES)
         _check_choice("time_unit", self.time_unit, UNITS_PER_SECOND)
         _check_choice("accel_unit", self._accel_unit, UNITS_PER_G)
+        if self.counts_per_g is not None and self.accel_unit is not None:
+            raise PibayesError("give counts_per_g or accel_unit, not both")
         if self.rate_hz is not None and not 0 < self.rate_hz < math.inf:
             raise PibayesError(
                 "rate_hz must be a number above 0, not {rate_hz}", rate_hz=self.rate_hz
@@ -92,7 +97,17 @@ class WireSettings:
         """What to divide a column's numbers by to get seconds or g."""
         if column == "t":
             return UNITS_PER_SECOND[self.time_unit]
-        return UNITS_PER_G[self._accel_unit] if column in ACCEL_COLUMNS else 1.0
+        if column in ACCEL_COLUMNS:
+            return self.counts_per_g or UNITS_PER_G[self._accel_unit]
+        return 1.0
+
+    def refuse_scale(self) -> None:
+        """For a format that has a scale of its own."""
+        if self.counts_per_g or self.accel_unit not in (None, "g"):
+            key = "counts_per_g" if self.counts_per_g else "accel_unit"
+            raise PibayesError(
+                "{format} has a fixed scale; remove {key}", format=self.format, key=key
+            )
 
 
 class Parser(Protocol):
@@ -113,6 +128,9 @@ class Parser(Protocol):
 
     def feed(self, chunk: bytes) -> Readings | None:
         """The readings that `chunk` completes, if any. They never depend on the chunking."""
+
+    def take_notices(self) -> list[WearableNotice]:
+        """What the wearable has said since the last call, in order. Ask after every `feed`."""
 
     def reset(self, *, mid_stream: bool = False) -> None:
         """The port was opened, or opened again: forget any unfinished reading.

@@ -14,6 +14,7 @@ from pibayes.wire.base import ACCEL_COLUMNS, WireSettings, read_number
 from pibayes.wire.clock_wraps import ClockWraps
 from pibayes.wire.counted_clock import CountedClock
 from pibayes.wire.lines import MAX_LINE_BYTES, LineSplitter, looks_damaged
+from pibayes.wire.notices import NoticeTray, WearableNotice
 
 _NUMBER_BYTES = b"0123456789+-.eE, \t\r\n"
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0b-\x1f\x7f]")
@@ -61,6 +62,7 @@ class CsvParser:
         self.first_skipped: bytes | None = None
         self._settings = settings
         self._splitter = LineSplitter()
+        self._notices = NoticeTray()
         self._wraps = ClockWraps() if settings.is_motion else None
         self._is_first_line = True
         self._is_mid_stream = False
@@ -80,7 +82,15 @@ class CsvParser:
         self._settings = other._settings
         self._set_layout(self._names, self._places, self._width)
 
+    def take_notices(self) -> list[WearableNotice]:
+        return self._notices.take()
+
     def feed(self, chunk: bytes) -> Readings | None:
+        readings = self._read(chunk)
+        self._notices.place(readings)
+        return readings
+
+    def _read(self, chunk: bytes) -> Readings | None:
         text = self._splitter.feed(chunk)
         if not text:
             return None
@@ -88,7 +98,9 @@ class CsvParser:
         if self._is_first_line:
             self._is_first_line = False
             if self._is_mid_stream or self._starts_inside_a_number(lines[0]):
-                self._skip(lines.pop(0))
+                first = lines.pop(0)
+                if not (self._settings.is_motion and self._notices.read_line(first, 0)):
+                    self._skip(first)
         block = self._read_in_bulk(lines, text) or self._read_mixed(lines)
         if not block:
             return None
@@ -144,29 +156,29 @@ class CsvParser:
 
     def _read_mixed(self, lines: list[bytes]) -> _Block | None:
         if len(lines) <= _RETRY_BLOCK_LINES:
-            return self._read_one_by_one(lines)
-        blocks = []
+            return self._read_one_by_one(lines, 0)
+        blocks, rows = [], 0
         for start in range(0, len(lines), _RETRY_BLOCK_LINES):
             part = lines[start : start + _RETRY_BLOCK_LINES]
-            if block := self._read_in_bulk(part, b"\n".join(part)) or self._read_one_by_one(part):
+            block = self._read_in_bulk(part, b"\n".join(part)) or self._read_one_by_one(part, rows)
+            if block:
                 blocks.append(block)
+                rows += len(block[0])
         return [np.concatenate(pieces) for pieces in zip(*blocks, strict=True)]
 
-    def _read_one_by_one(self, lines: list[bytes]) -> _Block | None:
-        rows = []
+    def _read_one_by_one(self, lines: list[bytes], rows_before: int) -> _Block | None:
+        rows: list[list[float | str | None]] = []
         for line in filter(None, lines):
             fields = split_fields(line)
-            if fields is None:
-                self._skip(line)
-                continue
-            values = self._read_values(fields)
+            values = self._read_values(fields) if fields else None
             # A line with a good number where one belongs is no header, and needs no search.
-            if (values is None or not any(self._is_number)) and self._adopt_header(fields):
+            may_be_header = values is None or not any(self._is_number)
+            if fields and may_be_header and self._adopt_header(fields):
                 continue
-            if values is None:
-                self._skip(line)
-            else:
+            if values is not None:
                 rows.append(values)
+            elif not self._notices.read_line(line, rows_before + len(rows)):
+                self._skip(line)
         if not rows:
             return None
         return [

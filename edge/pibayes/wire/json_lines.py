@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pibayes.base.strict_json import parse_json
 from pibayes.wire.base import WireSettings
 from pibayes.wire.named_lines import NamedLineParser
+from pibayes.wire.notices import WORDS
 
 
 class JsonLinesParser(NamedLineParser):
@@ -19,7 +20,7 @@ class JsonLinesParser(NamedLineParser):
         folded = {key.lower(): value for key, value in values.items()}
         return {
             name: values.get(name, folded[name.lower()])
-            for name in self._numbers + self._texts
+            for name in (*self._numbers, *self._texts, *WORDS)
             if name.lower() in folded
         }
 

@@ -10,6 +10,7 @@ from pibayes.wire.base import WireSettings, read_number
 from pibayes.wire.clock_wraps import ClockWraps
 from pibayes.wire.counted_clock import CountedClock
 from pibayes.wire.lines import MAX_LINE_BYTES, LineSplitter, looks_damaged
+from pibayes.wire.notices import NoticeTray, WearableNotice
 
 
 class NamedLineParser:
@@ -22,6 +23,8 @@ class NamedLineParser:
         self.clock = CountedClock(settings.rate_hz) if settings.rate_hz and counts_time else None
         self._settings = settings
         self._splitter = LineSplitter()
+        self._notices = NoticeTray()
+        self._is_motion = settings.is_motion
         self._wraps = ClockWraps() if settings.is_motion else None
         self._numbers = sorted(settings.number_columns - {"t"}) + ([] if self.clock else ["t"])
         self._texts = sorted(settings.text_columns - settings.number_columns - {"t"})
@@ -36,20 +39,39 @@ class NamedLineParser:
     def adopt(self, other: "NamedLineParser") -> None:
         self._settings, self._numbers, self._texts = other._settings, other._numbers, other._texts
 
+    def take_notices(self) -> list[WearableNotice]:
+        return self._notices.take()
+
     def feed(self, chunk: bytes) -> Readings | None:
-        rows = []
+        rows: list[list[object]] = []
         for line in self._splitter.feed(chunk).splitlines():
-            values = None
+            values, is_bad = None, False
             try:
                 if len(line) > MAX_LINE_BYTES:
                     raise ValueError("the line is too long")
                 if line.strip() and (values := self._read_line(line)) is not None:
                     rows.append(self._to_row(values))
             except (ValueError, OverflowError):
+                is_bad = True
+            if values is None:
+                is_notice = is_bad and self._notices.read_line(line, len(rows))
+            else:
+                is_notice = self._read_notices(values, len(rows))
+            if is_bad and not is_notice:
                 self.skipped += 1
                 self.damaged += values is None and looks_damaged(line)
-        if not rows:
-            return None
+        readings = self._to_readings(rows) if rows else None
+        self._notices.place(readings)
+        return readings
+
+    def _read_notices(self, values: Mapping[str, object], rows_before: int) -> bool:
+        # Beside a table's row, `help` or `battery` is one more of its values.
+        wanted = self._numbers + self._texts
+        if not self._is_motion and any(name in values for name in wanted if name != "t"):
+            return False
+        return self._notices.read_values(values, rows_before)
+
+    def _to_readings(self, rows: list[list[object]]) -> Readings:
         self.readings += len(rows)
         columns = dict(zip(self._numbers + self._texts, zip(*rows, strict=True), strict=True))
         readings = {name: np.array(columns[name], dtype=object) for name in self._texts}

@@ -8,11 +8,16 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.readings import Readings
 from pibayes.wire.base import ACCEL_COLUMNS, WireSettings
 from pibayes.wire.counted_clock import CountedClock
+from pibayes.wire.notices import NoticeTray, WearableNotice
 
 _START = 0x55
 _G_PER_COUNT = 16 / 32768
 _ACCELERATION = struct.Struct("<3h")
 _LONG_HEADERS = (b"\x55\x61", b"\x55\x71")
+_BATTERY_REPLY = b"\x55\x71\x64\x00"
+# Hundredths of a volt, and the charge that WitMotion's own program shows for them.
+_CENTIVOLTS, _PERCENTS = (340, 350, 370, 382, 396), (5, 10, 20, 60, 100)
+_LIKELY_CENTIVOLTS = range(250, 550)
 
 
 class _FrameParser:
@@ -31,10 +36,8 @@ class _FrameParser:
                 format=settings.format,
                 names=", ".join(others),
             )
-        if settings.accel_unit not in (None, "g"):
-            raise PibayesError(
-                "{format} has a fixed scale; remove accel_unit", format=settings.format
-            )
+        settings.refuse_scale()
+        self._notices = NoticeTray()
         self.readings = 0
         self.clock: CountedClock | None
         self.clock = self._clock = CountedClock(settings.rate_hz)
@@ -54,6 +57,9 @@ class _FrameParser:
         self._stray_bytes += len(self._pending)
         self._pending, self._is_aligned = b"", False
 
+    def take_notices(self) -> list[WearableNotice]:
+        return self._notices.take()
+
     def feed(self, chunk: bytes) -> Readings | None:
         data, place, counts = self._pending + chunk, 0, []
         while len(data) - place >= self.frame_bytes:
@@ -63,11 +69,22 @@ class _FrameParser:
             self._is_aligned = is_frame
             if is_frame and data[place + 1] == self.acceleration_type:
                 counts.append(_ACCELERATION.unpack_from(data, place + 2))
+            elif is_frame and data.startswith(_BATTERY_REPLY, place):
+                self._read_battery(data[place + 4 : place + 6], len(counts))
             self._stray_bytes += not is_frame
             place += self.frame_bytes if is_frame else 1
         self._pending = data[place:]
-        if not counts:
-            return None
+        readings = self._to_readings(counts) if counts else None
+        self._notices.place(readings)
+        return readings
+
+    def _read_battery(self, value: bytes, rows_before: int) -> None:
+        # Just after its settings are saved, it reads 0.
+        if (centivolts := int.from_bytes(value, "little")) in _LIKELY_CENTIVOLTS:
+            percent = round(float(np.interp(centivolts, _CENTIVOLTS, _PERCENTS, left=0)))
+            self._notices.add(WearableNotice("battery", percent), rows_before)
+
+    def _to_readings(self, counts: list[tuple[int, ...]]) -> Readings:
         self.readings += len(counts)
         ax, ay, az = np.array(counts, dtype=np.float64).T * _G_PER_COUNT
         return {"t": self._clock.stamp(len(counts)), "ax": ax, "ay": ay, "az": az}

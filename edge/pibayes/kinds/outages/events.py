@@ -23,6 +23,7 @@ from pibayes.model.values import fold
 from pibayes.wire.base import PLAIN_FORMATS
 from pibayes.wire.counted_clock import CountedClock
 from pibayes.wire.lines import MAX_LINE_BYTES, LineSplitter
+from pibayes.wire.notices import WearableNotice
 
 MAX_CELL_CHARACTERS = 1000
 MAX_LOG_ROWS = 1_000_000
@@ -126,6 +127,9 @@ class FaultEventParser:
 
     def adopt(self, other: "FaultEventParser") -> None:
         self._safety = other._safety
+
+    def take_notices(self) -> list[WearableNotice]:
+        return []
 
     def feed(self, chunk: bytes) -> Readings | None:
         """A heartbeat gives readings of no length."""

@@ -1,6 +1,7 @@
 """The `[[sensor]]` tables."""
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +14,7 @@ from pibayes.base.toml_table import TomlTable
 from pibayes.kinds import SITE_KEYS, find_kind
 from pibayes.service.config.sources import SOURCE_KEYS, read_source
 
+MAX_WEARER_CHARACTERS = 100
 MAX_STANDBY_MINUTES = 16 * 60
 _DAY_MINUTES = 24 * 60
 _TIME = r"\s*([01]?[0-9]|2[0-3]|24(?=[:：]00))[:：]([0-5][0-9])\s*"
@@ -51,6 +53,8 @@ class SensorConfig:
     """One of SOURCE_KEYS."""
     site: Mapping[str, Any] = field(default_factory=dict)
     """The keys that belong to a kind, such as `course_m`. Any may be absent."""
+    wearer: str | None = None
+    counts_per_g: float | None = None
 
     @property
     def topic(self) -> str | None:
@@ -58,8 +62,8 @@ class SensorConfig:
 
 
 def read_sensors(top: TomlTable, folder: Path) -> tuple[SensorConfig, ...]:
-    keys = ("name", "place", *SOURCE_KEYS, "baud", "models", "heartbeat_s", "standby")
-    wire_keys = ("format", "columns", "time_unit", "accel_unit", "rate_hz")
+    keys = ("name", "wearer", "place", *SOURCE_KEYS, "baud", "models", "heartbeat_s", "standby")
+    wire_keys = ("format", "columns", "time_unit", "accel_unit", "counts_per_g", "rate_hz")
     site_keys = tuple(key for own in SITE_KEYS.values() for key in own)
     sensors: list[SensorConfig] = []
     for table in top.tables("sensor", keys + wire_keys + site_keys):
@@ -99,7 +103,21 @@ def _read_sensor(table: TomlTable, folder: Path) -> SensorConfig:
         standby=_read_standby(table),
         source=source,
         site=_read_site(table),
+        wearer=_read_wearer(table),
+        counts_per_g=table.number("counts_per_g", 0.001, 1e9) if "counts_per_g" in table else None,
     )
+
+
+def _read_wearer(table: TomlTable) -> str | None:
+    name = unicodedata.normalize("NFC", table.text("wearer", ""))
+    # Not `isprintable`, which refuses the wide space of Chinese and the joiners of Persian.
+    has_control = any(unicodedata.category(letter) in ("Cc", "Zl", "Zp") for letter in name)
+    if has_control or len(name) > MAX_WEARER_CHARACTERS:
+        raise table.error(
+            "wearer",
+            Message("must be one line of up to {limit} characters.", limit=MAX_WEARER_CHARACTERS),
+        )
+    return name or None
 
 
 def _read_site(table: TomlTable) -> dict[str, Any]:
