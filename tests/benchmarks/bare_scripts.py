@@ -67,5 +67,46 @@ def relay(path, broker_port, answers_path):
                 client.publish("pibayes/bare/alert", payload, qos=1)
 
 
+class Numbers:
+    """Parses lines, and prints how many when it is told to end."""
+
+    def __init__(self):
+        import signal
+
+        self.count = 0
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(print(self.count)))
+
+    def parse(self, lines):
+        self.count += len([[float(field) for field in line.split(b",")] for line in lines])
+
+
+def poll_ports(*paths):
+    """Read and parse each port ten times a second."""
+    import time
+
+    import serial
+
+    numbers, rests = Numbers(), {serial.Serial(path, 115200, timeout=0): b"" for path in paths}
+    print("ready", flush=True)
+    while True:
+        time.sleep(0.1)
+        for port, rest in rests.items():
+            *lines, rests[port] = (rest + port.read(4096)).split(b"\n")
+            numbers.parse(lines)
+
+
+def hear_topics(broker_port, topic):
+    """Parse each message."""
+    from paho.mqtt.client import Client, MQTTv5
+    from paho.mqtt.enums import CallbackAPIVersion
+
+    numbers, client = Numbers(), Client(CallbackAPIVersion.VERSION2, protocol=MQTTv5)
+    client.on_connect = lambda *_: client.subscribe(topic, qos=1)
+    client.on_subscribe = lambda *_: print("ready", flush=True)
+    client.on_message = lambda _c, _u, message: numbers.parse(message.payload.splitlines())
+    client.connect("127.0.0.1", int(broker_port))
+    client.loop_forever()
+
+
 if __name__ == "__main__":
-    {"imports": imports, "readline": readline, "relay": relay}[sys.argv[1]](*sys.argv[2:])
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -3,9 +3,13 @@
 import itertools
 import sys
 import tempfile
+import threading
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
+
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
 
 from pibayes.base.errors import PibayesError
 from pibayes.commands.demo import signal as moves
@@ -49,6 +53,22 @@ class LiveRig(ExitStack):
         program = self.launch([sys.executable, Path(__file__).with_name("bare_scripts.py"), *words])
         program.wait_for_output("ready")
         return program
+
+    def client(self):
+        client = Client(CallbackAPIVersion.VERSION2)
+        client.max_inflight_messages = 0
+        client.connect("127.0.0.1", self.broker.port)
+        client.loop_start()
+        self.callback(client.loop_stop)
+        self.callback(client.disconnect)
+        return client
+
+    def subscribe(self, topic, on_payload):
+        client, is_granted = self.client(), threading.Event()
+        client.on_subscribe = lambda *_: is_granted.set()
+        client.on_message = lambda _c, _u, message: on_payload(message.payload)
+        client.subscribe(topic, qos=1)
+        assert is_granted.wait(30)
 
     def fall_config(self, sensors, **top):
         tables = [
