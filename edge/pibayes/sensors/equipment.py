@@ -2,14 +2,14 @@
 
 import json
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
-from pibayes.alerts.alert import Change, Event
+from pibayes.alerts.alert import Cause, Change, Event
 from pibayes.base.messages import Language, Message
 from pibayes.service.alerts import Alerts
 from pibayes.service.config import SensorConfig
-from pibayes.service.health import Health, State
+from pibayes.service.health import Health, SensorPart, State
 from pibayes.service.loop import Loop
 from pibayes.service.parts import Feature
 
@@ -109,19 +109,28 @@ class Equipment(Feature):
     def mended(self, sensor: SensorConfig, cause: str) -> None:
         """Call this once a cause is proved absent: its alert may be the last run's."""
         key = _key(sensor, cause)
-        if self._ids.pop(key, None) is None:
+        if key not in self._ids:
             return
-        self._faults.pop(key, None)
-        self._quiet_until_s.pop(key, None)
-        self._well_since_s.pop(key, None)
         self._mended_s[key] = self._loop.clock.monotonic_s()
-        self._alerts.end(key, "recovered")
-        self._store.forget_key(key)
+        self._close(key, "recovered")
         self._health.clear(_part(sensor, cause), MENDED, name=sensor.name, cause=cause)
 
     def rest(self, sensor: SensorConfig) -> None:
         """On standby: reopen none of this sensor's alerts until `broken` is called again."""
         self._faults = {k: e for k, e in self._faults.items() if e.sensor != sensor.name}
+
+    def forget(self, name: str) -> None:
+        """The sensor has been removed. Nothing was mended, so its alerts are withdrawn."""
+        for key in [key for key in self._ids | self._mended_s if _sensor_of(key) == name]:
+            self._close(key, "withdrawn")
+            self._holds_s.pop(key, None)
+            self._mended_s.pop(key, None)
+        self._health.forget_sensor(name)
+
+    def keep_only(self, names: Collection[str]) -> None:
+        """Forget any other sensor that still has a fault, such as one of the last run's."""
+        for name in {_sensor_of(key) for key in self._ids}.difference(names):
+            self.forget(name)
 
     def start(self) -> None:
         self._loop.call_every(_CHECK_INTERVAL_S, self._reopen_those_due)
@@ -129,6 +138,12 @@ class Equipment(Feature):
     def on_change(self, change: Change) -> None:
         if change.closing and change.key and self._ids.get(change.key) == change.alert.id:
             self._quiet_until_s[change.key] = self._loop.clock.monotonic_s() + REOPEN_AFTER_S
+
+    def _close(self, key: str, cause: Cause) -> None:
+        for by_key in (self._ids, self._faults, self._quiet_until_s, self._well_since_s):
+            by_key.pop(key, None)
+        self._alerts.end(key, cause)
+        self._store.forget_key(key)
 
     def _reopen_those_due(self) -> None:
         for key in list(self._faults):
@@ -154,5 +169,9 @@ def _key(sensor: SensorConfig, cause: str) -> str:
     return f"{_KEY_PREFIX}{sensor.name}/{cause}"
 
 
-def _part(sensor: SensorConfig, cause: str) -> str:
-    return f"sensor {sensor.name}, {cause}"
+def _sensor_of(key: str) -> str:
+    return key.split("/")[1]
+
+
+def _part(sensor: SensorConfig, cause: str) -> SensorPart:
+    return SensorPart(sensor.name, cause)

@@ -16,7 +16,7 @@ from pibayes.sensors.presence import Absence, Presence
 from pibayes.sensors.standby import Standby
 from pibayes.service.clock import Clock
 from pibayes.service.config import Config, SensorConfig
-from pibayes.service.health import Health
+from pibayes.service.health import Health, SensorPart
 from pibayes.service.store.notes import Notes
 from pibayes.sources.serial_port import UNUSABLE
 from pibayes.wire.base import Parser
@@ -150,6 +150,7 @@ class Supervisor:
         rate_hz = self._signal.rate_hz if self.presence.is_fresh(now_s) else None
         share = self._link.heard_share if self._streams and not self.standby_until else None
         return {
+            **self._health.report_on(self._sensor.name),
             "connected": self.presence.is_open,
             "silent_s": int(self.presence.silent_s(now_s)),
             "heard_share": share and round(share, 2),
@@ -192,6 +193,7 @@ class Supervisor:
         sensor, part, now_s = self._sensor, self._part(NO_READINGS), self._clock.monotonic_s()
         absence = self.presence.absence(now_s)
         self._is_absent = absence is not None
+        self._health.count_on(sensor.name, not (self._is_absent and self.standby_until))
         if absence and absence.is_overdue:
             self._link.judge_from(now_s)
         elif poor := self._poor_link():
@@ -304,6 +306,6 @@ class Supervisor:
         else:
             self._health.clear(self._part(cause))
 
-    def _part(self, cause: str) -> str:
+    def _part(self, cause: str) -> SensorPart:
         """As Equipment names it, so that a problem shows once before and after its alert."""
-        return f"sensor {self._sensor.name}, {cause}"
+        return SensorPart(self._sensor.name, cause)

@@ -1,7 +1,7 @@
 """What is wrong at present, and the latest news."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 from pibayes.base.messages import Language, Message
@@ -20,28 +20,60 @@ class Problem(NamedTuple):
     state: State
 
 
+class SensorPart(NamedTuple):
+    sensor: str
+    cause: str
+
+
 class Health:
-    """Each part, such as "broker" or "sensor waist", has at most one problem at a time."""
+    """Each part, such as "broker", has at most one problem at a time.
+
+    A failed sensor fails the device only when no other is left to count on.
+    """
 
     def __init__(self, language: Language, on_change: Callable[[], None] = lambda: None) -> None:
         self._on_change = on_change
         self._language = language
-        self._problems: dict[str, Problem] = {}
+        self._own: dict[str, Problem] = {}
+        self._by_sensor: dict[str, dict[str, Problem]] = {}
+        self._counted_on: dict[str, bool] = {}
         self._news: list[str] = []
 
     def set(
-        self, part: str, phrase: Message, state: State = "degraded", /, **values: object
+        self,
+        part: str | SensorPart,
+        phrase: Message,
+        state: State = "degraded",
+        /,
+        **values: object,
     ) -> None:
         """Record a problem. Only a change is logged and announced."""
         problem = Problem(phrase.say(self._language, **values), state)
-        if self._problems.get(part) != problem:
-            self._problems[part] = problem
+        problems, key = self._find(part)
+        if problems.get(key) != problem:
+            problems[key] = problem
             self._announce(problem.text)
 
-    def clear(self, part: str, phrase: Message = RESOLVED, /, **values: object) -> None:
+    def clear(
+        self, part: str | SensorPart, phrase: Message = RESOLVED, /, **values: object
+    ) -> None:
         """End a part's problem, if it has one, and log `phrase` as the good news."""
-        if problem := self._problems.pop(part, None):
+        problems, key = self._find(part)
+        if problem := problems.pop(key, None):
             self._announce(phrase.say(self._language, **{"problem": problem.text, **values}))
+
+    def count_on(self, sensor: str, is_expected: bool) -> None:
+        """Whether a sensor should be watching over someone now. One that rests is not."""
+        if self._counted_on.get(sensor) != is_expected:
+            before = self._state()
+            self._counted_on[sensor] = is_expected
+            if self._state() != before:
+                self.announce()
+
+    def forget_sensor(self, sensor: str) -> None:
+        self._by_sensor.pop(sensor, None)
+        self._counted_on.pop(sensor, None)
+        self.announce()
 
     def mention(self, phrase: Message, /, **values: object) -> None:
         """Something that happened, and cannot be mended. A watcher tells the phones once."""
@@ -50,12 +82,25 @@ class Health:
             self._announce(text)
 
     def report(self) -> dict[str, Any]:
-        states = {problem.state for problem in self._problems.values()}
-        return {
-            "state": "failed" if "failed" in states else "degraded" if states else "ok",
-            "problems": [problem.text for problem in self._problems.values()],
-            "news": self._news,
-        }
+        groups = (self._own, *self._by_sensor.values())
+        problems = _texts(problem for group in groups for problem in group.values())
+        return {"state": self._state(), "problems": problems, "news": self._news}
+
+    def report_on(self, sensor: str) -> dict[str, Any]:
+        problems = self._by_sensor.get(sensor, {})
+        return {"state": _worst(problems), "problems": _texts(problems.values())}
+
+    def _state(self) -> State:
+        failed = {name for name, group in self._by_sensor.items() if _worst(group) == "failed"}
+        expected = {name for name, is_expected in self._counted_on.items() if is_expected}
+        if _worst(self._own) == "failed" or (failed and expected <= failed):
+            return "failed"
+        return "degraded" if self._own or any(self._by_sensor.values()) else "ok"
+
+    def _find(self, part: str | SensorPart) -> tuple[dict[str, Problem], str]:
+        if isinstance(part, str):
+            return self._own, part
+        return self._by_sensor.setdefault(part.sensor, {}), part.cause
 
     def _announce(self, change: str) -> None:
         log.info("%s", change)
@@ -64,3 +109,13 @@ class Health:
     def announce(self) -> None:
         """Have the report sent now."""
         self._on_change()
+
+
+def _worst(problems: Mapping[str, Problem]) -> State:
+    states = {problem.state for problem in problems.values()}
+    return "failed" if "failed" in states else "degraded" if states else "ok"
+
+
+def _texts(problems: Iterable[Problem]) -> list[str]:
+    """Failures first, since a phone shows only the start."""
+    return [problem.text for problem in sorted(problems, key=lambda each: each.state != "failed")]
