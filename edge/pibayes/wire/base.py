@@ -18,6 +18,7 @@ FORMAT_MODULES = {
     "witmotion-11": "pibayes.wire.witmotion",
     "witmotion-20": "pibayes.wire.witmotion",
     "openlog-artemis": "pibayes.wire.openlog_artemis",
+    "sensor-logger": "pibayes.wire.sensor_logger",
 }
 """Format name to the module whose `make_parser(settings)` reads it."""
 PLAIN_FORMATS = ("csv", "jsonl")
@@ -101,9 +102,19 @@ class WireSettings:
             return self.counts_per_g or UNITS_PER_G[self._accel_unit]
         return 1.0
 
-    def refuse_scale(self) -> None:
+    def refuse_other_columns(self) -> None:
+        """For a format that holds only motion."""
+        named = {*self.columns, *self.number_columns, *self.text_columns}
+        if others := sorted(named - {"t", *ACCEL_COLUMNS}):
+            raise PibayesError(
+                "{format} gives only ax, ay and az, not {names}",
+                format=self.format,
+                names=", ".join(others),
+            )
+
+    def refuse_scale(self, own_unit: str) -> None:
         """For a format that has a scale of its own."""
-        if self.counts_per_g or self.accel_unit not in (None, "g"):
+        if self.counts_per_g or self.accel_unit not in (None, own_unit):
             key = "counts_per_g" if self.counts_per_g else "accel_unit"
             raise PibayesError(
                 "{format} has a fixed scale; remove {key}", format=self.format, key=key
@@ -146,6 +157,22 @@ class Rescuer(Protocol):
 
     def rescue(self) -> Readings | None:
         """No more bytes are coming for now: give what must not wait for them."""
+
+
+@runtime_checkable
+class Explainer(Protocol):
+    """A parser that can tell why bytes give no readings, or too few."""
+
+    problem: Message | None
+
+
+@runtime_checkable
+class Dated(Protocol):
+    """A parser whose sensor tells the time of day."""
+
+    @property
+    def epoch_s(self) -> float | None:
+        """The Unix time at which `t` was 0, by the sensor's clock; None before any reading."""
 
 
 @runtime_checkable

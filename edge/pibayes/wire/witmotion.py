@@ -6,7 +6,7 @@ import numpy as np
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.readings import Readings
-from pibayes.wire.base import ACCEL_COLUMNS, WireSettings
+from pibayes.wire.base import WireSettings
 from pibayes.wire.counted_clock import CountedClock
 from pibayes.wire.notices import NoticeTray, WearableNotice
 
@@ -29,14 +29,8 @@ class _FrameParser:
             raise PibayesError(
                 "a WitMotion sensor has no clock, so give rate_hz; from the factory it is 10"
             )
-        named = {*settings.columns, *settings.number_columns, *settings.text_columns}
-        if others := sorted(named - {"t", *ACCEL_COLUMNS}):
-            raise PibayesError(
-                "{format} gives only ax, ay and az, not {names}",
-                format=settings.format,
-                names=", ".join(others),
-            )
-        settings.refuse_scale()
+        settings.refuse_other_columns()
+        settings.refuse_scale("g")
         self._notices = NoticeTray()
         self.readings = 0
         self.clock: CountedClock | None
