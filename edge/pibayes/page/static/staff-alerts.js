@@ -11,7 +11,7 @@ const MAX_MINUTES_AGO = 360;
 const GAP_S = 0.25;
 const SEVERITIES = {
   urgent: ["high", message("▲ Urgent")],
-  high: ["medium", message("◆ Important")],
+  high: ["medium", message("◆ High")],
   routine: ["", message("● Routine")],
 };
 const VERDICTS = {
