@@ -197,16 +197,12 @@ def test_pin_taken_at_start_stops_nothing_and_is_tried_again(board, start):
     assert any(levels(service, board.pin(LED), 8)) and not pin_problems(service)
 
 
-def test_buzzer_failing_later_is_a_health_problem(board, start, monkeypatch):
-    def fail(_):
-        raise OSError("chip gone")
-
+def test_buzzer_failing_later_is_a_health_problem(board, start):
     service = start()
-    with monkeypatch.context() as patch:
-        patch.setattr(board.pin(BUZZER), "_set_state", fail)
-        alert = raise_alert(service, "urgent")
+    board.pin(BUZZER).function = "input"
+    alert = raise_alert(service, "urgent")
     assert service.open_alerts() == [alert]
-    assert "chip gone" in pin_problems(service)[0]
+    assert "cannot set state" in pin_problems(service)[0]
     service.pass_time(15)
     assert levels(service, board.pin(BUZZER), 2)[-1] and not pin_problems(service)
 

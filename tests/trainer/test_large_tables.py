@@ -63,6 +63,6 @@ def test_threads_change_neither_the_model_nor_the_notices(tmp_path, monkeypatch,
         return json.loads(out.read_bytes()), capsys.readouterr().out
 
     alone = train()
-    monkeypatch.setattr(threads, "_MIN_ROWS", 0)
+    monkeypatch.setattr(threads, "MIN_ROWS", 0)
     assert train() == alone
     assert alone[1].index("oops") < alone[1].index("unable")

@@ -42,25 +42,25 @@ class Health:
     def set(
         self,
         part: str | SensorPart,
-        phrase: Message,
+        message: Message,
         state: State = "degraded",
         /,
         **values: object,
     ) -> None:
         """Record a problem. Only a change is logged and announced."""
-        problem = Problem(phrase.say(self._language, **values), state)
+        problem = Problem(message.say(self._language, **values), state)
         problems, key = self._find(part)
         if problems.get(key) != problem:
             problems[key] = problem
             self._announce(problem.text)
 
     def clear(
-        self, part: str | SensorPart, phrase: Message = RESOLVED, /, **values: object
+        self, part: str | SensorPart, message: Message = RESOLVED, /, **values: object
     ) -> None:
-        """End a part's problem, if it has one, and log `phrase` as the good news."""
+        """End a part's problem, if it has one, and log `message` as the good news."""
         problems, key = self._find(part)
         if problem := problems.pop(key, None):
-            self._announce(phrase.say(self._language, **{"problem": problem.text, **values}))
+            self._announce(message.say(self._language, **{"problem": problem.text, **values}))
 
     def count_on(self, sensor: str, is_expected: bool) -> None:
         """Whether a sensor should be watching over someone now. One that rests is not."""
@@ -75,9 +75,9 @@ class Health:
         self._counted_on.pop(sensor, None)
         self.announce()
 
-    def mention(self, phrase: Message, /, **values: object) -> None:
+    def mention(self, message: Message, /, **values: object) -> None:
         """Something that happened, and cannot be mended. A watcher tells the phones once."""
-        if (text := phrase.say(self._language, **values)) not in self._news:
+        if (text := message.say(self._language, **values)) not in self._news:
             self._news = [*self._news, text][-MAX_NEWS:]
             self._announce(text)
 

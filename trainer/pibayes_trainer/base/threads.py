@@ -7,7 +7,7 @@ from typing import TypeVar
 
 _Column = TypeVar("_Column")
 _Result = TypeVar("_Result")
-_MIN_ROWS = 100_000
+MIN_ROWS = 100_000  # With fewer, the columns are worked on in turn.
 _MAX_THREADS = 4  # Each holds a few copies of its column.
 
 
@@ -15,7 +15,7 @@ def map_columns(
     work: Callable[[_Column], _Result], columns: Iterable[_Column], row_count: int
 ) -> list[_Result]:
     """The results in order, or the first column's error, as without threads."""
-    if row_count < _MIN_ROWS:
+    if row_count < MIN_ROWS:
         return list(map(work, columns))
     with ThreadPoolExecutor(min(_MAX_THREADS, os.cpu_count() or 1)) as pool:
         return list(pool.map(work, columns))
