@@ -88,3 +88,39 @@ def test_results_do_not_follow_the_environment(tmp_path, monkeypatch, capsys):
         assert main(["predict", "lift-priority", str(rows)]) == 0
         results.append(capsys.readouterr().out)
     assert results[0] == results[1] != ""
+
+
+def test_replay_warns_in_the_environments_language_but_prints_english(
+    tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setenv("LANGUAGE", "zh")
+    log = tmp_path / "log.csv"
+    log.write_text("unit,reported,symptom,restored\nA,2027-03-01T08:00,trapped,\n", "utf-8")
+    assert main(["replay", "lift-priority", str(log), str(tmp_path / "missing.csv")]) == 2
+    results, warnings = capsys.readouterr()
+    assert "trapped" in results and not CHINESE.search(results)
+    assert CHINESE.search(warnings)
+
+
+@pytest.mark.parametrize(
+    ("words", "text", "place"),
+    [
+        (["run"], 'device = "a"\nplace = 大厅\n', "第 2 行第 9 列有误"),
+        (["predict"], '{\n"format" 1}', "第 2 行第 10 列有误"),
+        (["predict", "fall"], "{}\n{door}\n", "第 2 行：第 2 列有误"),
+    ],
+)
+def test_a_mistake_of_syntax_is_placed_in_chinese(
+    words, text, place, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.setenv("LANGUAGE", "zh")
+    (tmp_path / "file").write_text(text, encoding="utf-8")
+    assert main([*words, str(tmp_path / "file")]) == 2
+    assert place in capsys.readouterr().err
+
+
+def test_a_missing_column_of_labels_is_named_in_chinese(tmp_path, capsys):
+    (tmp_path / "visits.csv").write_text("visitor,tug_s\nA,12\n", encoding="utf-8")
+    words = ["evaluate", "fall-risk", str(tmp_path / "visits.csv"), "--language", "zh"]
+    assert trainer_main(words) == 2
+    assert "找不到 类别 " in capsys.readouterr().err

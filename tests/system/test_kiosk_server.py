@@ -175,7 +175,7 @@ def test_a_busy_port_is_a_health_problem_until_it_is_free(tmp_path):
         port = holder.getsockname()[1]
         with running_kiosk(tmp_path, FALL_SENSOR, port=port) as page:
             page.service.wait_for_log("The page cannot listen")
-            assert f"127.0.0.1:{port}" in problems(page)
+            assert f"127.0.0.1:{port} (Address already in use)" in problems(page)
             holder.close()
             page.wait_until_ready()
             assert page.service.terminate() == 0

@@ -1,6 +1,7 @@
 """Errors that a user can mend. Commands print them without a traceback and exit with 2."""
 
 import errno
+import re
 
 from pibayes.base.messages import Message
 
@@ -30,9 +31,22 @@ _OS_CAUSES = {
     errno.ENOSPC: Message("No space left on device"),
     errno.EROFS: Message("Read-only file system"),
     errno.EIO: Message("Input/output error"),
+    errno.EADDRINUSE: Message("Address already in use"),
+    errno.EADDRNOTAVAIL: Message("Cannot assign requested address"),
 }
+_PLACE = re.compile(r"(?s)(.*?)(?: \(at|:) line (\d+),? column (\d+)(?:\)| \(char \d+\))")
 
 
 def os_cause(error: OSError) -> Message | str:
     """The system's words, which Python gives only in English."""
     return _OS_CAUSES.get(error.errno or 0) or error.strerror or str(error)
+
+
+def syntax_cause(error: Exception) -> Message | str:
+    """The JSON and TOML parsers speak only English, but the place can be said in any language."""
+    if not (found := _PLACE.fullmatch(str(error))):
+        return str(error)
+    cause, line, column = found.groups()
+    return Message(
+        "a mistake at line {line}, column {column} ({cause})", line=line, column=column, cause=cause
+    )

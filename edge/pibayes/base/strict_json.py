@@ -3,7 +3,7 @@
 import json
 from typing import Any, NoReturn
 
-from pibayes.base.errors import PibayesError
+from pibayes.base.errors import PibayesError, syntax_cause
 
 MAX_VALUES = 6_000_000
 MAX_PARTS = 1_000_000
@@ -20,6 +20,8 @@ def parse_json(text: str | bytes, *, allow_nan: bool = False, max_values: int = 
     constant = float if allow_nan else _refuse_constant
     try:
         return json.loads(text, parse_constant=constant, object_pairs_hook=_unique_keys)
+    except json.JSONDecodeError as error:
+        raise PibayesError("{cause}", cause=syntax_cause(error)) from error
     except RecursionError:
         raise PibayesError("it is nested too deeply") from None
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pibayes.base.errors import PibayesError, os_cause
+from pibayes.base.errors import PibayesError, os_cause, syntax_cause
 from pibayes.base.messages import Message
 
 MAX_FILE_BYTES = 1_000_000
@@ -51,7 +51,7 @@ def read_toml(path: Path) -> dict[str, Any]:
             "with straight quotes and English punctuation. Text pasted from a page or a chat "
             "may hide no-break or full-width spaces: type that line again.",
             path=path,
-            error=error,
+            error=syntax_cause(error),
         ) from error
 
 

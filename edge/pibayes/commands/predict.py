@@ -60,7 +60,11 @@ def _rows(lines: TextIO, source: Message | str) -> Iterator[dict[str, Any]]:
             if not isinstance(row, dict):
                 raise PibayesError("it is not an object")
         except ValueError as error:
-            cause = error.msg if isinstance(error, json.JSONDecodeError) else error
+            cause: Message | ValueError = error
+            if isinstance(syntax := error.__cause__, json.JSONDecodeError):
+                cause = Message(
+                    "a mistake at column {column} ({cause})", column=syntax.colno, cause=syntax.msg
+                )
             raise PibayesError(
                 "{path}, line {line}: {cause}. "
                 "Each line must be one JSON object, such as {example}",

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from pibayes.base.command_line import user_language
 from pibayes.base.errors import ModelError, PibayesError
 from pibayes.base.faults import Problem
 from pibayes.base.messages import LANGUAGES, Language, Message
@@ -30,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "files", metavar="FILE", nargs="+", help="a recording, plain or gzipped, or a lift log"
     )
     parser.add_argument("--all", action="store_true", help="print every row, not only the alerts")
-    parser.add_argument("--language", choices=LANGUAGES, default="en", help="of the reasons")
+    parser.add_argument("--language", choices=LANGUAGES, help="of the reasons")
     parser.add_argument("--timezone", help="of a lift log's building (default: the model's)")
     parser.add_argument(
         "--course-m",
@@ -44,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     """Replay every file that can be used; the status is 2 if any could not."""
     model = load_model(arguments.model)
     site_settings = _site_settings(model, timezone=arguments.timezone, course_m=arguments.course_m)
-    language = arguments.language
+    language = arguments.language or user_language([])
     if caveat := find_kind(model.kind).caveat({**model.extractor_settings, **site_settings}):
         _warn(caveat.say(language))
 
@@ -61,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
                 elif isinstance(result, Message):
                     _warn(f"{path}: {result.say(language)}")
                 elif isinstance(result, Finding) and (arguments.all or result.raises_alert):
-                    print(_to_json_line(result, path, language))
+                    print(_to_json_line(result, path, arguments.language or "en"))
         except PibayesError as error:
             _warn(error.message.say(language))
             status = 2

@@ -47,7 +47,7 @@ def main(settings_json: str) -> int:
             outbuf_overflow=_NEVER_ON_DISK_BYTES,
         )  # fmt: skip
     except OSError as error:
-        print("address", error.strerror, flush=True)
+        print("address", error.errno or 0, flush=True)
         return 2
     print("ready", flush=True)
     server.run()

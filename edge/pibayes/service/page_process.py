@@ -2,12 +2,14 @@
 
 import json
 import logging
+import os
 import subprocess
 import sys
 import threading
 import time
 from functools import partial
 
+from pibayes.base.errors import os_cause
 from pibayes.base.messages import Message
 from pibayes.service.config import Config
 from pibayes.service.config.kiosk import KioskConfig
@@ -68,7 +70,7 @@ class PageProcess(Feature):
             try:
                 problem, cause = self._run_once()
             except OSError as error:
-                problem, cause = "stopped", str(error.strerror)
+                problem, cause = "stopped", os_cause(error)
             if self._is_stopping.is_set():
                 return
             values = {"cause": cause, "address": self._address}
@@ -78,7 +80,7 @@ class PageProcess(Feature):
             self._is_stopping.wait(retry_s)
             retry_s = min(2 * retry_s, LAST_RETRY_S)
 
-    def _run_once(self) -> tuple[str, str]:
+    def _run_once(self) -> tuple[str, Message | str]:
         """The page prints one line: `ready`, or a problem and its cause."""
         # In a group of its own, Ctrl-C reaches only the service, which then ends the page.
         with subprocess.Popen(
@@ -91,7 +93,11 @@ class PageProcess(Feature):
             if word == "ready" and not self._is_stopping.is_set():
                 self._loop.post(self._note_serving)
                 process.wait()
-        return (word, cause) if word in PROBLEMS else ("stopped", f"exit {process.returncode}")
+        if word == "address":
+            return word, os_cause(OSError(int(cause), os.strerror(int(cause))))
+        if word == "missing":
+            return word, cause
+        return "stopped", Message("exit {status}", status=process.returncode)
 
     def _note_serving(self) -> None:
         self._health.clear(_PART)

@@ -6,7 +6,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from pibayes.base.errors import os_cause
+from pibayes.base.errors import PibayesError, os_cause
 from pibayes.base.messages import Message
 from pibayes.service.store.files import set_aside
 
@@ -27,7 +27,7 @@ class WatchStore:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.failure: Message | str | None = None
+        self.failure: Message | Exception | str | None = None
         """Why the last `save` wrote nothing."""
         self.damaged_file: Path | None = None
         self.is_taken = False
@@ -95,11 +95,11 @@ class WatchStore:
             else:
                 is_whole = False
         if not is_whole or connection.execute("PRAGMA integrity_check").fetchone() != ("ok",):
-            raise ValueError("the file is damaged")
+            raise PibayesError("the file is damaged")
 
     def _fail(self, error: Exception) -> None:
         self.close()
-        self.failure = os_cause(error) if isinstance(error, OSError) else str(error)
+        self.failure = os_cause(error) if isinstance(error, OSError) else error
         code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) & 0xFF
         self.is_taken = code == sqlite3.SQLITE_BUSY
         is_damage = code in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)

@@ -75,7 +75,7 @@ class Table:
         cells, lines, is_hidden = self.cells.filter(mask), self.lines[mask], self.is_hidden[mask]
         return replace(self, cells=cells, lines=lines, is_hidden=is_hidden, sheets=sheets)
 
-    def find(self, typed: str, option: str) -> str:
+    def find(self, typed: str, option: Message | str) -> str:
         """The column that a user means by a name or a number, or an error that helps."""
         if name := match_column(typed, self.names):
             return name

@@ -50,7 +50,7 @@ def with_predictions(model: Model, table: Table, recipe: Recipe) -> pl.DataFrame
 
 def _as_cells(column: Column, table: Table, markers: tuple[str, ...]) -> list[Any]:
     """Where nothing could be read the cell stays as written, for the model to tell why."""
-    name = table.find(column.name, "the model")
+    name = table.find(column.name, Message("the model"))
     written = without_markers(table, markers, [name]).cells[name].to_numpy()
     is_none = np.isnan(column.values) if column.type == "number" else ~column.values.astype(bool)
     return list(np.where(is_none, written, column.values.astype(object)))

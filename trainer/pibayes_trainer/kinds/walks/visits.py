@@ -76,7 +76,9 @@ def _read_source(
     typed = _typed_measures(table, source, recipe)
     named = source.get("person", recipe.group)
     person_column = (
-        table.find(named, "the person") if named else table.find_any(["visitor", "subject"])
+        table.find(named, Message("the person"))
+        if named
+        else table.find_any(["visitor", "subject"])
     )
     people, times = (_texts(table, name) for name in (person_column, table.find_any(["time"])))
     recordings: tuple[Recording, ...] = ()
@@ -113,7 +115,7 @@ def _labels(table: Table, column: str, source: Source) -> list[str]:
     if "all" in source:
         return [source["all"]] * len(table)
     meanings = {fold(k): v for k, v in source.get("labels", {c: c for c in CLASSES}).items()}
-    cells = _texts(table, table.find(column, "the label"))
+    cells = _texts(table, table.find(column, Message("the label")))
     for row, cell in enumerate(cells):
         if cell and cell not in meanings:
             raise PibayesError(
