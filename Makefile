@@ -45,7 +45,7 @@ $(BIN)/pip:
 
 .venv/all.installed: $(PINS) | $(BIN)/pip
 	@echo "Installing pibayes, the trainer and the test tools into .venv ..."
-	@$(INSTALL) --editable ".[trainer,demo,kiosk,notify,dev]"
+	@$(INSTALL) --editable ".[trainer,demo,kiosk,notify,ble,dev]"
 	@touch $@ .venv/demo.installed
 
 .venv/bench.installed: .venv/all.installed

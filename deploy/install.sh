@@ -139,10 +139,10 @@ add_user_and_folders() {
     [[ -z $prefix ]] || return 0
     [[ -d /etc/credstore ]] || mkdir -m 700 /etc/credstore
     local group
-    for group in pibayes dialout gpio; do groupadd --system --force "$group"; done
+    for group in pibayes dialout gpio bluetooth; do groupadd --system --force "$group"; done
     id pibayes &>/dev/null ||
         useradd --system --gid pibayes --home-dir "$state" --shell /usr/sbin/nologin pibayes
-    usermod --append --groups dialout,gpio pibayes
+    usermod --append --groups dialout,gpio,bluetooth pibayes
     # A restored folder may belong to another card's user number.
     chown -hR pibayes: "$state"
 }
@@ -208,6 +208,9 @@ add_system_packages() {
     if [[ -n $wants_broker ]] && ! command -v mosquitto >/dev/null; then
         say "Mosquitto is not installed, so alerts reach nobody else until you name a broker under"
         say "[mqtt], or run with the internet: sudo apt install mosquitto"
+    fi
+    if [[ ,$extras, == *,ble,* ]] && ! command -v bluetoothctl >/dev/null; then
+        add_package bluez >&2 || say "A Bluetooth sensor needs BlueZ: sudo apt install bluez"
     fi
     if ! "$python" -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("lgpio"))'; then
         say "A buzzer, light or button needs lgpio: sudo apt install python3-lgpio"
@@ -282,6 +285,7 @@ main() {
         echo "pibayes is upgraded and running."
     else
         echo "pibayes is installed, but is not running yet. Next:"
+        echo "  sudo pibayes scan"
         echo "  sudo nano $config"
         echo "  sudo pibayes check $config --test-alert"
         if [[ ,$extras, == *,kiosk,* ]]; then echo "  sudo pibayes pin $config"; fi

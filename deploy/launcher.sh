@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Installed as /usr/local/bin/pibayes. Under sudo, the commands that use the state folder run as
-# the service's user, so they have its rights and leave no file that it cannot open.
+# Installed as /usr/local/bin/pibayes. Under sudo, the commands that use the state folder or a sensor
+# run as the service's user, so they have its rights and leave no file that it cannot open.
 set -euo pipefail
 
 prefix=$(readlink -f "$0")
 prefix=${prefix%/usr/local/bin/pibayes}
 program=$prefix/opt/pibayes/current/bin/pibayes
-if [[ $EUID != 0 || -n $prefix || ! ${1:-} =~ ^(run|check|ack|retire|standby|seed|pin)$ ]]; then
+if [[ $EUID != 0 || -n $prefix || ! ${1:-} =~ ^(run|reload|scan|check|ack|retire|standby|seed|pin)$ ]]; then
     exec "$program" "$@"
 fi
 

@@ -124,7 +124,7 @@ def test_a_killed_broker_keeps_what_it_took(home, tmp_path, stopped_broker, clea
     assert kept.payload == b"trapped"
 
 
-@pytest.mark.parametrize("command", ["ack", "retire"])
+@pytest.mark.parametrize("command", ["ack", "retire", "scan", "reload"])
 def test_under_sudo_the_command_runs_as_the_service(tmp_path, command):
     (tmp_path / "scratch").mkdir()
     stand_ins = {
