@@ -64,8 +64,11 @@ def race(rig, config, script, wearers, send, lines_at_once):
     # A message is sent here when its first line is due, and by a wearable when its last one is.
     early_s = (lines_at_once - 1) / RATE_HZ
     delay_s = max(
-        heard[f"waist-{number}"] - start_s - wearer.impact_t
-        + early_s - lines_at_once * number / len(wearers) / RATE_HZ
+        heard[f"waist-{number}"]
+        - start_s
+        - wearer.impact_t
+        + early_s
+        - lines_at_once * number / len(wearers) / RATE_HZ
         for number, wearer in enumerate(wearers)
     )
     return *(used_s / MEASURED_S / len(wearers)).tolist(), delay_s

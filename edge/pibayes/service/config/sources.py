@@ -1,6 +1,8 @@
 """The keys that say where a sensor's bytes come from. Each sensor has one of them."""
 
 import re
+import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,11 +20,24 @@ class SourceKey(NamedTuple):
     pattern: str | None = None
     """What the key's value must match. None stands for a path."""
     example: str = ""
+    tidy: Callable[[str], str] = str
+
+
+def tidy_bluetooth_address(text: str) -> str:
+    """Labels and phone apps also write it in small letters, with hyphens, or with nothing."""
+    digits = re.sub(r"[\s:-]", "", unicodedata.normalize("NFKC", text)).upper()
+    return ":".join(re.findall("..", digits)) if re.fullmatch("[0-9A-F]{12}", digits) else text
 
 
 SOURCE_KEYS = {
     "port": SourceKey("pibayes.sources.serial_port:SerialPort"),
     "topic": SourceKey("pibayes.sources.topic:TopicSource", _TOPIC, "lifts/events"),
+    "ble": SourceKey(
+        "pibayes.sources.bluetooth.source:BluetoothSource",
+        r"([0-9A-F]{2}:){5}[0-9A-F]{2}",
+        "C4:39:0D:12:34:56",
+        tidy_bluetooth_address,
+    ),
 }
 
 
@@ -31,7 +46,8 @@ def read_source(table: TomlTable, folder: Path) -> tuple[str, str]:
     key, *others = [key for key in SOURCE_KEYS if key in table] or ["port"]
     if others:
         raise table.error(others[0], Message('cannot go with "{key}". Give one of them.', key=key))
-    address, (_, pattern, example) = table.text(key), SOURCE_KEYS[key]
+    source = SOURCE_KEYS[key]
+    address, pattern, example = source.tidy(table.text(key)), source.pattern, source.example
     if pattern is None:
         return key, str(locate(address, folder))
     is_plain = len(address) <= MAX_ADDRESS_CHARACTERS and address.isprintable()

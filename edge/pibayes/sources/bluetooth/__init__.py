@@ -1,0 +1,1 @@
+"""Bluetooth LE wearables, through bleak and BlueZ. Only `source` imports without the extra."""
