@@ -151,7 +151,7 @@ class Screen:
 
     def hold(self, request: Request) -> dict[str, Any]:
         """A page is attending to this visit. A result's minute starts again."""
-        if self._is_shown(text_field(request, "visit")):
+        if self._is_shown(text_field(request, "visit", "")):
             self._held_s = self._loop.clock.monotonic_s()
             if self._shown["phase"] == "result":
                 self._count_down()
