@@ -7,7 +7,7 @@ import pytest
 from pibayes import PibayesError
 from pibayes.base.toml_table import read_toml
 from pibayes.cli import main
-from pibayes.wire.recording import read_recording
+from pibayes.motion_recording import read_motion
 
 
 @pytest.mark.parametrize("line", ["a{} = 1", "[a{}]", "[[a{}]]", "b = {{ a{} = 1 }}"])
@@ -42,16 +42,16 @@ def test_a_gzip_that_unpacks_to_far_more_than_any_signal(tmp_path):
     )
     path.write_bytes(header + ten_mb * 63)
     with pytest.raises(PibayesError, match="unpacks to over 100 times its size"):
-        list(read_recording(path))
+        list(read_motion(path))
 
 
 def test_a_long_recording_of_a_still_sensor_is_read_unless_it_must_be_kept_whole(tmp_path):
     path = tmp_path / "still.csv.gz"
     lines = "".join(f"{tick / 100:.6f},0.000000,0.000000,1.000000\n" for tick in range(150_000))
     path.write_bytes(gzip.compress(f"t,ax,ay,az\n{lines}".encode(), 6))
-    assert sum(len(batch["t"]) for batch in read_recording(path)) == 150_000
+    assert sum(len(batch["t"]) for batch in read_motion(path)) == 150_000
     with pytest.raises(PibayesError, match="over 100,000 readings"):
-        list(read_recording(path, max_readings=100_000))
+        list(read_motion(path, max_readings=100_000))
 
 
 @pytest.mark.parametrize(

@@ -98,3 +98,20 @@ def test_fall_at_the_very_end_is_scored(replay):
     signal = simulate([walking(5), falling(), lying(0.2)])
     _, alerts, _ = replay("fall fall.csv", {"fall.csv": signal.to_csv()})
     assert [alert["label"] for alert in alerts] == ["fall"]
+
+
+def test_table_with_semicolons_keeps_the_commas_in_its_text(replay):
+    content = b't;door;load;wait;note\n2,5;open;high;9,125;"stuck; bent, too"\n'
+    _, (alert,), _ = replay("door.json doors.csv", {"doors.csv": content})
+    assert [alert["features"][name] for name in ("t", "wait", "note")] == [
+        2.5,
+        9.125,
+        "stuck; bent, too",
+    ]
+
+
+def test_table_with_tabs_does_not_guess_at_thousands(replay):
+    content = b"door\tload\twait\nopen\thigh\t9,5\nopen\thigh\t1,250\n"
+    _, (alert,), err = replay("door.json doors.csv --all", {"doors.csv": content})
+    assert alert["features"]["wait"] == 9.5
+    assert "skipped 1 of 2 lines" in err

@@ -139,6 +139,8 @@ class Kind:
     the settings that the site overrules."""
     remarks: Callable[[Any], Iterable[Message]] = lambda _: ()
     """Takes from the extractor what `replay` should say of attempts that gave no row."""
+    nothing_found: Message | None = None
+    """What `replay` says of `{seconds}` with no alert. With it, each alert is put in words too."""
     caveat: Callable[[Settings], Message | None] = lambda _: None
     """What `replay` should say of results under these extractor settings."""
     only_model: Message | None = None

@@ -5,30 +5,37 @@ import glob
 import json
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
+
+import numpy as np
 
 from pibayes.base.command_line import user_language
 from pibayes.base.errors import ModelError, PibayesError
 from pibayes.base.faults import Problem
+from pibayes.base.kind import Kind
 from pibayes.base.messages import LANGUAGES, Language, Message
+from pibayes.base.motion import STOP_S
 from pibayes.base.readings import Readings
+from pibayes.commands.recording_options import add_layout_arguments, read_layout
 from pibayes.guard.signal import CLIPPING, SignalWatch
 from pibayes.kinds import find_kind
 from pibayes.kinds.load import load_model
 from pibayes.model.scorer import Model
-from pibayes.pipeline import Finding, Pipeline, Result, missing_markers
-from pibayes.wire.recording import SkippedLines, read_recording
-
-OnSkipped = Callable[[SkippedLines], None]
+from pibayes.motion_recording import read_motion
+from pibayes.pipeline import Finding, Pipeline, Result, findings_in, missing_markers
+from pibayes.wire.motion_headings import GIVE_ACCEL_UNIT, Layout
+from pibayes.wire.recording import OnSkipped, SkippedLines, read_recording
 
 RECOVERED = Message("Recovered ({cause}).")
+FOUND = Message("{headline}, at {t:,.1f} s.")
+UNSURE = Message("No alert, but after the warnings above something may have been missed.")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL", help="a model file, or a shipped model's name")
     parser.add_argument(
-        "files", metavar="FILE", nargs="+", help="a recording, plain or gzipped, or a lift log"
+        "files", metavar="FILE", nargs="+", help="a recording, a phone's export or a lift log"
     )
     parser.add_argument("--all", action="store_true", help="print every row, not only the alerts")
     parser.add_argument("--language", choices=LANGUAGES, help="of the reasons")
@@ -39,6 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="METRES",
         help="a walk test's course, one way; without it a walk has no speed",
     )
+    add_layout_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -46,17 +54,18 @@ def run(arguments: argparse.Namespace) -> int:
     model = load_model(arguments.model)
     site_settings = _site_settings(model, timezone=arguments.timezone, course_m=arguments.course_m)
     language = arguments.language or user_language([])
-    if caveat := find_kind(model.kind).caveat({**model.extractor_settings, **site_settings}):
+    layout, kind = read_layout(arguments), find_kind(model.kind)
+    if layout != Layout() and (kind.read_file or not kind.columns):
+        raise PibayesError("the options for columns and units are for falls and walks models.")
+    if caveat := kind.caveat({**model.extractor_settings, **site_settings}):
         _warn(caveat.say(language))
-
-    def warn_of_lines(skipped: SkippedLines) -> None:
-        _warn(skipped.message.say(language))
-
     status = 0
     for path in _expand_wildcards(arguments.files):
         try:
-            for result in _replay(Pipeline(model, site_settings), path, warn_of_lines):
-                if isinstance(result, Problem):
+            for result in _replay(Pipeline(model, site_settings), path, layout):
+                if isinstance(result, SkippedLines):
+                    _warn(result.message.say(language))
+                elif isinstance(result, Problem):
                     words = result.message or RECOVERED.filled(cause=result.cause)
                     _warn(f"{path}: {words.say(language)}")
                 elif isinstance(result, Message):
@@ -69,24 +78,53 @@ def run(arguments: argparse.Namespace) -> int:
     return status
 
 
-def _replay(pipeline: Pipeline, path: str, on_skipped: OnSkipped) -> Iterator[Result | Message]:
-    """All that a fresh pipeline finds in one file, and what there is to say of its signal."""
+def _replay(
+    pipeline: Pipeline, path: str, layout: Layout
+) -> Iterator[Result | Message | SkippedLines]:
+    """All that a fresh pipeline finds in one file, what to say of its signal, and the verdict."""
     kind, watch, damage = pipeline.kind, SignalWatch(), None
+    skipped: list[SkippedLines] = []
+    verdict = _Verdict(kind)
     try:
-        for readings in _read_for(pipeline, path, on_skipped):
+        for readings in _read_for(pipeline, path, layout, skipped.append):
             if kind.columns:
                 watch.feed(readings)
-            yield from pipeline.feed(readings)
+            yield from verdict.note(pipeline.feed(readings), readings)
             yield from kind.remarks(pipeline.extractor)
     except PibayesError as error:
         damage = error  # An impact just before it still counts.
-    yield from pipeline.flush()
+    yield from skipped
+    yield from verdict.note(pipeline.flush())
     yield from kind.remarks(pipeline.extractor)
-    yield from watch.problems_seen().values()
-    if watch.is_clipping:
-        yield CLIPPING
+    warnings = [*watch.problems_seen().values(), *([CLIPPING] if watch.is_clipping else [])]
+    yield from warnings
+    if "unit" in verdict.causes:
+        yield GIVE_ACCEL_UNIT
+    yield from verdict.alerts
     if damage:
         raise damage
+    if kind.nothing_found and not verdict.alerts:
+        is_unsure = skipped or warnings or verdict.causes
+        yield UNSURE if is_unsure else kind.nothing_found.filled(seconds=verdict.seconds)
+
+
+class _Verdict:
+    """What it takes to tell someone who reads no JSON what a file came to."""
+
+    def __init__(self, kind: Kind) -> None:
+        self.alerts: list[Message] = []
+        self.causes: set[str] = set()
+        self.seconds = 0.0
+        self._kind = kind
+
+    def note(self, results: list[Result], readings: Readings | None = None) -> list[Result]:
+        self.causes.update(result.cause for result in results if isinstance(result, Problem))
+        if self._kind.nothing_found:
+            alerts = (finding for finding in findings_in(results) if finding.raises_alert)
+            self.alerts += (FOUND.filled(headline=self._kind.headline, t=a.row.t) for a in alerts)
+            steps_s = np.diff(readings["t"] if readings else [])
+            self.seconds += float(steps_s[(steps_s > 0) & (steps_s < STOP_S)].sum())
+        return results
 
 
 def _site_settings(model: Model, **options: object) -> dict[str, Any]:
@@ -103,12 +141,14 @@ def _site_settings(model: Model, **options: object) -> dict[str, Any]:
     return settings
 
 
-def _read_for(pipeline: Pipeline, path: str, on_skipped: OnSkipped) -> Iterable[Readings]:
+def _read_for(
+    pipeline: Pipeline, path: str, layout: Layout, on_skipped: OnSkipped
+) -> Iterable[Readings]:
     model = pipeline.model
     if pipeline.kind.read_file:
         return pipeline.kind.read_file(path, pipeline.extractor)
-    if columns := pipeline.kind.columns:
-        return read_recording(path, number_columns=columns, on_skipped=on_skipped)
+    if pipeline.kind.columns:
+        return read_motion(path, layout, on_skipped=on_skipped)
     clock = [] if "t" in model.inputs else ["t"]
     numbers = [name for name, source in model.inputs.items() if source.type == "number"]
     return read_recording(
@@ -148,4 +188,5 @@ def _to_json_line(finding: Finding, source: str, language: Language) -> str:
 
 
 def _warn(problem: str) -> None:
+    sys.stdout.flush()  # Where both go to one place, a verdict follows its alert.
     print(f"pibayes: {problem}", file=sys.stderr)

@@ -58,13 +58,17 @@ def gravity_problem(signal: Floats) -> Message | None:
     signal = signal[:, np.isfinite(signal).all(axis=0)]
     if not signal.size:
         return None
+    level_g = felt_gravity_g(signal)
+    return None if GRAVITY_G[0] < level_g < GRAVITY_G[1] else _wrong_gravity(level_g)
+
+
+def felt_gravity_g(signal: Floats) -> float:
     steps_s = np.diff(signal[0])
     step_s = float(np.median(steps_s[steps_s > 0])) if (steps_s > 0).any() else 0.0
     # Within these limits a second is still about a second, if the clock's unit is wrong too.
     size = min(round(1 / min(max(step_s, 1 / 400), 1 / 10)), signal.shape[1])
     seconds = signal[1:, : signal.shape[1] // size * size].reshape(3, -1, size)
-    level_g = float(np.median(magnitude(seconds.mean(axis=2))))
-    return None if GRAVITY_G[0] < level_g < GRAVITY_G[1] else _wrong_gravity(level_g)
+    return float(np.median(magnitude(seconds.mean(axis=2))))
 
 
 def _wrong_gravity(level_g: float) -> Message:

@@ -24,7 +24,7 @@ FORMAT_MODULES = {
 PLAIN_FORMATS = ("csv", "jsonl")
 """Those whose `columns` are the models' own names. The others check theirs."""
 
-UNITS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6}
+UNITS_PER_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 UNITS_PER_G = {"g": 1.0, "mg": 1e3, "m/s2": 9.80665}
 ACCEL_COLUMNS = ("ax", "ay", "az")
 

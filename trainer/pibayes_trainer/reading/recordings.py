@@ -8,14 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import either
+from pibayes.base.messages import Message, either
 from pibayes.base.motion import COLUMNS, Floats
-from pibayes.guard.gravity import gravity_problem
 from pibayes.guard.signal import clock_problem
-from pibayes.wire.recording import read_recording
+from pibayes.motion_recording import check_clock, check_gravity, read_motion
+from pibayes.wire.base import read_number
+from pibayes.wire.motion_headings import Layout, split_headings
 from pibayes_trainer.reading import Table, read_table
 
 MAX_READINGS = 5_000_000
+_LAYOUT_COLUMNS = ("columns", "time_unit", "accel_unit", "counts_per_g")
 
 
 @dataclass(frozen=True)
@@ -24,17 +26,22 @@ class Recording:
     person: str
     label: str
     activity: str
+    layout: Layout
 
     def read_signal(self) -> Floats:
         """Rows t, ax, ay and az. Wrong units are refused: no score from them would be true."""
-        batches = read_recording(
-            self.path, max_readings=MAX_READINGS, on_skipped=logging.getLogger(__name__).warning
+        batches = read_motion(
+            self.path,
+            self.layout,
+            max_readings=MAX_READINGS,
+            on_skipped=logging.getLogger(__name__).warning,
         )
         signal = np.hstack([np.array([batch[name] for name in COLUMNS]) for batch in batches])
-        if problem := clock_problem(signal[0]) or gravity_problem(signal):
+        check_clock(self.path, signal[0])
+        check_gravity(self.path, signal)
+        if problem := clock_problem(signal[0]):
             raise PibayesError(
-                "{path}: {problem} Record it again, convert it to seconds and g, "
-                "or remove it from the index.",
+                "{path}: {problem} Record it again, or remove it from the index.",
                 path=self.path,
                 problem=problem,
             )
@@ -78,7 +85,7 @@ def read_index(
                 labels=either(labels),
             )
         recording = path.parent / file.replace("\\", "/")
-        if not recording.is_file():
+        if not recording.exists():
             raise PibayesError(
                 "{where}: there is no file {recording}. Give its path from the index's folder.",
                 where=where,
@@ -92,14 +99,29 @@ def read_index(
                 earlier=table.line(first),
             )
         person = spellings.setdefault(person.casefold(), person)
-        recordings.append(Recording(recording, person, label.lower(), cells.get("activity", "")))
+        activity, layout = cells.get("activity", ""), _read_layout(cells, where)
+        recordings.append(Recording(recording, person, label.lower(), activity, layout))
     if not recordings:
         raise PibayesError("{path}: lists no recordings. Add a line for each.", path=path)
     return Index(path, tuple(recordings))
 
 
+def _read_layout(cells: dict[str, str], where: Message) -> Layout:
+    columns, time_unit, accel_unit, counts = (cells.get(name, "") for name in _LAYOUT_COLUMNS)
+    counts_per_g = (read_number(counts, None) or 0.0) if counts else None
+    try:
+        return Layout(
+            split_headings(columns),
+            time_unit.lower() or None,
+            accel_unit.lower() or None,
+            counts_per_g,
+        )
+    except PibayesError as error:
+        raise PibayesError("{where}: {error}", where=where, error=error) from error
+
+
 def _read_rows(table: Table, needed: Sequence[str]) -> Iterator[dict[str, str]]:
-    columns = {name: table.find_any([name]) for name in [*needed, "activity"]}
+    columns = {name: table.find_any([name]) for name in [*needed, "activity", *_LAYOUT_COLUMNS]}
     if missing := [name for name in needed if columns[name] is None]:
         raise PibayesError(
             "{path}: the header lacks the columns {missing}. An index lists one recording a line, "

@@ -7,6 +7,8 @@ import signal
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import LANGUAGES, Message
+from pibayes.commands.recording_options import add_layout_arguments, read_layout
+from pibayes.wire.motion_headings import Layout
 
 SCENARIOS = ("falls", "lifts", "kiosk")
 """Each is a module of `pibayes.commands.demo` with `play(language, speed) -> int`."""
@@ -29,6 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fall-after", type=float, metavar="SECONDS", help="kiosk: show a fall after this long"
     )
+    add_layout_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -38,6 +41,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise PibayesError(_OUT_OF_RANGE, option="--speed", low=MIN_SPEED, high=MAX_SPEED)
     if arguments.recording is not None and arguments.scenario != "falls":
         raise PibayesError("--recording is for the falls demo.")
+    layout = read_layout(arguments)
+    if arguments.recording is None and layout != Layout():
+        raise PibayesError("the options for columns and units need --recording.")
     options = _kiosk_options(arguments)
     scenario = importlib.import_module(f"pibayes.commands.demo.{arguments.scenario}")
     # Unwind as for Ctrl-C, so that the service is never left running.
@@ -45,7 +51,9 @@ def run(arguments: argparse.Namespace) -> int:
         signal.signal(number, signal.default_int_handler)
     if arguments.recording is None:
         return int(scenario.play(arguments.language, arguments.speed, **options))
-    return int(scenario.play_recording(arguments.recording, arguments.language, arguments.speed))
+    return int(
+        scenario.play_recording(arguments.recording, layout, arguments.language, arguments.speed)
+    )
 
 
 def _kiosk_options(arguments: argparse.Namespace) -> dict[str, float]:

@@ -11,8 +11,10 @@ from pibayes.base.readings import Readings
 from pibayes.commands.demo import signal
 from pibayes.commands.demo.service import DemoService
 from pibayes.commands.demo.signal import Series, to_csv
+from pibayes.motion_recording import read_motion
 from pibayes.wire.base import ACCEL_COLUMNS
-from pibayes.wire.recording import MOTION_COLUMNS, read_recording
+from pibayes.wire.motion_headings import Layout
+from pibayes.wire.recording import MOTION_COLUMNS
 
 _TICKS_PER_LINE = 20
 _TICK_S = 1 / _TICKS_PER_LINE
@@ -82,16 +84,16 @@ def play(language: Language, speed: float) -> int:
     return 0
 
 
-def play_recording(path: str, language: Language, speed: float) -> int:
+def play_recording(path: str, layout: Layout, language: Language, speed: float) -> int:
     # Read it through first, so that a bad file is refused before anything starts.
-    batches = read_recording(
-        path, on_skipped=lambda lines: print(lines.message.say(language), file=sys.stderr)
+    batches = read_motion(
+        path, layout, on_skipped=lambda lines: print(lines.message.say(language), file=sys.stderr)
     )
     count = sum(len(readings["t"]) for readings in batches)
     print(RECORDED.say(language, path=path, count=count), flush=True)
     with _demo_service(language) as service:
         player = Player(service, speed)
-        for readings in read_recording(path):
+        for readings in read_motion(path, layout):
             player.play(readings)
         player.end_line()
         service.finish()

@@ -247,6 +247,7 @@ KIND = Kind(
     features=FEATURES,
     severity="urgent",
     headline=Message("Someone may have fallen"),
+    nothing_found=Message("No fall was found in {seconds:,.0f} s of readings."),
     merge_window_s=10.0,
     make_guard=lambda _, faults, rate_hz: MotionGuard(faults, rate_hz),
 )

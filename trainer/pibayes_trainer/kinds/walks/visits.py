@@ -13,7 +13,7 @@ from pibayes.base.kind import Row
 from pibayes.base.messages import Message, either
 from pibayes.kinds import find_kind
 from pibayes.model.values import fold
-from pibayes.wire.recording import read_recording
+from pibayes.motion_recording import read_motion
 from pibayes_trainer.base.recipe import Recipe, Source
 from pibayes_trainer.kinds.walks.measures import CLASSES, MEASURES
 from pibayes_trainer.reading import Table, read_table
@@ -168,7 +168,8 @@ def _walks(recording: Recording, settings: Mapping[str, Any]) -> list[dict[str, 
         extractor = find_kind("walks").make_extractor(settings)
     except ValueError as error:
         raise PibayesError("extractor is wrong: {error}", error=error) from error
-    rows = [row for batch in read_recording(recording.path) for row in extractor.feed(batch)]
+    batches = read_motion(recording.path, recording.layout)
+    rows = [row for batch in batches for row in extractor.feed(batch)]
     return [
         {name: float(row.features[name]) for name in MEASURES if row.features.get(name) is not None}
         for row in [*rows, *extractor.flush()]
