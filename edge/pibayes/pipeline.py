@@ -128,11 +128,6 @@ class Pipeline:
     def is_paused(self) -> bool:
         return self._is_paused
 
-    @property
-    def due_t(self) -> float:
-        """No row can come before this time of the signal, while the signal goes on unbroken."""
-        return math.inf if self._is_paused else getattr(self.extractor, "due_t", -math.inf)
-
     def pause(self) -> None:
         """The guard still watches, but nothing is extracted."""
         self._is_paused = True

@@ -1,9 +1,9 @@
 """The service's CPU for many wearers at 50 Hz, against a script that only reads and parses.
 
-Both run at once and get the same simulated lines: walking, sitting, and one fall each, at different
-moments. The figure is user and system time of all threads, for each second of each wearer, after a
-warm-up. Both must have counted every line, and the service, with default settings, must have told
-a subscriber of each fall, and of nothing else, within 4 s of the line that holds its impact.
+Both run at once and get the same simulated lines. The figure is user and system time of all threads
+for each second of each wearer, after a warm-up, while half of them walk and half sit. Then each one
+falls. Both sides must have counted every line, and the service, with default settings, must have
+told a subscriber of each fall, and of nothing else, within 4 s of the line that holds its impact.
 
 Thirty wearers each have a pseudo-terminal, which gets one line at a time, and out of step with the
 others. The script reads each port ten times a second, so it would lose bytes at a hang-up.
@@ -24,19 +24,21 @@ from support.service import FALL_SENSOR, write_config
 from support.waiting import wait_for
 
 RATE_HZ = 50
-WARM_UP_S, MEASURED_S = 3, 20
+WARM_UP_S, MEASURED_S, FALLING_S = 3, 12, 11
 MAX_DELAY_S = 4
 
 
 class Wearer:
     def __init__(self, number):
+        calm_s = WARM_UP_S + MEASURED_S
         movements = [
-            *(moves.seated(2), moves.standing_up(), moves.walking(3 + number * 0.37 % 9)),
-            *(moves.falling(), moves.lying(WARM_UP_S + MEASURED_S)),
+            moves.walking(calm_s) if number % 2 else moves.seated(calm_s),
+            moves.walking(1) if number % 2 else moves.standing_up(),
+            *(moves.walking(2 + number * 0.37 % 2), moves.falling(), moves.lying(FALLING_S)),
         ]
         signal = moves.simulate(movements, rate_hz=RATE_HZ, seed=number)
         lines = moves.to_csv(signal.readings, header=False).splitlines(keepends=True)
-        self.lines = lines[: (WARM_UP_S + MEASURED_S) * RATE_HZ]
+        self.lines = lines[: (calm_s + FALLING_S) * RATE_HZ]
         (self.impact_t,) = signal.impacts_s
 
 
@@ -45,15 +47,15 @@ def race(rig, config, script, wearers, send, lines_at_once):
     alerts = []
     rig.subscribe("pibayes/+/alert", lambda payload: alerts.append((time.monotonic(), payload)))
     programs = rig.service(config), script
-    start_s, before_s = time.monotonic(), None
+    start_s, marks_s = time.monotonic(), []
     for first in range(0, len(wearers[0].lines), lines_at_once):
-        if first >= WARM_UP_S * RATE_HZ:
-            before_s = before_s or [cpu_s(program) for program in programs]
+        if first / RATE_HZ in (WARM_UP_S, WARM_UP_S + MEASURED_S):
+            marks_s.append([cpu_s(program) for program in programs])
         for number, wearer in enumerate(wearers):
             due_s = start_s + (first + lines_at_once * number / len(wearers)) / RATE_HZ
             time.sleep(max(0, due_s - time.monotonic()))
             send(number, b"".join(wearer.lines[first : first + lines_at_once]))
-    used_s = np.subtract([cpu_s(program) for program in programs], before_s)
+    (used_s,) = np.diff(marks_s, axis=0)
     wait_for_readings(config, len(wearers[0].lines))
     wait_for(lambda: len(alerts) >= len(wearers), "a fall was missed")
     time.sleep(0.5)  # For the script's last read.

@@ -1,32 +1,24 @@
-"""Readings wait in the serial reader only while they could raise no alert, and none is lost."""
+"""A stream's bytes wait a moment in the serial reader, and that changes nothing but the cost."""
 
 import numpy as np
 import pytest
 
-from pibayes import load_model
-from pibayes.commands.demo import signal as moves
-from pibayes.pipeline import Pipeline
+from pibayes.guard.pace import Pace
 from pibayes.service.clock import Clock
 from pibayes.service.config import Config, SensorConfig
 from pibayes.service.loop import Loop
 from pibayes.sources import Data, Needs, Opened, make_source, serial_port
-from support.models import door_model, save
+from pibayes.wire.counted_clock import CountedClock
 from support.sensor import FakeSensor
 
 
 class Line:
-    """A port whose reader would gather for an hour, if its receiver let it."""
-
-    def __init__(self, path):
-        self.patience_s = 3600.0
+    def __init__(self, path, needs):
         self.chunks, self.events = [], []
         self.sensor = FakeSensor(path).plug_in()
         self.loop = Loop(Clock(), self.events.append)
         sensor = SensorConfig("s", str(path), ())
-        config = Config(path, "d", path, (sensor,))
-        self.port = make_source(
-            config, sensor, self.loop, Needs(patience_s=lambda: self.patience_s)
-        )
+        self.port = make_source(Config(path, "d", path, (sensor,)), sensor, self.loop, needs)
 
     def hear(self, event):
         if isinstance(event, Data):
@@ -39,15 +31,16 @@ class Line:
         self.sensor.wait_until_read()
 
     def run_until(self, condition):
-        self.loop.run_until(condition, 30)
+        self.loop.run_until(condition, 10)
         assert condition()
 
 
 @pytest.fixture
-def line(tmp_path, monkeypatch):
-    monkeypatch.setattr(serial_port, "MAX_GATHER_S", 3600.0)
-    monkeypatch.setattr(serial_port, "END_GATHER_AFTER_QUIET_S", 3600.0)
-    line = Line(tmp_path / "port")
+def line(request, tmp_path, monkeypatch):
+    """A port whose reader would gather for as long as it can."""
+    monkeypatch.setattr(serial_port, "GATHER_S", 1e12)
+    monkeypatch.setattr(serial_port, "END_GATHER_AFTER_QUIET_DS", 255)
+    line = Line(tmp_path / "port", Needs(is_stream=getattr(request, "param", True)))
     line.port.start(line.hear)
     line.run_until(lambda: line.events == ["opened"])
     yield line
@@ -58,35 +51,53 @@ def line(tmp_path, monkeypatch):
 
 def test_gathered_bytes_outlive_an_unplugging(line):
     line.send(b"1\n")
-    line.run_until(lambda: line.chunks)
     line.send(b"2\n")
-    line.send(b"3\n")
     line.sensor.unplug()
     line.run_until(lambda: "lost" in line.events)
-    assert line.chunks == [b"1\n", b"2\n3\n"]
+    assert line.chunks == [b"1\n2\n"]
 
 
-def test_bytes_that_are_needed_do_not_wait(line):
-    line.patience_s = 0.0
+@pytest.mark.parametrize("line", [False], indirect=True)
+def test_rows_and_events_do_not_wait(line):
     for count in (1, 2, 3):
         line.send(b"1\n")
         line.run_until(lambda count=count: len(line.chunks) == count)
 
 
-def test_a_table_never_waits(tmp_path):
-    save(door_model(), tmp_path / "door.json")
-    assert Pipeline(load_model(tmp_path / "door.json")).due_t == -np.inf
+@pytest.mark.parametrize("call", [b"help\n", b"HELP\r\n", b'{"help": true}\n'])
+def test_a_call_for_help_does_not_wait(line, call):
+    for piece in (b"1\n", call[:3], call[3:-2], call[-2:]):
+        line.send(piece)
+    line.run_until(lambda: b"".join(line.chunks).startswith(b"1\n" + call.strip()))
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_no_impact_is_scored_before_it_was_said_to_be_due(seed):
-    movements = [moves.walking(4 + seed / 3), moves.falling(), moves.lying(4), moves.standing_up()]
-    readings = moves.simulate(movements * 3, rate_hz=100, seed=seed).readings
-    pipeline, rows, patient = Pipeline(load_model("fall")), 0, 0
-    for number, t in enumerate(readings["t"]):
-        can_wait = t < pipeline.due_t
-        found = pipeline.feed({name: v[number : number + 1] for name, v in readings.items()})
-        assert not (found and can_wait)
-        rows, patient = rows + len(found), patient + can_wait
-    assert rows >= 3
-    assert patient > 0.8 * len(readings["t"])
+def gathered(arrivals_s):
+    """Each chunk's arrival, count and length in time, by the reader's rule."""
+    ends = (np.diff(arrivals_s) > 0.1) | (np.diff(arrivals_s // 0.5) > 0)
+    chunks = np.split(arrivals_s, np.flatnonzero(ends) + 1)
+    return [(chunk[0], len(chunk), chunk[-1] - chunk[0]) for chunk in chunks]
+
+
+@pytest.mark.parametrize("silence_s", [0.3, 0.45, 0.8, 2.0])
+@pytest.mark.parametrize("from_s", np.arange(3, 3.5, 0.06))
+@pytest.mark.parametrize("is_late", [False, True], ids=["lost", "late"])
+def test_a_counted_clock_jumps_by_what_was_lost(silence_s, from_s, is_late):
+    sent_s = np.arange(400) / 50 + 0.001
+    is_silent = (sent_s > from_s) & (sent_s < from_s + silence_s)
+    if is_late:
+        arrivals_s = np.where(is_silent, from_s + silence_s, sent_s)
+    else:
+        arrivals_s = sent_s = sent_s[~is_silent]
+    clock, times = CountedClock(50), []
+    for arrival_s, count, gathered_s in gathered(arrivals_s):
+        clock.note_arrival(arrival_s, gathered_s)
+        times += clock.stamp(count).tolist()
+    assert times == pytest.approx(sent_s, abs=0.03)
+
+
+@pytest.mark.parametrize("real_hz", [20, 50, 100])
+def test_the_real_rate_is_still_measured(real_hz):
+    pace = Pace(50)
+    for arrival_s, count, _ in gathered(np.arange(7 * real_hz) / real_hz + 0.123):
+        pace.feed(count, arrival_s)
+    assert (pace.is_measured, pace.rate_hz) == (True, real_hz)

@@ -1,6 +1,5 @@
 """One sensor's bytes to findings, on the loop's thread, whatever carries the bytes."""
 
-import math
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -18,13 +17,12 @@ from pibayes.sources import Data, Event, Lost, Opened
 from pibayes.wire.base import Parser, Rescuer
 
 FLUSH_AFTER_QUIET_S = 3.0
-# With these three, a fall waits at most 3.75 s, wherever after it the signal stops.
+# With these three, a fall waits at most 3.75 s, wherever after it the signal stops; and a
+# serial port takes 0.1 s to see that it has.
 STALLED_AFTER_QUIET_S = 1.0
 STALL_CHECK_INTERVAL_S = 0.5
 OVERDUE_AFTER_S = 3.25
 CHECK_INTERVAL_S = 1.0
-# More than the latest reading may have waited in a USB adapter and then in the reader.
-PATIENCE_MARGIN_S = 0.05
 
 
 class Sensor:
@@ -48,7 +46,7 @@ class Sensor:
         self._loop = loop
         self._on_readings = on_readings
         self._on_results = on_results
-        self._streams = any(pipeline.kind.columns for pipeline in pipelines)
+        self.streams = any(pipeline.kind.columns for pipeline in pipelines)
         self._rescuer = parser if isinstance(parser, Rescuer) else None
         self._last_bytes_s = 0.0
         self._supervisor = Supervisor(
@@ -56,7 +54,7 @@ class Sensor:
             config,
             parser,
             pipelines,
-            streams=self._streams,
+            streams=self.streams,
             clock=loop.clock,
             health=health,
             equipment=equipment,
@@ -110,8 +108,8 @@ class Sensor:
         match event:
             case Opened(mid_stream):
                 self.opened(mid_stream)
-            case Data(chunk, arrival_s):
-                self.received(chunk, arrival_s)
+            case Data(chunk, arrival_s, gathered_s):
+                self.received(chunk, arrival_s, gathered_s)
             case Lost(cause):
                 self.lost(cause)
 
@@ -119,11 +117,13 @@ class Sensor:
         self._parser.reset(mid_stream=mid_stream)
         self._supervisor.opened()
 
-    def received(self, chunk: bytes, arrival_s: float | None = None) -> None:
+    def received(
+        self, chunk: bytes, arrival_s: float | None = None, gathered_s: float = 0.0
+    ) -> None:
         now_s = self._last_bytes_s = self._loop.clock.monotonic_s()
         arrival_s = now_s if arrival_s is None else arrival_s
-        if self._parser.clock and self._streams:
-            self._parser.clock.note_arrival(arrival_s)
+        if self._parser.clock and self.streams:
+            self._parser.clock.note_arrival(arrival_s, gathered_s)
         readings = self._parser.feed(chunk)
         if readings is None:
             self._supervisor.presence.could_not_read(chunk, now_s)
@@ -134,13 +134,6 @@ class Sensor:
         if not self._flush_timer_set:
             self._flush_when_quiet()
         self._supervisor.read(readings, now_s, arrival_s)
-
-    def patience_s(self) -> float:
-        """How long the readings to come can wait, since they could raise no alert before then."""
-        due_t = min(pipeline.due_t for pipeline in self.pipelines)
-        if self._latest is None or not math.isfinite(due_t):
-            return 0.0
-        return due_t - float(self._latest["t"][-1]) - PATIENCE_MARGIN_S
 
     def lost(self, cause: Message) -> None:
         self.rescue()
@@ -192,6 +185,6 @@ class Sensor:
         else:
             wait_s = min(STALL_CHECK_INTERVAL_S, FLUSH_AFTER_QUIET_S - quiet_s)
             self._loop.call_later(wait_s, self._flush_when_quiet)
-            if self._streams and self._latest is not None and self._needs_flush:
+            if self.streams and self._latest is not None and self._needs_flush:
                 until_t = float(self._latest["t"][-1]) + quiet_s - OVERDUE_AFTER_S
                 self._each_pipeline(lambda pipeline: pipeline.flush(until_t))

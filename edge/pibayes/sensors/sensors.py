@@ -50,7 +50,7 @@ class Sensors(Feature):
         self._sources = []
         for sensor in self.all:
             is_dated = sensor.pipelines[0].kind.has_dated_events
-            needs = Needs(backlog=True, is_dated=is_dated, patience_s=sensor.patience_s)
+            needs = Needs(backlog=True, is_dated=is_dated, is_stream=sensor.streams)
             self._sources.append(make_source(config, sensor.config, loop, needs))
 
     def commands(self) -> Mapping[str, Command]:

@@ -31,6 +31,9 @@ class Opened(NamedTuple):
 class Data(NamedTuple):
     chunk: bytes
     arrival_s: float
+    """Of the first bytes."""
+    gathered_s: float = 0.0
+    """How much later the last ones came, with no pause between."""
 
 
 class Lost(NamedTuple):
@@ -50,8 +53,8 @@ class Needs(NamedTuple):
     """What was sent while it was away, which only the service may take."""
     is_dated: bool = False
     """Its readings say when they happened, so an old one cannot pass for new."""
-    patience_s: Callable[[], float] = lambda: 0.0
-    """Asked after each chunk: how long nothing needs the next bytes."""
+    is_stream: bool = False
+    """It sends motion without pause, and its bytes may wait a moment to go over together."""
 
 
 class Source(ABC):

@@ -1,12 +1,11 @@
 """A thread that keeps one serial port open and hands its bytes to the loop."""
 
 import errno
-import math
 import os
 import select
 import termios
 import threading
-from functools import partial
+import time
 
 import serial
 
@@ -20,10 +19,11 @@ REOPEN_INTERVAL_S = 0.4
 # Longer than a USB adapter holds bytes back, and than a device's node outlives its hang-up.
 SETTLE_S = 0.05
 MAX_READS_AT_STOP = 32
-# Waking the loop costs far more than a reading does, so those that can wait go over together.
-MAX_GATHER_S = 0.1
-MAX_GATHER_BYTES = 2048
-END_GATHER_AFTER_QUIET_S = 0.025
+# A batch costs about the same whatever its size. A fall is judged 2.6 s after its impact anyway.
+GATHER_S = 0.5
+MAX_GATHER_BYTES = 16_384
+END_GATHER_AFTER_QUIET_DS = 1
+"""In tenths of a second, as the kernel counts it."""
 READ_BYTES = 4096
 
 UNPLUGGED = Message("it is not there. Plug the sensor in")
@@ -40,7 +40,6 @@ class SerialPort(Source):
 
     def __init__(self, config: Config, sensor: SensorConfig, loop: Loop, needs: Needs) -> None:
         super().__init__(config, sensor, loop, needs)
-        self._needed_at_s = -math.inf
         self._thread = threading.Thread(target=self._keep_open, name=sensor.address, daemon=True)
 
     def is_stopped(self) -> bool:
@@ -54,6 +53,7 @@ class SerialPort(Source):
         while not self._stopping.is_set():
             try:
                 with serial.Serial(path, self._sensor.baud, exclusive=True) as port:
+                    _let_reads_wait(port.fileno())
                     self._stopping.wait(SETTLE_S)
                     self._report(Opened(mid_stream=port.in_waiting > 0))
                     self._read(port.fileno())
@@ -71,41 +71,45 @@ class SerialPort(Source):
                 break
 
     def _pass_on_chunk(self, descriptor: int, timeout_s: float) -> bool:
-        """Wait for bytes, and gather more for as long as they can wait. False if none came.
+        """Wait for bytes, and hand them over. False if none came.
 
-        They are gathered here and not in the port, where a hang-up would discard them.
+        A stream's bytes are gathered until it pauses, or for GATHER_S at most. They wait here and
+        not in the port, where a hang-up would discard them.
         """
-        chunk = _read_some(descriptor, timeout_s)
-        if not chunk:
+        if not select.select((descriptor,), (), (), timeout_s)[0]:
             return False
-        monotonic_s = self._loop.clock.monotonic_s
-        arrival_s = monotonic_s()
+        chunk = os.read(descriptor, READ_BYTES)
+        if not chunk:
+            raise OSError(errno.EIO, "the port has hung up")
+        arrival_s = self._loop.clock.monotonic_s()
+        first_s = last_s = time.monotonic()
+        # All ports end together: the loop is much quicker at thirty batches in a row.
+        end_s = first_s - first_s % GATHER_S + GATHER_S if self._needs.is_stream else first_s
         try:
             while (
-                len(chunk) < MAX_GATHER_BYTES
-                and monotonic_s() < min(self._needed_at_s, arrival_s + MAX_GATHER_S)
-                and (more := _read_some(descriptor, END_GATHER_AFTER_QUIET_S))
+                last_s < end_s
+                and len(chunk) < MAX_GATHER_BYTES
+                and not _calls_for_help(chunk)
+                and (more := os.read(descriptor, READ_BYTES))
             ):
                 chunk += more
+                last_s = time.monotonic()
         finally:
-            self._pass_on(Data(chunk, arrival_s), partial(self._ask_patience, monotonic_s()))
+            self._pass_on(Data(chunk, arrival_s, last_s - first_s))
         return True
 
-    def _ask_patience(self, read_s: float) -> None:
-        self._needed_at_s = read_s + self._needs.patience_s()
+
+def _calls_for_help(chunk: bytes) -> bool:
+    _, _, rest = chunk.lower().partition(b"help")
+    return b"\n" in rest or b"\r" in rest
 
 
-def _read_some(descriptor: int, timeout_s: float) -> bytes:
-    """Whatever has come, in two system calls, where pyserial's `read` takes five."""
-    if not select.select((descriptor,), (), (), timeout_s)[0]:
-        return b""
-    try:
-        chunk = os.read(descriptor, READ_BYTES)
-    except BlockingIOError:
-        return b""
-    if not chunk:
-        raise OSError(errno.EIO, "the port has hung up")
-    return chunk
+def _let_reads_wait(descriptor: int) -> None:
+    """Then each reading costs one system call, and a read gives nothing if the sensor pauses."""
+    *flags, controls = termios.tcgetattr(descriptor)
+    controls[termios.VMIN], controls[termios.VTIME] = 0, END_GATHER_AFTER_QUIET_DS
+    termios.tcsetattr(descriptor, termios.TCSANOW, [*flags, controls])
+    os.set_blocking(descriptor, True)
 
 
 def _explain(error: Exception, path: str) -> Message:

@@ -19,17 +19,22 @@ class CountedClock:
         self._start_s = 0.0
         self._count = 0
         self._arrival_s: float | None = None
+        self._gathered_s = self._last_gathered_s = 0.0
         self._chunks: deque[tuple[float, int]] = deque(maxlen=_MAX_CHUNKS)
 
-    def note_arrival(self, arrival_s: float) -> None:
-        """When the next bytes came. Time then jumps over a silence that no readings fill."""
-        self._arrival_s = arrival_s
+    def note_arrival(self, arrival_s: float, gathered_s: float = 0.0) -> None:
+        """When the next bytes began to come, and for how long they then came without pause.
+
+        Time then jumps over a silence that no readings fill.
+        """
+        self._arrival_s, self._gathered_s = arrival_s, gathered_s
 
     def stamp(self, count: int) -> NDArray[np.float64]:
         """The times of the next readings."""
         if self._arrival_s is not None:
             self._start_s += self._lost_s(self._arrival_s, count)
             self._chunks.append((self._arrival_s, count))
+            self._last_gathered_s = self._gathered_s
         first, self._count, self.is_used = self._count, self._count + count, True
         times = np.arange(first, self._count, dtype=np.float64) / self.rate_hz
         return times + self._start_s if self._start_s else times
@@ -40,11 +45,15 @@ class CountedClock:
         self._count, self.rate_hz = 0, rate_hz
 
     def _lost_s(self, arrival_s: float, count: int) -> float:
-        if not self._chunks or arrival_s - self._chunks[-1][0] < MIN_SILENCE_S:
+        if not self._chunks:
             return 0.0
         last_s, last_count = self._chunks[-1]
+        lost_s = arrival_s - last_s - self._last_gathered_s
+        if lost_s < MIN_SILENCE_S:
+            return 0.0
         # A backlog in this chunk, or a burst just before the silence, accounts for its own time.
-        readings, lost_s = max(count - last_count, 0), arrival_s - last_s
+        longer_s = self._gathered_s - self._last_gathered_s
+        readings = max(count - last_count - longer_s * self.rate_hz, 0)
         for chunk_s, chunk_count in reversed(self._chunks):
             if last_s - chunk_s > _BURST_S:
                 break

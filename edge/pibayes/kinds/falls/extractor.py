@@ -76,7 +76,7 @@ class FallExtractor:
         self._signal: Floats = np.empty((4, 0))
         self._previous_t = math.nan
         self._described_until_t = -math.inf
-        self.due_t = -math.inf
+        self._due_t = -math.inf
         """The earliest time of the signal at which the next row can come."""
 
     def feed(self, readings: Readings) -> list[Row]:
@@ -96,7 +96,7 @@ class FallExtractor:
         ax += readings["ax"].tolist()
         ay += readings["ay"].tolist()
         az += readings["az"].tolist()
-        if previous_t - motion.RESET_S <= t[-1] < self.due_t and len(t) < _MAX_WAITING_SAMPLES:
+        if previous_t - motion.RESET_S <= t[-1] < self._due_t and len(t) < _MAX_WAITING_SAMPLES:
             return []
         return self._take_waiting()
 
@@ -174,7 +174,7 @@ class FallExtractor:
                 rows.append((gap_t, self._suspect(fall)))
         self._upright.learn(self._signal, min(until_t - _GAP_LAG_S, float(t[-1])))
         self._described_until_t = until_t
-        self.due_t = next_t + AFTER_S
+        self._due_t = next_t + AFTER_S
         return [row for _, row in sorted(rows, key=lambda timed: timed[0])]
 
     def _judge_gap(self, lost_from: int, place: int) -> PossibleFall | None:
