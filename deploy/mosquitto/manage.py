@@ -57,13 +57,20 @@ def alternative_name(host: str) -> str:
     return f"DNS:{host}"
 
 
-def add_account(folder: Path, role: str, name: str) -> None:
+def add_account(folder: Path, role: str, name: str, device: str | None) -> None:
     account = folder / "accounts" / name
+    if role == "wearable" and not device:
+        fail(f"name the device that reads it, as in: add wearable {name} --device floor-1")
+    if role != "wearable" and device:
+        fail("--device is only for a wearable.")
     if account.exists():
         fail(f"{name} already has an account. To change its role or password, remove it first.")
     account.mkdir(parents=True)
     (account / "password").write_text(secrets.token_urlsafe(24) + "\n", encoding="utf-8")
     (account / "role").write_text(role + "\n", encoding="utf-8")
+    if device:
+        (account / "device").write_text(device + "\n", encoding="utf-8")
+        print(f'Give its [[sensor]] table topic = "pibayes/{device}/in/{name}".')
     print(f"The password is in {account / 'password'}. Reload Mosquitto.")
 
 
@@ -80,7 +87,10 @@ def write_broker_files(folder: Path) -> None:
     for account in sorted(folder.glob("accounts/*")):
         name, role = account.name, read(account / "role")
         passwords.append(f"{name}:{read(account / 'password')}\n")
-        allowed = read(ROLES / f"{role}.acl").format(name=name, node_id=node_id(name))
+        device = read(account / "device") if role == "wearable" else name
+        allowed = read(ROLES / f"{role}.acl").format(
+            name=name, device=device, node_id=node_id(name)
+        )
         rules.append(f"\nuser {name}\n{allowed}\n")
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
         Path(scratch, "acl").write_text("".join(rules), encoding="utf-8")
@@ -141,6 +151,7 @@ def main() -> None:
     add = commands.add_parser("add", help="make an account with a random password")
     add.add_argument("role", choices=sorted(path.stem for path in ROLES.glob("*.acl")))
     add.add_argument("name", type=account_name, help="for a device, its `device` setting")
+    add.add_argument("--device", type=account_name, help="for a wearable, the device that reads it")
     commands.add_parser("remove", help="delete an account").add_argument("name", type=account_name)
     arguments = parser.parse_args()
 
@@ -152,7 +163,7 @@ def main() -> None:
         if arguments.command == "certificate":
             make_certificates(folder, arguments.hosts)
         elif arguments.command == "add":
-            add_account(folder, arguments.role, arguments.name)
+            add_account(folder, arguments.role, arguments.name, arguments.device)
         else:
             remove_account(folder, arguments.name)
         write_broker_files(folder)

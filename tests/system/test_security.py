@@ -101,6 +101,28 @@ def test_a_device_hears_only_what_is_its_own(secure, connect):
     assert heard == ["pibayes/kiosk-1/ack", "homeassistant/status"]
 
 
+def test_a_wearable_writes_only_its_own_topic_and_its_device_reads_it(
+    secure, connect, stopped_broker
+):
+    own = "pibayes/三楼 A/in/belt-3"
+    assert "--device" in secure.manage("add", "wearable", "belt-3", check=False).stderr
+    for words in (("wearable", "b", "--device", "+"), ("carer", "b", "--device", "kiosk-1")):
+        assert secure.manage("add", *words, check=False).returncode == 2
+    assert own in secure.manage("add", "wearable", "belt-3", "--device", "三楼 A").stdout
+    stopped_broker.stop()
+    stopped_broker.start(secure.settings())
+    belt, device = connect("belt-3"), connect("三楼 A")
+    belt.subscribe("#")
+    device.subscribe("pibayes/+/in/#")
+    assert device.may_write("pibayes/三楼 A/alert")
+    others = ["in/belt-4", "in/belt-3/more", "ack", "standby", "alert", "events"]
+    topics = [*(f"pibayes/三楼 A/{name}" for name in others), "pibayes/kiosk-1/in/belt-3", own]
+    assert list(filter(belt.may_write, topics)) == [own]
+    assert device.messages.get(timeout=30).topic == own
+    assert not device.may_write(own) and not connect("li").may_write(own)
+    assert belt.messages.empty()
+
+
 def test_only_the_right_password_gets_in(secure, connect, stopped_broker):
     assert "refused the connection" in connect().failure
     assert "refused the connection" in connect("li", username="desk").failure
