@@ -17,6 +17,7 @@ from pibayes.base.readings import Readings
 from pibayes.features.drift_monitor.monitor import DriftMonitor
 from pibayes.features.model_updates.installer import ModelUpdates
 from pibayes.features.review.queue import ReviewQueue
+from pibayes.features.wearer_calls.calls import WearerCalls
 from pibayes.outlets.gpio import GpioOutlet
 from pibayes.outlets.home_assistant import HomeAssistantOutlet
 from pibayes.outlets.mqtt import MqttOutlet
@@ -38,6 +39,7 @@ from pibayes.service.requests import AlertRequests
 from pibayes.service.store.alerts import AlertStore
 from pibayes.service.store.database import RETRY_INTERVAL_S, Database
 from pibayes.sources.topic_rights import TopicRights
+from pibayes.wire.notices import WearableNotice
 
 if TYPE_CHECKING:
     from pibayes.features.walk_test.walk_test import WalkTest
@@ -81,6 +83,7 @@ class Runtime:
         self._features += [
             Downtime(services),
             self.equipment,
+            WearerCalls(services),
             AlertRequests(services, mqtt.open_list.lost_alerts, mqtt.acknowledge_lost),
         ]
         self.sensors = Sensors(
@@ -88,6 +91,7 @@ class Runtime:
             plans,
             equipment=self.equipment,
             on_readings=self._on_readings,
+            on_notice=self._on_notice,
             on_results=self._on_results,
         )
         self._features += [
@@ -164,6 +168,9 @@ class Runtime:
     def _on_readings(self, sensor: SensorConfig, readings: Readings) -> None:
         self._each(self._features, lambda feature: feature.on_readings(sensor, readings))
 
+    def _on_notice(self, sensor: SensorConfig, notice: WearableNotice) -> None:
+        self._each(self._features, lambda feature: feature.on_notice(sensor, notice))
+
     def _on_results(self, sensor: SensorConfig, pipeline: Pipeline, results: list[Result]) -> None:
         self._each(self._features, lambda feature: feature.on_results(sensor, pipeline, results))
         for result in results:
@@ -184,7 +191,9 @@ class Runtime:
     def _raise_alert(self, sensor: SensorConfig, pipeline: Pipeline, finding: Finding) -> None:
         key = alert_key(sensor.name, pipeline, finding.row.key)
         if finding.raises_alert and not (finding.row.is_once and key and self._was_raised(key)):
-            event = describe(self._config.language, sensor.name, sensor.place, pipeline, finding)
+            event = describe(
+                self._config.language, sensor.name, sensor.place, pipeline, finding, sensor.wearer
+            )
             self.alerts.raise_alert(event, key)
 
     def _was_raised(self, key: str) -> bool:

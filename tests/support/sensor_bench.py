@@ -41,6 +41,7 @@ class Bench:
             notes=Notes(self.database),
             device=config,
             on_readings=lambda *_: None,
+            on_notice=lambda *_: None,
             on_results=lambda _sensor, _pipeline, found: self.findings.extend(findings_in(found)),
         )
         self.sensor.start()

@@ -12,7 +12,7 @@ from pibayes.base.kind import Severity
 SEVERITIES: tuple[Severity, ...] = ("urgent", "high", "routine")
 """Most severe first."""
 
-Cause = Literal["acknowledged", "recovered", "restored", "escalated", "withdrawn"]
+Cause = Literal["acknowledged", "cancelled", "recovered", "restored", "escalated", "withdrawn"]
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Event:
     features: Mapping[str, Any] = field(default_factory=dict)
     unit: str | None = None
     reported: str | None = None
+    wearer: str | None = None
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Alert:
     message: str
     unit: str | None = None
     reported: str | None = None
+    wearer: str | None = None
 
     def to_json(self) -> str:
         return json.dumps(vars(self), ensure_ascii=False, allow_nan=False)

@@ -6,7 +6,12 @@ from pibayes.pipeline import Finding, Pipeline
 
 
 def describe(
-    language: Language, sensor: str, place: str | None, pipeline: Pipeline, finding: Finding
+    language: Language,
+    sensor: str,
+    place: str | None,
+    pipeline: Pipeline,
+    finding: Finding,
+    wearer: str | None = None,
 ) -> Event:
     headline, advice = pipeline.word(finding)
     return Event(
@@ -15,6 +20,7 @@ def describe(
         headline=headline.say(language),
         sensor=sensor,
         place=place,
+        wearer=wearer,
         reasons=finding.reasons(language),
         advice=advice.say(language) if advice else "",
         model=pipeline.model.name,

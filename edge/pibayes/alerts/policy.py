@@ -15,12 +15,12 @@ from pibayes.alerts.alert import (
     iso_time,
     json_value,
 )
+from pibayes.alerts.naming import name_scene
 from pibayes.base.messages import Language, Message, sentences
 
 REPEAT_URGENT_S = 60.0
 
 MESSAGE = Message("{headline}: {where}, {when}.")
-WHERE = Message("{place} ({device})")
 CLOCK_UNSURE = Message("The device's clock is not synchronised, so that time may be wrong.")
 
 
@@ -102,6 +102,11 @@ class Policy:
         alert = self.open_alerts.find(alert_id)
         return [self._close(alert, "acknowledged", by, now)] if alert else []
 
+    def cancel(self, alert_id: str, wearer: str, now: datetime) -> list[Change]:
+        """The person whom it is about has answered it. That is not the same as help arriving."""
+        alert = self.open_alerts.find(alert_id)
+        return [self._close(alert, "cancelled", wearer, now)] if alert else []
+
     def end(self, key: str, cause: Cause, now: datetime) -> list[Change]:
         """An alert's cause has ended. An urgent one still waits for a person."""
         alert = self.open_alerts.with_key(key)
@@ -121,10 +126,9 @@ class Policy:
         return Change("closed", alert, key, Closing(alert.id, iso_time(now), cause, by))
 
     def _compose(self, event: Event, at: Moment) -> Alert:
-        place = event.place or event.sensor
         opening = MESSAGE.filled(
             headline=event.headline.rstrip(".。"),
-            where=WHERE.filled(place=place, device=self._device) if place else self._device,
+            where=name_scene(self._device, event.sensor, event.wearer, event.place),
             when=f"{at.wall.astimezone(self._timezone):%Y-%m-%d %H:%M:%S}",
         )
         message = sentences([opening, event.advice, "" if at.is_synchronised else CLOCK_UNSURE])
@@ -149,4 +153,5 @@ class Policy:
             message=message.say(self._language),
             unit=event.unit,
             reported=event.reported,
+            wearer=event.wearer,
         )

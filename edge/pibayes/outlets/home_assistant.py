@@ -22,6 +22,7 @@ TIME_TO_READ_S = 3.0
 HEALTH_EXPIRES_S = 180
 MAX_STATE_CHARACTERS = 255
 NO_ALERT_ID = "none"
+SHOWN_FIELDS = ("id", "label", "severity", "wearer", "place", "time", "message", "reasons")
 
 NAMES = {
     "alarm": Message("Alarm"),
@@ -160,10 +161,7 @@ class HomeAssistantOutlet(Outlet):
             "alarm": "ON" if alert and alert.severity != "routine" else "OFF",
             "text": text[:MAX_STATE_CHARACTERS],
             "count": len(self._alerts.open),
-            **{
-                name: getattr(alert, name, None)
-                for name in ("id", "label", "severity", "place", "time", "message", "reasons")
-            },
+            **{name: getattr(alert, name, None) for name in SHOWN_FIELDS},
         }
 
     def _describe(self, name: str, **settings: object) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from pibayes.alerts.alert import Cause, Change, Event
-from pibayes.base.messages import Language, Message
+from pibayes.alerts.naming import name_sensor
+from pibayes.base.messages import Language, Message, sentences
 from pibayes.service.alerts import Alerts
 from pibayes.service.config import SensorConfig
 from pibayes.service.health import Health, SensorPart, State
@@ -59,21 +60,30 @@ class Equipment(Feature):
         message: Message,
         state: State = "failed",
         /,
+        hint: Message | None = None,
         **values: object,
     ) -> None:
-        """Tell health and raise an alert. `message` says what is wrong and what to do."""
+        """Tell health and raise an alert. `message` says what is wrong and what to do.
+
+        Its `{name}` is filled in here, and `hint` follows it.
+        """
         key = _key(sensor, cause)
         self._well_since_s.pop(key, None)
         if key not in self._ids:
             well_s = self._loop.clock.monotonic_s() - self._mended_s.get(key, -math.inf)
             longer_s = min(self._holds_s.get(key, HOLD_S) * RELAPSE_FACTOR, MAX_HOLD_S)
             self._holds_s[key] = longer_s if well_s < RELAPSE_WITHIN_S else HOLD_S
-        self._health.set(_part(sensor, cause), message, state, **values)
-        text = message.say(self._language, **values)
+        # An alert's opening words name the wearer already.
+        in_health, in_alert = (
+            sentences([message.filled(**values | {"name": name}), hint or ""])
+            for name in (title(sensor), sensor.name)
+        )
+        self._health.set(_part(sensor, cause), in_health, state)
+        text = in_alert.say(self._language)
         headline = HEADLINE.say(self._language)
         self._faults[key] = Event(
             "equipment", "high", headline, sensor.name, sensor.place, [text], advice=text,
-            features={"cause": cause},
+            features={"cause": cause}, wearer=sensor.wearer,
         )  # fmt: skip
         self._raise_if_due(key)
 
@@ -84,7 +94,7 @@ class Equipment(Feature):
         """A restart mends nothing, so health keeps those of these faults that the last run left."""
         for cause in causes:
             if self.is_unmended(sensor, cause):
-                self._health.set(_part(sensor, cause), UNPROVEN, name=sensor.name, cause=cause)
+                self._health.set(_part(sensor, cause), UNPROVEN, name=title(sensor), cause=cause)
 
     def seems_mended(self, sensor: SensorConfig, cause: str) -> None:
         """Call this on each new sign that a cause is absent. It is mended once that has held."""
@@ -95,7 +105,7 @@ class Equipment(Feature):
         if now_s - self._well_since_s.setdefault(key, now_s) >= self._holds_s.get(key, HOLD_S):
             self.mended(sensor, cause)
         else:
-            self._health.set(_part(sensor, cause), RECOVERING, name=sensor.name, cause=cause)
+            self._health.set(_part(sensor, cause), RECOVERING, name=title(sensor), cause=cause)
 
     def doubt(self, sensor: SensorConfig) -> None:
         """The sensor is away, so whatever seemed mended must hold afresh."""
@@ -113,7 +123,7 @@ class Equipment(Feature):
             return
         self._mended_s[key] = self._loop.clock.monotonic_s()
         self._close(key, "recovered")
-        self._health.clear(_part(sensor, cause), MENDED, name=sensor.name, cause=cause)
+        self._health.clear(_part(sensor, cause), MENDED, name=title(sensor), cause=cause)
 
     def rest(self, sensor: SensorConfig) -> None:
         """On standby: reopen none of this sensor's alerts until `broken` is called again."""
@@ -163,6 +173,10 @@ class Equipment(Feature):
             clock = self._loop.clock
             waited_s = (clock.now() - datetime.fromisoformat(closed["time"])).total_seconds()
             self._quiet_until_s[key] = clock.monotonic_s() + REOPEN_AFTER_S - max(0.0, waited_s)
+
+
+def title(sensor: SensorConfig) -> Message | str:
+    return name_sensor(sensor.name, sensor.wearer, sensor.place)
 
 
 def _key(sensor: SensorConfig, cause: str) -> str:

@@ -27,6 +27,8 @@ class Absence(NamedTuple):
     message: Message
     state: State
     is_overdue: bool
+    is_silent: bool = False
+    """Nothing at all arrives, as when a battery is flat."""
 
 
 class Presence:
@@ -82,7 +84,7 @@ class Presence:
         if not self.is_open:
             is_overdue = is_quiet or now_s - self._closed_s >= ALERT_AFTER_S
             if self._was_lost or is_overdue:
-                return Absence(LOST, "failed", is_overdue)
+                return Absence(LOST, "failed", is_overdue, is_silent=True)
             return Absence(STARTING, "degraded", False)
         if self._is_unreadable(now_s):
             goes_on = self._last_bytes_s - self._unread_since_s >= ALERT_AFTER_S
@@ -90,7 +92,7 @@ class Presence:
             self.was_unreadable |= goes_on and is_much and self._max_quiet_s is None
             return Absence(UNREADABLE, "failed", is_quiet or (goes_on and is_much))
         if is_quiet:
-            return Absence(SILENT, "failed", True)
+            return Absence(SILENT, "failed", True, is_silent=True)
         if self.was_unreadable or (self._max_quiet_s is not None and not self._has_read):
             return Absence(WAITING, "degraded", False)
         return None

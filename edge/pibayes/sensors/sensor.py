@@ -15,6 +15,7 @@ from pibayes.service.loop import Loop
 from pibayes.service.store.notes import Notes
 from pibayes.sources import Data, Event, Lost, Opened
 from pibayes.wire.base import Parser, Rescuer
+from pibayes.wire.notices import WearableNotice
 
 FLUSH_AFTER_QUIET_S = 3.0
 # With these three, a fall waits at most 3.75 s, wherever after it the signal stops; and a
@@ -38,6 +39,7 @@ class Sensor:
         notes: Notes,
         device: Config,
         on_readings: Callable[[SensorConfig, Readings], None],
+        on_notice: Callable[[SensorConfig, WearableNotice], None],
         on_results: Callable[[SensorConfig, Pipeline, list[Result]], None],
     ) -> None:
         self.config = config
@@ -45,6 +47,7 @@ class Sensor:
         self.pipelines = pipelines
         self._loop = loop
         self._on_readings = on_readings
+        self._on_notice = on_notice
         self._on_results = on_results
         self.streams = any(pipeline.kind.columns for pipeline in pipelines)
         self._rescuer = parser if isinstance(parser, Rescuer) else None
@@ -125,9 +128,19 @@ class Sensor:
         if self._parser.clock and self.streams:
             self._parser.clock.note_arrival(arrival_s, gathered_s)
         readings = self._parser.feed(chunk)
-        if readings is None:
+        notices = self._parser.take_notices()
+        if readings is not None:
+            # Whatever befalls the readings, a call for help must still be heard.
+            self._loop.attempt(partial(self._read, readings, now_s, arrival_s))
+        elif not notices:
             self._supervisor.presence.could_not_read(chunk, now_s)
-            return
+        for notice in notices:
+            if notice.percent is None:
+                self._on_notice(self.config, notice)
+            else:
+                self._loop.attempt(partial(self._supervisor.note_battery, notice.percent))
+
+    def _read(self, readings: Readings, now_s: float, arrival_s: float) -> None:
         self._last_reading_s, self._latest = now_s, readings
         self._needs_flush = True
         self.feed(readings)

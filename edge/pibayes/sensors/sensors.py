@@ -16,6 +16,7 @@ from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
 from pibayes.service.store.notes import Notes
 from pibayes.sources import Needs, make_source, stop_sources
+from pibayes.wire.notices import WearableNotice
 
 
 class Sensors(Feature):
@@ -26,6 +27,7 @@ class Sensors(Feature):
         *,
         equipment: Equipment,
         on_readings: Callable[[SensorConfig, Readings], None],
+        on_notice: Callable[[SensorConfig, WearableNotice], None],
         on_results: Callable[[SensorConfig, Pipeline, list[Result]], None],
     ) -> None:
         config, loop, health, database, _, broker = services
@@ -43,6 +45,7 @@ class Sensors(Feature):
                 notes=notes,
                 device=config,
                 on_readings=on_readings,
+                on_notice=on_notice,
                 on_results=on_results,
             )
             for plan in plans

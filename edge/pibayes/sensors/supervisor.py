@@ -10,7 +10,8 @@ from pibayes.guard.channels import RATE_CHANGE
 from pibayes.guard.pace import WRONG_RATE, Pace
 from pibayes.guard.signal import CAUSES, CLIPPING, SignalWatch
 from pibayes.pipeline import Pipeline
-from pibayes.sensors.equipment import Equipment
+from pibayes.sensors.battery import Battery
+from pibayes.sensors.equipment import Equipment, title
 from pibayes.sensors.link_quality import LinkQuality
 from pibayes.sensors.presence import Absence, Presence
 from pibayes.sensors.standby import Standby
@@ -23,6 +24,7 @@ from pibayes.wire.base import Parser
 
 NO_READINGS = "no_readings"
 """One cause for unplugged, silent, patchy and unreadable: one outage often passes through all."""
+BATTERY = "battery"
 CALM_AFTER_QUIET_S = 600.0
 _OUTPUT_CAUSES = ("breaker", "storm")
 """These cannot flap: the one ends with its model, and the other at half its rate."""
@@ -64,7 +66,9 @@ class Supervisor:
         self.standby_until: datetime | None = None
         self._signal = SignalWatch(has_noise=bool(self._known.get("has_noise")))
         self._link = LinkQuality(parser, clock.monotonic_s())
+        self._battery = Battery(sensor, notes)
         self._sensor = sensor
+        self._title = title(sensor)
         self._pipelines = pipelines
         self._streams = streams
         self._parser = parser
@@ -77,8 +81,10 @@ class Supervisor:
 
     def start(self) -> None:
         self._equipment.recall(
-            self._sensor, (*INPUT_CAUSES, *_OUTPUT_CAUSES, NO_READINGS, *CAUSES, "rate_hz")
+            self._sensor, (*INPUT_CAUSES, *_OUTPUT_CAUSES, NO_READINGS, *CAUSES, "rate_hz", BATTERY)
         )
+        if self._equipment.is_unmended(self._sensor, BATTERY):
+            self._check_battery()
         self.presence.expect_from(self._clock.monotonic_s())
         self.check_standby()
 
@@ -107,6 +113,10 @@ class Supervisor:
         if self._is_absent:
             self._check_presence()
 
+    def note_battery(self, percent: int) -> None:
+        self._battery.note(percent)
+        self._check_battery()
+
     def check(self) -> None:
         """Call once a second."""
         now_s = self._clock.monotonic_s()
@@ -114,6 +124,7 @@ class Supervisor:
         self.standby.note_silence(self.presence.silent_s(now_s))
         if self._streams and self._has_evidence:
             self._check_signal()
+            self._battery.run_for(1.0)
         elif self._has_evidence:  # It may have been a motion sensor in the last run.
             for cause in (*CAUSES, "rate_hz"):
                 self._equipment.seems_mended(self._sensor, cause)
@@ -135,7 +146,7 @@ class Supervisor:
         self.standby_until = until
         if until is not None:
             self._equipment.rest(self._sensor)
-            self._health.set(part, ON_STANDBY, name=self._sensor.name, until=f"{until:%H:%M}")
+            self._health.set(part, ON_STANDBY, name=self._title, until=f"{until:%H:%M}")
         elif is_over:
             now_s = self._clock.monotonic_s()
             self.presence.expect_from(now_s)
@@ -143,7 +154,7 @@ class Supervisor:
             self._watch_afresh()
         self._check_presence()
         if is_over:
-            self._health.clear(part, STANDBY_OVER, name=self._sensor.name)
+            self._health.clear(part, STANDBY_OVER, name=self._title)
 
     def counters(self) -> dict[str, object]:
         now_s = self._clock.monotonic_s()
@@ -151,6 +162,9 @@ class Supervisor:
         share = self._link.heard_share if self._streams and not self.standby_until else None
         return {
             **self._health.report_on(self._sensor.name),
+            "wearer": self._sensor.wearer,
+            "place": self._sensor.place,
+            "battery_percent": self._battery.percent,
             "connected": self.presence.is_open,
             "silent_s": int(self.presence.silent_s(now_s)),
             "heard_share": share and round(share, 2),
@@ -189,6 +203,14 @@ class Supervisor:
             self._known = facts
             self._notes.write(self._note_name, facts)
 
+    def _check_battery(self) -> None:
+        """Standby is no excuse: the wearer will need the sensor afterwards."""
+        was_low = self._equipment.is_unmended(self._sensor, BATTERY)
+        if problem := self._battery.problem(was_low=was_low):
+            self._equipment.broken(self._sensor, BATTERY, problem, "degraded")
+        elif self._battery.percent is not None:
+            self._equipment.mended(self._sensor, BATTERY)
+
     def _check_presence(self) -> None:
         sensor, part, now_s = self._sensor, self._part(NO_READINGS), self._clock.monotonic_s()
         absence = self.presence.absence(now_s)
@@ -203,13 +225,13 @@ class Supervisor:
         is_unmended = self._equipment.is_unmended(sensor, NO_READINGS)
         if absence is None:
             if not is_unmended:
-                self._health.clear(part, WORKING, name=sensor.name)
+                self._health.clear(part, WORKING, name=self._title)
             elif self._has_evidence:
                 self._equipment.seems_mended(sensor, NO_READINGS)
         elif self.standby_until is None:
             self._report(absence)
         elif not is_unmended:
-            self._health.clear(part, RESTING, name=sensor.name)
+            self._health.clear(part, RESTING, name=self._title)
 
     def _poor_link(self) -> Message | None:
         if not self._streams or "time_unit" in self._signal.problems():
@@ -219,14 +241,17 @@ class Supervisor:
     def _report(self, absence: Absence) -> None:
         sensor = self._sensor
         values = {
-            "name": sensor.name,
+            "name": self._title,
             "port": sensor.address,
             "format": sensor.format,
             "baud": sensor.baud,
             "reason": self._port_problem,
         }
         if absence.is_overdue:
-            self._equipment.broken(sensor, NO_READINGS, absence.message, absence.state, **values)
+            hint = self._battery.explain_silence() if absence.is_silent else None
+            self._equipment.broken(
+                sensor, NO_READINGS, absence.message, absence.state, hint, **values
+            )
         else:
             self._health.set(self._part(NO_READINGS), absence.message, absence.state, **values)
 
@@ -263,7 +288,7 @@ class Supervisor:
             self._broken("rate_hz", problem, is_failed=False)
 
     def _check_guards(self) -> None:
-        pipelines, name = self._pipelines, self._sensor.name
+        pipelines, name = self._pipelines, self._title
         for pipeline in pipelines:
             if self.presence.silent_s(self._clock.monotonic_s()) >= CALM_AFTER_QUIET_S:
                 pipeline.storm.calm()
@@ -296,13 +321,13 @@ class Supervisor:
             self._broken(cause, sentences(found), is_failed=cause == "breaker")
 
     def _broken(self, cause: str, problem: Message, *, is_failed: bool) -> None:
-        message = ABOUT.filled(name=self._sensor.name, problem=problem)
+        message = ABOUT.filled(problem=problem)
         self._equipment.broken(self._sensor, cause, message, "failed" if is_failed else "degraded")
 
     def _note(self, cause: str, is_so: bool, problem: Message) -> None:
         """For health alone."""
         if is_so:
-            self._health.set(self._part(cause), ABOUT, name=self._sensor.name, problem=problem)
+            self._health.set(self._part(cause), ABOUT, name=self._title, problem=problem)
         else:
             self._health.clear(self._part(cause))
 

@@ -53,6 +53,9 @@ class Alerts:
         """False if no such alert is open."""
         return bool(self._apply(self._policy.acknowledge(alert_id, by, self._loop.clock.now())))
 
+    def cancel(self, alert_id: str, wearer: str) -> None:
+        self._apply(self._policy.cancel(alert_id, wearer, self._loop.clock.now()))
+
     def end(self, key: str, cause: Cause) -> None:
         self._apply(self._policy.end(key, cause, self._loop.clock.now()))
 

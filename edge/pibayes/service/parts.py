@@ -17,6 +17,7 @@ from pibayes.service.health import Health
 from pibayes.service.loop import Loop
 from pibayes.service.store.database import Database
 from pibayes.wire.base import Parser
+from pibayes.wire.notices import WearableNotice
 
 
 class Services(NamedTuple):
@@ -87,6 +88,9 @@ class Feature(Part):
 
     def on_readings(self, sensor: SensorConfig, readings: Readings) -> None:
         """Every batch as it was parsed, before any guard or model sees it."""
+
+    def on_notice(self, sensor: SensorConfig, notice: WearableNotice) -> None:
+        """`help` or `cancel`, after the readings that came with it have been scored."""
 
     def on_results(self, sensor: SensorConfig, pipeline: Pipeline, results: list[Result]) -> None:
         """All that a feed or flush gave, even nothing, before any alert is raised or ended."""

@@ -38,14 +38,15 @@ class Alarms:
 
     def sound(
         self, subject: str, message: Message, severity: str = "urgent", /, **values: object
-    ) -> None:
+    ) -> bool:
+        """Whether this told the phones."""
         alarm, language = self._alarms.setdefault(subject, _Alarm()), self._notifier.language
         body, now_s = message.say(language, **values), self._clock.monotonic_s()
         words = re.sub(r"\d+", "", body)
         # A phone's last word must not stay "the disk is full" once the device has died.
         is_outdated = words != alarm.last_words and now_s - alarm.told_s >= CHANGE_TOLD_AFTER_S
         if message in alarm.told and not is_outdated:
-            return
+            return False
         if alarm.ended_s is not None:
             if now_s - alarm.ended_s < RELAPSE_WITHIN_S:
                 alarm.hold_s = min(2 * alarm.hold_s or FIRST_HOLD_S, RELAPSE_WITHIN_S)
@@ -56,6 +57,13 @@ class Alarms:
         alarm.last_words, alarm.told_s, alarm.ended_s, alarm.ended_as = words, now_s, None, None
         self._store.keep("alarms", subject, True)
         self._notifier.announce(Notice(subject, ALARM.say(language), body, severity))
+        return True
+
+    def is_sounding(self, subject: str) -> bool:
+        return subject in self._alarms and self._alarms[subject].ended_as is None
+
+    def names_under(self, prefix: str) -> set[str]:
+        return {each.removeprefix(prefix) for each in self._alarms if each.startswith(prefix)}
 
     def end(
         self,

@@ -8,16 +8,14 @@ from pibayes.base.messages import Message
 from pibayes.watch.alarms import Alarms
 from pibayes.watch.notice import NOTICE, Notice, Notifier
 from pibayes.watch.payloads import HeardHealth
+from pibayes.watch.sensors import MAX_FAILED_S, SETTLED_AFTER_S, SensorAlarms
 
 OFFLINE_GRACE_S = 15.0
 """Long enough for a reconnection or a restart."""
 GRACE_REGAINED_PER_S = 0.1
 MAX_SILENCE_S = 180.0
-MAX_FAILED_S = 60.0
 SPEAKS_WITHIN_S = 45.0
 """A living device sends its health every 30 s."""
-SETTLED_AFTER_S = 45.0
-"""By then a service has judged a sensor that has just started, or come back."""
 CLASH_LASTS_S = 100.0
 SAME_NEWS_AFTER_S = 600.0
 
@@ -49,6 +47,7 @@ class Device:
         self._name = name
         self._notifier = notifier
         self._alarms = alarms
+        self._sensors = SensorAlarms(name, alarms)
         self._is_offline: bool = kept.get("is_offline", False)
         self._news_told: list[list[str]] = kept.get("news_told", [])
         self._news_s: dict[str, float] = {}
@@ -126,11 +125,13 @@ class Device:
         elif self.is_gone:
             alarms.sound(subject, SILENT, device=name)
         elif health and self._failed_s >= MAX_FAILED_S:
-            alarms.sound(subject, FAILED, device=name, problems=health.problems)
+            if alarms.sound(subject, FAILED, device=name, problems=health.problems):
+                self._sensors.note_told(health)
         elif health and health.state == "ok":
             alarms.end(subject, well_s, WORKING, device=name)
         elif health and well_s >= SETTLED_AFTER_S:
             alarms.end(subject, well_s, IMPAIRED, NOTICE, device=name, problems=health.problems)
+        self._sensors.pass_time(elapsed_s, None if self.is_gone else health, has_twin=self.has_twin)
         if self.has_twin:
             alarms.sound(f"clash/{name}", CLASH, "high", device=name)
         elif self.is_heard and self._now_s >= CLASH_LASTS_S:
@@ -138,6 +139,7 @@ class Device:
             alarms.end(f"clash/{name}", alone_s, ONE_LEFT, NOTICE, device=name)
 
     def retire(self) -> None:
+        self._sensors.retire()
         self._alarms.forget(f"device/{self._name}")
         self._alarms.forget(f"clash/{self._name}")
 

@@ -33,6 +33,8 @@ RETIRED = Message(
 )
 RESPONDED = Message("{by} responded.")
 NO_LONGER_OPEN = Message("No longer open.")
+CANCELLED = Message("CANCELLED, check on the wearer")
+CANCELLED_BY = Message("{by} cancelled this alert, and may still be hurt. Go and check.")
 CAUSES = {
     "acknowledged": Message("Someone responded."),
     "recovered": Message("It recovered by itself."),
@@ -110,7 +112,10 @@ class OpenAlerts:
     def closed(self, closing: HeardClosing) -> None:
         was_answered = closing.cause == "acknowledged"
         if alert := self._open.get(closing.id):
-            if was_answered or alert.severity != "urgent":
+            if closing.cause == "cancelled":  # By a person too, but not by one who came to help.
+                self._put_away(alert.id)
+                self._tell(alert, CANCELLED, CANCELLED_BY, "high", by=closing.by)
+            elif was_answered or alert.severity != "urgent":
                 by_name = was_answered and closing.by
                 outcome = RESPONDED if by_name else CAUSES.get(closing.cause, NO_LONGER_OPEN)
                 self._put_away(alert.id)

@@ -8,6 +8,7 @@ from pibayes.base.messages import Language
 from pibayes.service.health import MAX_NEWS
 
 MAX_PAYLOAD_BYTES = 1_000_000
+MAX_SENSORS = 2_000
 MAX_TEXT_CHARACTERS = 500
 """With our own words added, this much Chinese still fits WeCom's 2,048 bytes."""
 
@@ -41,11 +42,19 @@ class Listing(NamedTuple):
         )
 
 
+class HeardSensor(NamedTuple):
+    state: str
+    problems: str
+    wearer: str
+    place: str
+
+
 class HeardHealth(NamedTuple):
     state: str
     problems: str
     news: list[str]
     run: str
+    sensors: dict[str, HeardSensor]
 
 
 def read_alert(payload: bytes, language: Language) -> HeardAlert:
@@ -73,10 +82,31 @@ def read_health(payload: bytes) -> HeardHealth:
     fields = read_request(payload)
     return HeardHealth(
         text_field(fields, "state"),
-        _text(" ".join(map(_text, _list(fields.get("problems"))))),
+        _problems(fields.get("problems")),
         [_text(words) for words in _list(fields.get("news", []))[-MAX_NEWS:]],
         text_field(fields, "run", ""),
+        _sensors(fields.get("sensors", {})),
     )
+
+
+def _sensors(by_name: object) -> dict[str, HeardSensor]:
+    """An older device gives no sensor a state: its own stands for them all."""
+    if not isinstance(by_name, dict) or len(by_name) > MAX_SENSORS:
+        raise ValueError("not a device's sensors")
+    return {
+        _text(name): HeardSensor(
+            text_field(fields, "state"),
+            _problems(fields.get("problems")),
+            _text(fields.get("wearer") or ""),
+            _text(fields.get("place") or ""),
+        )
+        for name, fields in by_name.items()
+        if isinstance(fields, dict) and "state" in fields
+    }
+
+
+def _problems(sentences: object) -> str:
+    return _text(" ".join(map(_text, _list(sentences))))
 
 
 def _closing(fields: object) -> HeardClosing:

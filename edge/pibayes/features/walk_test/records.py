@@ -47,7 +47,9 @@ class VisitRecords:
         self._state_dir = services.config.state_dir
         # It says nothing of the visitor, since it is published. Staff find the visit by its id.
         headline = FOLLOW_UP.say(services.config.language)
-        self._follow_up = Event("follow_up", "routine", headline, sensor.name, sensor.place)
+        self._follow_up = Event(
+            "follow_up", "routine", headline, sensor.name, sensor.place, wearer=sensor.wearer
+        )
 
     def new(self) -> Visit:
         return new_visit(self._clock.now())

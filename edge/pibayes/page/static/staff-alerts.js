@@ -6,6 +6,7 @@ import { addPad, readNumber } from "./fields.js";
 import { message, say, sayTime } from "./language.js";
 import { figure, plot } from "./plot.js";
 import { actionButton, command, staffEvents, onSubmit } from "./staff-actions.js";
+import { sensorTitle } from "./staff-health.js";
 
 const MAX_MINUTES_AGO = 360;
 const GAP_S = 0.25;
@@ -113,8 +114,9 @@ export function drawAlerts({ alerts, alert_count, reviews, health }) {
       : el("p", {}, say("Alerts that you mark, and misses that you report, wait here for retraining.")),
   );
   const sources = health.models.map(({ sensor, name }) => ({ sensor, model: name }));
-  redraw(byId("miss-source"), sources, () =>
-    sources.map((source) => el("option", { value: JSON.stringify(source) }, `${source.sensor} · ${source.model}`)),
+  const titles = sources.map(({ sensor, model }) => `${sensorTitle(sensor, health.sensors[sensor])} · ${model}`);
+  redraw(byId("miss-source"), titles, () =>
+    sources.map((source, place) => el("option", { value: JSON.stringify(source) }, titles[place])),
   );
 }
 

@@ -17,11 +17,17 @@ const UNITS = [
   [1, message("seconds")],
 ];
 
-function stateCard(state, problems) {
+function stateTag(state) {
   const [tone, words] = STATES[state];
-  return el("div", { class: "card" }, el("p", {}, el("span", { class: `tag ${tone}` }, say(words))),
-    problems.length > 0 && list(problems));
+  return el("span", { class: `tag ${tone}` }, say(words));
 }
+
+const stateCard = (state, problems) =>
+  el("div", { class: "card" }, el("p", {}, stateTag(state)), problems.length > 0 && list(problems));
+
+// A sensor's own name means little to a carer.
+export const sensorTitle = (name, { wearer, place } = {}) =>
+  [wearer, wearer && place, name].filter(Boolean).join(" · ");
 
 function saySilence(seconds) {
   const [length_s, unit] = UNITS.find(([length_s]) => seconds >= 2 * length_s);
@@ -32,20 +38,27 @@ function saySilence(seconds) {
 // Rounded down, so that only all of the time reads as 100%.
 const sayShare = (percent) => say("Heard {percent}% of the time.", { percent });
 
-const sensorCard = ([name, { connected, readings, skipped, silent_s, heard_share, rate_hz }]) =>
+const sensorCard = ([name, {
+  wearer, place, state, battery_percent, connected, readings, skipped, silent_s, heard_share, rate_hz,
+}]) =>
   el("div", { class: "card" },
-    el("h2", {}, `${name} · `, connected ? say("connected") : say("not connected")),
+    el("h2", {}, `${sensorTitle(name, { wearer, place })} · `, connected ? say("connected") : say("not connected")),
     el("div", { class: "title" },
+      state !== "ok" && stateTag(state),
+      Number.isFinite(battery_percent) && say("Battery last at {percent}%.", { percent: battery_percent }),
       silent_s >= SILENT_AFTER_S && el("strong", {}, saySilence(silent_s)),
       Number.isFinite(heard_share) && sayShare(Math.floor(100 * heard_share + 1e-6)),
       rate_hz > 0 && say("{rate_hz} readings a second.", { rate_hz })),
     say("Readings: {readings}. Lines skipped: {skipped}.", { readings, skipped }),
   );
 
-const driftCard = ({ sensor, model, state, text }) =>
+const worstFirst = (sensors) =>
+  Object.keys(STATES).reverse().flatMap((state) => Object.entries(sensors).filter(([, each]) => each.state === state));
+
+const driftCard = ({ sensor, model, state, text }, sensors) =>
   el("div", { class: "card" },
     el("div", { class: "title" },
-      el("strong", {}, `${sensor} · ${model}`),
+      el("strong", {}, `${sensorTitle(sensor, sensors[sensor])} · ${model}`),
       state === "drifted" && el("span", { class: "tag medium" }, say("◆ Drifted"))),
     el("p", {}, text),
   );
@@ -54,9 +67,9 @@ export function drawHealth({ health: { state, problems, sensors }, drift }) {
   redraw(byId("health-badge"), state, () => (state === "ok" ? "" : " ⚠"));
   redraw(byId("health-report"), [state, problems, sensors], () => [
     stateCard(state, problems),
-    ...Object.entries(sensors).map(sensorCard),
+    ...worstFirst(sensors).map(sensorCard),
   ]);
   redraw(byId("drift-list"), drift, () =>
-    drift.length ? drift.map(driftCard) : say("No model is watched for drift."),
+    drift.length ? drift.map((each) => driftCard(each, sensors)) : say("No model is watched for drift."),
   );
 }

@@ -104,7 +104,10 @@ whenUntouched(() => COVER_AGAIN_AFTER_S, () => (setAsideId = null));
 
 function onState({ device, place, emergency, visit, has_pin, has_lifts }) {
   redraw(byId("place"), place ?? device, (name) => name);
-  redraw(byId("urgent"), emergency, () => emergency && ["▲ ", say(emergencyTitle(emergency))]);
+  redraw(byId("urgent"), emergency, () => emergency && [
+    "▲ ", say(emergencyTitle(emergency)),
+    ...[emergency.wearer, emergency.place].map((words) => words && ` · ${words}`),
+  ]);
   byId("no-pin").hidden = has_pin;
   byId("tab-lifts").hidden = !has_lifts;
   for (const id of ["tab-stopwatch", "tab-visits", "visits-download"]) byId(id).hidden = !visit;

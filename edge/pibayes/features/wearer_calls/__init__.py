@@ -1,0 +1,1 @@
+"""What a wearer says with a button: `help` and `cancel`."""
