@@ -1,6 +1,7 @@
 """Every format: real captures, any chunking, and recovery after garbage."""
 
 import random
+import struct
 import tracemalloc
 
 import numpy as np
@@ -115,3 +116,61 @@ def test_json_units_case_and_extra_keys():
 def test_witmotion_needs_its_rate():
     with pytest.raises(ValueError, match="rate_hz"):
         parser_for("witmotion-11", rate_hz=None)
+
+
+def dated_frame(*axes, ms=0):
+    return witmotion_20(*axes) + struct.pack("<6BH", 27, 1, 31, 23, 59, 59, ms)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_witmotions_dated_frames(seed):
+    rng = random.Random(seed)
+    rows = [list(row[1:]) for row in motion(rng, 40)]
+    frames = [dated_frame(*row, ms=rng.randrange(1000)) for row in rows]
+    frames.insert(9, b"\x55\x71\x64\x00\x7e\x01" + bytes(14))
+    data = b"".join(frames)
+    for chunks in ([data], [bytes([byte]) for byte in data]):
+        parser = parser_for("witmotion-20")
+        assert (decode(parser, *chunks)[:, 1:].tolist(), parser.skipped) == (rows, 0)
+        assert [notice.percent for notice in parser.take_notices()] == [60]
+        assert decode(parser, rng.randbytes(99), *chunks)[:, 1:].tolist() == rows
+
+
+@pytest.mark.parametrize("lost", range(1, 26))
+def test_dated_frame_that_lost_bytes_is_never_an_impact(lost):
+    frame = dated_frame(0, 0, 1)
+    rows = decode(parser_for("witmotion-20"), frame * 3 + frame[:2] + frame[2 + lost :] + frame * 3)
+    assert rows[:, 1:].tolist() == [[0, 0, 1]] * 6
+
+
+def iso_line(t, time_format, rate_hz):
+    time = f"2030-01-07T{int(t // 3600) % 24:02}:{int(t // 60) % 60:02}:" + time_format(t % 60)
+    return f"{time},0,0,1000,0,0,0,0,0,0,21.5,{rate_hz},\r\n".encode()
+
+
+@pytest.mark.parametrize("zone", ["", "Z", "+08:00", "-03:30"])
+@pytest.mark.parametrize("header", ["", "rtcDate,rtcTime,", "rtcTime,", "rtcDate,"])
+def test_artemis_iso_dates(zone, header):
+    header = header and header + "aX,aY,aZ,gX,gY,gZ,mX,mY,mZ,imu_degC,output_Hz,\r\n"
+    times = 86399.5 + np.arange(100) / 100
+    data = b"".join(iso_line(t, lambda s: f"{s:05.2f}{zone}", 100) for t in times)
+    rows = decode(parser_for("openlog-artemis"), b"\xfe\x01,2\n" + header.encode() + data)
+    assert rows == pytest.approx(np.array([[t, 0, 0, 1] for t in times]), abs=1e-6)
+
+
+@pytest.mark.parametrize(("rate_hz", "stated_hz"), [(50, 50), (97.3, 97.3), (50, 0), (100, 70)])
+def test_artemis_iso_dates_in_whole_seconds_are_spread(rate_hz, stated_hz):
+    times = 86390.4 + np.arange(int(20 * rate_hz)) / rate_hz
+    data = b"".join(iso_line(t, lambda s: f"{int(s):02}+00:00", stated_hz) for t in times)
+    got = decode(parser_for("openlog-artemis"), data)[:, 0]
+    bytewise = decode(parser_for("openlog-artemis"), *(bytes([byte]) for byte in data))
+    assert np.array_equal(got, bytewise[:, 0])
+    assert (np.diff(got) > 0).all()
+    settled = times > times[0] + 4
+    assert np.abs(got - times)[settled].max() < 2.5 / rate_hz
+
+
+def test_artemis_prefers_the_hundredths_beside_an_iso_date():
+    line = iso_line(61, lambda _: "01+08:00,00:01:01.25", 100)
+    parser = parser_for("openlog-artemis")
+    assert decode(parser, line, line.replace(b",1000,", b",")).tolist() == [[61.25, 0, 0, 1]]

@@ -42,14 +42,15 @@ WRONG_GRAVITY = Message(
 )
 SUBTRACTED = Message(
     "Set the sensor to send acceleration with gravity left in (not linear acceleration), and "
-    "check accel_unit."
+    "check accel_unit. A WitMotion sensor must not be in displacement mode."
 )
 OTHER_UNIT = Message(
     "The unit seems to have changed ({change}): make the sensor and accel_unit agree."
 )
 OTHER_SCALE = Message(
     "The sensor may send raw counts, or scale them for the wrong range. For raw counts, set "
-    "counts_per_g to what it reads for 1 g. Otherwise correct its range, or accel_unit."
+    "counts_per_g to what it reads for 1 g. Otherwise correct its range or accel_unit, with "
+    "gravity left in. A WitMotion sensor must not be in displacement mode."
 )
 
 

@@ -15,6 +15,7 @@ from pibayes.wire.clock_wraps import ClockWraps
 from pibayes.wire.counted_clock import CountedClock
 from pibayes.wire.lines import MAX_LINE_BYTES, LineSplitter, looks_damaged
 from pibayes.wire.notices import NoticeTray, WearableNotice
+from pibayes.wire.printed_lines import by_label, looks_printed, split_printed
 
 _NUMBER_BYTES = b"0123456789+-.eE, \t\r\n"
 _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0b-\x1f\x7f]")
@@ -22,8 +23,11 @@ _CONTROL_BYTE = re.compile(rb"[\x00-\x08\x0b-\x1f\x7f]")
 _MIN_BULK_LINES = 8
 # A bad line sends only the block around it down the slow path.
 _RETRY_BLOCK_LINES = 128
+# Among plain readings `120 -40 16000` is status text, until it turns out to be the new way.
+_PRINTED_LINES_TO_SWITCH = 5
 
 _Block = list[NDArray[Any]]
+_Row = list[float | str | None]
 
 
 def split_fields(line: bytes) -> list[str] | None:
@@ -66,6 +70,8 @@ class CsvParser:
         self._wraps = ClockWraps() if settings.is_motion else None
         self._is_first_line = True
         self._is_mid_stream = False
+        self._printed_to_skip = 0
+        self._is_printed = False
         self._set_layout(settings.columns, range(len(settings.columns)), len(settings.columns))
 
     def reset(self, *, mid_stream: bool = False) -> None:
@@ -120,12 +126,12 @@ class CsvParser:
 
         Any other cut can only make an acceleration smaller, or the clock jump once.
         """
-        first, _, rest = line.partition(b",")
+        first = re.split(rb"[,;|\s]", line, maxsplit=1)[0]
         starts_with_accel = any(
             place == 0 and name in ACCEL_COLUMNS
             for name, place in zip(self._names, self._places, strict=True)
         )
-        return starts_with_accel and first.isdigit() and first != b"0" and b"." in rest
+        return starts_with_accel and first.isdigit() and first != b"0" and b"." in line
 
     def _set_layout(self, names: Sequence[str], places: Iterable[int], width: int) -> None:
         numbers = self._settings.number_columns
@@ -152,6 +158,7 @@ class CsvParser:
             return None
         if table.shape[1] != self._width or not np.isfinite(table).all():
             return None
+        self._note_plain()
         return [table[:, place].copy() for place in self._places]
 
     def _read_mixed(self, lines: list[bytes]) -> _Block | None:
@@ -167,18 +174,19 @@ class CsvParser:
         return [np.concatenate(pieces) for pieces in zip(*blocks, strict=True)]
 
     def _read_one_by_one(self, lines: list[bytes], rows_before: int) -> _Block | None:
-        rows: list[list[float | str | None]] = []
+        rows: list[_Row] = []
         for line in filter(None, lines):
             fields = split_fields(line)
             values = self._read_values(fields) if fields else None
             # A line with a good number where one belongs is no header, and needs no search.
             may_be_header = values is None or not any(self._is_number)
             if fields and may_be_header and self._adopt_header(fields):
-                continue
-            if values is not None:
+                self._note_plain()
+            elif values is not None:
+                self._note_plain()
                 rows.append(values)
             elif not self._notices.read_line(line, rows_before + len(rows)):
-                self._skip(line)
+                rows += self._read_printed(line, fields is not None, rows_before + len(rows))
         if not rows:
             return None
         return [
@@ -186,11 +194,48 @@ class CsvParser:
             for column, is_number in zip(zip(*rows, strict=True), self._is_number, strict=True)
         ]
 
-    def _read_values(self, fields: list[str]) -> list[float | str | None] | None:
+    def _note_plain(self) -> None:
+        self._printed_to_skip, self._is_printed = _PRINTED_LINES_TO_SWITCH, False
+
+    def _read_printed(self, line: bytes, is_text: bool, rows_before: int) -> list[_Row]:
+        """One row or none. With fewer than two numbers, status text would pass for one."""
+        settings = self._settings
+        parts = split_printed(line) if is_text and len(settings.needed_columns) > 1 else []
+        if isinstance(parts, dict):
+            values = self._read_labelled(parts)
+        else:
+            values = self._read_values(parts) if parts else None
+            if values is None and not self._printed_to_skip and self._adopt_header(parts):
+                return []
+        if values is None or self._printed_to_skip:
+            self._printed_to_skip -= values is not None
+            self._skip(line)
+            return []
+        self._is_printed = True
+        if isinstance(parts, dict) and settings.is_motion:
+            self._notices.read_values(parts, rows_before + 1)
+        return [values]
+
+    def _read_labelled(self, labelled: dict[str, str]) -> _Row | None:
+        if not self._names:
+            needed = sorted(self._settings.needed_columns)
+            if not all(by_label(labelled, needed)):
+                return None
+            # With no width, since labels say nothing of the order of a line without them.
+            names = needed + sorted(self._settings.text_columns)
+            self._set_layout(names, range(len(names)), 0)
+        fields = by_label(labelled, self._names)
+        has_number = any(map(all, zip(fields, self._is_number, strict=True)))
+        return self._convert(fields, range(len(fields))) if has_number else None
+
+    def _read_values(self, fields: list[str]) -> _Row | None:
         if len(fields) != self._width or fields == [""]:
             return None
-        values: list[float | str | None] = []
-        for name, place, is_number in zip(self._names, self._places, self._is_number, strict=True):
+        return self._convert(fields, self._places)
+
+    def _convert(self, fields: list[str], places: Iterable[int]) -> _Row | None:
+        values: _Row = []
+        for name, place, is_number in zip(self._names, places, self._is_number, strict=True):
             field = fields[place]
             if not is_number:
                 values.append(field or None)
@@ -222,7 +267,11 @@ class CsvParser:
         if len(line) > MAX_LINE_BYTES or line.strip():
             self.skipped += 1
             starts_with_text = self._is_number[:1] == (False,)
-            self.damaged += looks_damaged(line) or (starts_with_text and b"," in line)
+            self.damaged += (
+                looks_damaged(line)
+                or (starts_with_text and b"," in line)
+                or (self._is_printed and looks_printed(line))
+            )
             self.first_skipped = self.first_skipped or line[:60]
 
 

@@ -1,10 +1,12 @@
 """The `openlog-artemis` format: SparkFun's logger, with milli-g and the time of day."""
 
 import re
+import statistics
+from collections import deque
 from collections.abc import Mapping, Sequence
 
 from pibayes.base.errors import PibayesError
-from pibayes.wire.base import ACCEL_COLUMNS, WireSettings
+from pibayes.wire.base import ACCEL_COLUMNS, WireSettings, read_number
 from pibayes.wire.csv_lines import split_fields
 from pibayes.wire.named_lines import NamedLineParser
 
@@ -13,8 +15,39 @@ FACTORY_COLUMNS = (
     *("imu_degC", "output_Hz"),
 )
 _TIME_OF_DAY = re.compile(r"(\d\d):(\d\d):(\d\d(?:\.\d+)?)", re.ASCII)
+_ISO_TIME = re.compile(
+    r"\d{4}-\d\d-\d\d[T ](\d\d:\d\d:\d\d(?:\.\d+)?)(?:Z|[-+]\d\d?(?::?-?\d\d)?)?", re.ASCII
+)
+_USUAL_HZ = 100.0
 _DAY_S = 86_400
 _NEAR_MIDNIGHT_S = 60
+
+
+class _WholeSeconds:
+    """Spreads readings over their second, as they come, at the rate of the seconds before."""
+
+    def __init__(self) -> None:
+        self._counts: deque[int] = deque(maxlen=5)
+        self._second: float | None = None
+        self._is_whole = False
+        self._count = 0
+        self._next_s = self._step_s = 0.0
+
+    def spread(self, second: float, stated_hz: float) -> float:
+        if second != self._second:
+            follows = second - 1 == self._second
+            if follows and self._is_whole:
+                self._counts.append(self._count)
+            rate_hz = statistics.median(self._counts) if self._counts else stated_hz
+            self._next_s = max(self._next_s, second) if follows else second
+            # What ran over from the last second is made up in this one.
+            self._step_s = max(second + 1 - self._next_s, 0.5) / rate_hz
+            self._second, self._is_whole, self._count = second, follows, 0
+        time_s = self._next_s
+        self._count += 1
+        # A clock that has stopped must still look stopped.
+        self._next_s = min(time_s + self._step_s, second + 2)
+        return time_s
 
 
 class ArtemisParser(NamedLineParser):
@@ -25,7 +58,7 @@ class ArtemisParser(NamedLineParser):
         self._layout = [name.lower() for name in settings.columns or FACTORY_COLUMNS]
         self._needed = {name.lower() for name in self._numbers + self._texts} - {"t"}
         self._needed |= set() if self.clock else {"rtctime"}
-        if settings.columns and (missing := sorted(self._needed - {*self._layout})):
+        if settings.columns and (missing := self._missing_from(self._layout)):
             raise PibayesError(
                 "columns must include {names}; copy the logger's header, or remove columns if it "
                 "has its factory settings",
@@ -34,6 +67,7 @@ class ArtemisParser(NamedLineParser):
         self._may_be_cut = False
         self._midnight_s = 0
         self._last_time_s = 0.0
+        self._whole_seconds = _WholeSeconds()
 
     def reset(self, *, mid_stream: bool = False) -> None:
         super().reset()
@@ -47,17 +81,32 @@ class ArtemisParser(NamedLineParser):
             return None
         if may_be_cut and self._layout[0] in ACCEL_COLUMNS:
             raise ValueError("the line may be cut")
+        if fields and len(fields) == len(self._layout) - 1 and self._lacks_time(fields):
+            fields.insert(1, fields[0])
         cells = dict(zip(self._layout, fields, strict=True))
         values: dict[str, object] = {
             name: cells.get(name.lower()) or None for name in self._numbers + self._texts
         }
         if not self.clock:
-            values["t"] = self._read_time(cells["rtctime"])
+            text = cells.get("rtctime") or cells.get("rtcdate", "")
+            iso = _ISO_TIME.fullmatch(text)
+            values["t"] = time_s = self._read_time(iso[1] if iso else text)
+            if iso and "." not in iso[1]:
+                stated_hz = read_number(cells.get("output_hz", ""), None) or _USUAL_HZ
+                values["t"] = self._whole_seconds.spread(time_s, max(stated_hz, 1))
         return values
+
+    def _lacks_time(self, fields: Sequence[str]) -> bool:
+        """An ISO date holds the time too, so the logger may be set to leave `rtcTime` out."""
+        has_place = self._layout[:2] == ["rtcdate", "rtctime"]
+        return has_place and bool(_ISO_TIME.fullmatch(fields[0])) and ":" not in "".join(fields[1:])
+
+    def _missing_from(self, names: Sequence[str]) -> list[str]:
+        return sorted(self._needed - {*names, *(["rtctime"] if "rtcdate" in names else [])})
 
     def _adopt_header(self, fields: Sequence[str]) -> bool:
         names = [field.lower() for field in fields]
-        if not names or not self._needed <= set(names):
+        if not names or self._missing_from(names):
             return False
         self._layout = names
         return True
