@@ -7,6 +7,9 @@ from pibayes.base.messages import Message
 
 COMMANDS = {
     "run": Command("pibayes.commands.run", Message("Run the service.")),
+    "reload": Command(
+        "pibayes.commands.reload", Message("Take up added, changed and removed sensors.")
+    ),
     "check": Command(
         "pibayes.commands.check.command", Message("Try each part, and say what to fix.")
     ),

@@ -16,6 +16,7 @@ from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.features.drift_monitor.monitor import DriftMonitor
 from pibayes.features.model_updates.installer import ModelUpdates
+from pibayes.features.reload.reloader import Reloader
 from pibayes.features.review.queue import ReviewQueue
 from pibayes.features.wearer_calls.calls import WearerCalls
 from pibayes.outlets.gpio import GpioOutlet
@@ -24,7 +25,7 @@ from pibayes.outlets.mqtt import MqttOutlet
 from pibayes.pipeline import Finding, Pipeline, Result
 from pibayes.sensors.equipment import Equipment
 from pibayes.sensors.plan import SensorPlan
-from pibayes.sensors.sensors import Sensors
+from pibayes.sensors.sensors import SensorEvents, Sensors
 from pibayes.service import systemd
 from pibayes.service.alerts import Alerts
 from pibayes.service.broker import Broker
@@ -59,7 +60,8 @@ class Runtime:
     def __init__(
         self, config: Config, plans: Sequence[SensorPlan], *, client: Client, clock: Clock
     ) -> None:
-        self.commands: dict[str, Command] = {"health": lambda _: self.report(), "save": self._save}
+        _check_walk_test(config, plans)
+        self.commands: dict[str, Command] = {}
         self._config = config
         self._outlets: list[Outlet] = []
         self._features: list[Feature] = []
@@ -67,6 +69,7 @@ class Runtime:
         self._errors_seen: set[type[Exception]] = set()
         self._started_s = clock.monotonic_s()
         self._walk_test: WalkTest | None = None
+        self._repair_queue: Feature | None = None
 
         self.loop = loop = Loop(clock, self._report_error)
         self.health = health = Health(config.language, self._tell_health)
@@ -88,31 +91,30 @@ class Runtime:
         ]
         self.sensors = Sensors(
             services,
-            plans,
+            SensorEvents(self._on_sensor_added, self._on_sensor_removed, self._forget_sensor),
             equipment=self.equipment,
             on_readings=self._on_readings,
             on_notice=self._on_notice,
             on_results=self._on_results,
         )
+        self._first_sensors = [(plan, self.sensors.make_source(plan)) for plan in plans]
+        self._reloader = Reloader(services, self.sensors, _check_walk_test)
+        self._reviews = ReviewQueue(services)
         self._features += [
             self.sensors,
-            TopicRights(services, {plan.config.name: plan.parser for plan in plans}),
-            ModelUpdates(config, plans, health, self._on_new_model),
-            reviews := ReviewQueue(plans, services),
-            drift := DriftMonitor(plans, services, self.equipment),
+            self._reloader,
+            TopicRights(services),
+            ModelUpdates(config, self.sensors.plans, health, self._on_new_model),
+            self._reviews,
+            drift := DriftMonitor(services, self.equipment),
         ]
-        self._add(self._repair_queue)
-        self._add(partial(self._walk_test_if_any, reviews))
-        self._add(partial(self._page, drift))
+        self._features += self._page(drift)
         # Outlets hear in this order, so the buzzer never waits for the network.
         if config.gpio:
-            start_test = self._walk_test.press_button if self._walk_test else lambda: None
-            self._outlets.append(GpioOutlet(services, start_test))
+            self._outlets.append(GpioOutlet(services, self._start_test))
         if config.home_assistant:
             self._outlets.append(HomeAssistantOutlet(services))
         self._outlets.append(mqtt)
-        for part in self._parts:
-            self.commands.update(part.commands())
         self._is_built = True
 
     def run(self) -> None:
@@ -122,9 +124,14 @@ class Runtime:
         self.stop()
 
     def start(self) -> None:
+        self.health.hold()
         self.alerts.start()
         self._each(self._parts, lambda part: part.start())
-        self._tell_health()
+        self.sensors.keep_only(self._config.sensors)
+        while self._first_sensors:
+            self.loop.attempt(partial(self.sensors.add, *self._first_sensors.pop(0)))
+        self._gather_commands()
+        self.health.release()
         self._control.start()
         self.broker.start(
             {name: handle for part in self._parts for name, handle in part.topics().items()},
@@ -137,10 +144,12 @@ class Runtime:
 
     def stop(self) -> None:
         self._control.stop()
+        self._reloader.stop()
         # First the sensors, whose last readings may still raise an alert.
         self.loop.attempt(self.sensors.stop)
         self._each(self._features, lambda feature: feature.save())
-        self._each([f for f in self._features if f is not self.sensors], lambda f: f.stop())
+        others = [f for f in self._features if f not in (self.sensors, self._reloader)]
+        self._each(others, lambda feature: feature.stop())
         self.loop.attempt(self.broker.stop)
         self._each(self._outlets, lambda outlet: outlet.stop())
         self.database.close()
@@ -149,6 +158,10 @@ class Runtime:
         """Safe in a signal handler and on any thread."""
         self._is_stopping = True
         self.loop.post_at_once(lambda: None)
+
+    def request_reload(self) -> None:
+        """Safe in a signal handler and on any thread."""
+        self._reloader.request()
 
     def report(self) -> dict[str, Any]:
         clock = self.loop.clock
@@ -164,6 +177,30 @@ class Runtime:
         }
 
     # Each event's way to the parts.
+
+    def _on_sensor_added(self, plan: SensorPlan) -> None:
+        sensor, parser, pipelines = plan.config, plan.parser, plan.pipelines
+        if pipelines[0].kind.has_repairs:
+            self.loop.attempt(self._need_repair_queue)
+        self._each(self._features, lambda f: f.on_sensor_added(sensor, parser, pipelines))
+        if any(pipeline.kind.scores_visits for pipeline in pipelines):
+            self.loop.attempt(partial(self._add_walk_test, sensor))
+        self._gather_commands()
+
+    def _on_sensor_removed(self, sensor: SensorConfig) -> None:
+        self._each(self._features, lambda feature: feature.on_sensor_removed(sensor))
+        if self._walk_test and self._walk_test.sensor is sensor:
+            self.loop.attempt(self._walk_test.stop)
+            self._features.remove(self._walk_test)
+            self._walk_test = None
+        self._gather_commands()
+
+    def _forget_sensor(self, name: str) -> None:
+        from pibayes.features.repair_queue.fault_log import FaultLog
+
+        self._each(self._features, lambda feature: feature.forget_sensor(name))
+        if FaultLog(self.database, name).exists():  # The broker still holds its queue.
+            self._need_repair_queue()
 
     def _on_readings(self, sensor: SensorConfig, readings: Readings) -> None:
         self._each(self._features, lambda feature: feature.on_readings(sensor, readings))
@@ -237,6 +274,16 @@ class Runtime:
         self.database.mend()
         return {"on_disk": self.database.is_on_disk}
 
+    def _start_test(self) -> None:
+        if self._walk_test:
+            self._walk_test.press_button()
+
+    def _gather_commands(self) -> None:
+        self.commands.clear()
+        self.commands.update(health=lambda _: self.report(), save=self._save)
+        for part in self._parts:
+            self.commands.update(part.commands())
+
     @property
     def _parts(self) -> list[Part]:
         return [*self._outlets, *self._features]
@@ -258,38 +305,47 @@ class Runtime:
 
     # The features that a device may have. The code of those that it lacks is never loaded.
 
-    def _add(self, build: Callable[[], Iterable[Feature]]) -> None:
-        """Whatever a feature makes of its stored rows, the sensors must still run."""
-        try:
-            self._features += build()
-        except PibayesError:  # A mistake in the configuration, which its author is there to see.
-            raise
-        except Exception as error:
-            self._report_error(error)
+    def _add(self, feature: Feature) -> None:
+        self._features.append(feature)
+        feature.start()
 
-    def _repair_queue(self) -> Iterable[Feature]:
-        if lifts := [sensor for sensor in self.sensors.all if sensor.pipelines[0].kind.has_repairs]:
-            from pibayes.features.repair_queue.queue import RepairQueue
+    def _need_repair_queue(self) -> None:
+        from pibayes.features.repair_queue.queue import RepairQueue
 
-            yield RepairQueue(lifts, self._services)
+        if self._repair_queue is None:
+            self._repair_queue = RepairQueue(self.sensors.named, self._services)
+            self._add(self._repair_queue)
 
-    def _walk_test_if_any(self, reviews: ReviewQueue) -> Iterable[Feature]:
-        sensors = self.sensors.all
-        if any(pipeline.kind.scores_visits for sensor in sensors for pipeline in sensor.pipelines):
-            from pibayes.features.walk_test.walk_test import WalkTest
+    def _add_walk_test(self, config: SensorConfig) -> None:
+        from pibayes.features.walk_test.walk_test import WalkTest
 
-            self._walk_test = WalkTest(sensors, self._services, self._judge, reviews)
-            yield self._walk_test
-        elif "start_button" in self._config.gpio:
-            raise PibayesError(
-                '{path}: "start_button" starts a walk test. Add "fall-risk" to a sensor.',
-                path=self._config.path,
-            )
+        sensor = self.sensors.named(config.name)
+        self._walk_test = WalkTest(sensor, self._services, self._judge, self._reviews)
+        self._add(self._walk_test)
 
     def _page(self, drift: DriftMonitor) -> Iterable[Feature]:
         if self._config.kiosk is not None:
             from pibayes.features.page_views.views import PageViews
             from pibayes.service.page_process import PageProcess
 
-            yield PageViews(self._services, self.commands, drift.listing, self._walk_test)
+            yield PageViews(
+                self._services,
+                self.commands,
+                drift.listing,
+                self.sensors.plans,
+                lambda: self._walk_test,
+            )
             yield PageProcess(self._config, self._config.kiosk, self.loop, self.health)
+
+
+def _check_walk_test(config: Config, plans: Sequence[SensorPlan]) -> None:
+    count = sum(pipeline.kind.scores_visits for plan in plans for pipeline in plan.pipelines)
+    if count > 1:
+        raise PibayesError(
+            "{path}: a device has one walk test. Keep one walk model.", path=config.path
+        )
+    if not count and "start_button" in config.gpio:
+        raise PibayesError(
+            '{path}: "start_button" starts a walk test. Add "fall-risk" to a sensor.',
+            path=config.path,
+        )

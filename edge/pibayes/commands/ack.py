@@ -1,13 +1,15 @@
 """`pibayes ack CONFIG [ID...]`: list the open alerts, or say that someone has responded."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
 from pibayes.alerts.lines import format_alert
+from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
-from pibayes.service.config import load_config
-from pibayes.service.control import ask, login_name
+from pibayes.service.config import Whereabouts, load_config, salvage_whereabouts
+from pibayes.service.control import SOCKET_NAME, ask, login_name
 from pibayes.watch.config import is_for_a_service, load_watch_config
 
 NONE_OPEN = Message("No alert is open.")
@@ -25,8 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    is_service = is_for_a_service(arguments.config)
-    config = (load_config if is_service else load_watch_config)(arguments.config)
+    config = _find(arguments.config)
     ids = arguments.ids
     if not ids:
         alerts = ask(config.state_dir, "open")["alerts"]
@@ -41,3 +42,14 @@ def run(arguments: argparse.Namespace) -> int:
         ask(config.state_dir, "ack", id=alert_id, by=by)
         print(DONE.say(config.language, id=alert_id))
     return 0
+
+
+def _find(path: Path) -> Whereabouts:
+    """A mistake in the file of a running service must not keep an alarm sounding."""
+    try:
+        config = (load_config if is_for_a_service(path) else load_watch_config)(path)
+    except PibayesError:
+        if (found := salvage_whereabouts(path)) and os.path.exists(found.state_dir / SOCKET_NAME):  # noqa: PTH110
+            return found
+        raise
+    return Whereabouts(config.state_dir, config.language)

@@ -57,5 +57,5 @@ def run(arguments: argparse.Namespace) -> int:
 def _change_while_stopped(config: Config, request: dict[str, Any]) -> dict[str, Any]:
     with claim_state_dir(config.state_dir):
         plans = [plan_sensor(config, sensor) for sensor in config.sensors]
-        installer = ModelUpdates(config, plans, Health(config.language))
+        installer = ModelUpdates(config, lambda: plans, Health(config.language))
         return installer.install(request) if "version" in request else installer.roll_back(request)

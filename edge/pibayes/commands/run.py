@@ -39,5 +39,6 @@ def run(arguments: argparse.Namespace) -> int:
         runtime = Runtime(config, plans, client=client, clock=Clock())
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: runtime.request_stop())
+        signal.signal(signal.SIGHUP, lambda *_: runtime.request_reload())
         runtime.run()
     return 0

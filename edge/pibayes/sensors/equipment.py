@@ -129,6 +129,11 @@ class Equipment(Feature):
         """On standby: reopen none of this sensor's alerts until `broken` is called again."""
         self._faults = {k: e for k, e in self._faults.items() if e.sensor != sensor.name}
 
+    def withdraw(self, sensor: SensorConfig, cause: str) -> None:
+        """Nothing watches for this cause any longer."""
+        if self.is_unmended(sensor, cause):
+            self._close(_key(sensor, cause), "withdrawn")
+
     def forget(self, name: str) -> None:
         """The sensor has been removed. Nothing was mended, so its alerts are withdrawn."""
         for key in [key for key in self._ids | self._mended_s if _sensor_of(key) == name]:

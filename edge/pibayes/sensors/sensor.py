@@ -11,7 +11,7 @@ from pibayes.sensors.equipment import Equipment
 from pibayes.sensors.supervisor import Supervisor
 from pibayes.service.config import Config, SensorConfig
 from pibayes.service.health import Health
-from pibayes.service.loop import Loop
+from pibayes.service.loop import Action, Loop
 from pibayes.service.store.notes import Notes
 from pibayes.sources import Data, Event, Lost, Opened
 from pibayes.wire.base import Parser, Rescuer
@@ -69,12 +69,19 @@ class Sensor:
         self._latest: Readings | None = None
         self._rows = 0
         self._unusable_rows = 0
+        self._cancel_timers: list[Action] = []
 
     def start(self) -> None:
         self._supervisor.start()
-        self._loop.call_every(CHECK_INTERVAL_S, self._supervisor.check)
-        if self._rescuer:
-            self._loop.call_every(CHECK_INTERVAL_S, self._rescue_when_quiet)
+        checks = [self._supervisor.check, *([self._rescue_when_quiet] if self._rescuer else [])]
+        self._cancel_timers = [self._loop.call_every(CHECK_INTERVAL_S, each) for each in checks]
+
+    def stop(self) -> None:
+        """Score its last signal, and watch it no more."""
+        for cancel in self._cancel_timers:
+            cancel()
+        self.rescue()
+        self.flush()
 
     def hold_standby(self, seconds: float) -> None:
         """Expect silence for a while; call again to renew. Readings that come are still scored.

@@ -70,6 +70,11 @@ class Broker:
     def topic(self, name: str) -> str:
         return topic(self._config.device, name)
 
+    def overhear(self, full_topic: str, handle: OwnTopicHandler) -> None:
+        """One more of `own_topics`, once connected."""
+        self._overheard = {**self._overheard, full_topic: handle}
+        self._client.subscribe(full_topic)
+
     def probe(self, full_topic: str, payload: str) -> None:
         """Publish, and take a refusal for no problem."""
         self._client.publish(full_topic, payload)

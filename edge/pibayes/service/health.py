@@ -38,6 +38,7 @@ class Health:
         self._by_sensor: dict[str, dict[str, Problem]] = {}
         self._counted_on: dict[str, bool] = {}
         self._news: list[str] = []
+        self._is_held = False
 
     def set(
         self,
@@ -108,7 +109,16 @@ class Health:
 
     def announce(self) -> None:
         """Have the report sent now."""
-        self._on_change()
+        if not self._is_held:
+            self._on_change()
+
+    def hold(self) -> None:
+        """Send nothing until `release`: while sensors are swapped, a report would mislead."""
+        self._is_held = True
+
+    def release(self) -> None:
+        self._is_held = False
+        self.announce()
 
 
 def _worst(problems: Mapping[str, Problem]) -> State:

@@ -68,14 +68,14 @@ class Source(ABC):
         self._has_tried = threading.Event()
         self._room = threading.Semaphore(MAX_QUEUED_CHUNKS)
 
-    def start(self, emit: Emit) -> None:
+    def start(self, emit: Emit, wait_s: float = FIRST_TRY_TIMEOUT_S) -> None:
         """`emit` is called on the loop's thread, in the order that things happened.
 
-        Returns after the first try, so that `online` is not announced too early.
+        Waits `wait_s` for the first try, so that `online` is not announced too early.
         """
         self._emit = emit
         self._start_reading()
-        self._has_tried.wait(FIRST_TRY_TIMEOUT_S)
+        self._has_tried.wait(wait_s)
 
     def stop(self) -> None:
         """The last bytes may be the end of a fall, so the loop must run until `is_stopped`."""

@@ -6,13 +6,14 @@ shows that it has no rules, or when it lies under the device's own name and thos
 """
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from pibayes.base.messages import Message
-from pibayes.service.broker import OwnTopicHandler
-from pibayes.service.config import Config
+from pibayes.pipeline import Pipeline
+from pibayes.service.config import Config, SensorConfig
+from pibayes.service.health import SensorPart
 from pibayes.service.mqtt_client import topic
 from pibayes.service.parts import Feature, Services
 from pibayes.wire.base import Parser
@@ -38,29 +39,32 @@ def proof_file(config: Config, sensor_topic: str) -> Path:
 
 
 class TopicRights(Feature):
-    def __init__(self, services: Services, parsers: Mapping[str, Parser]) -> None:
-        """`parsers`, by sensor name, show whether anything has come."""
-        config, self._loop, self._health, _, _, self._broker = services
-        self._config = config
-        self._unproven = {
-            sensor.name: (sensor.topic, parsers[sensor.name])
-            for sensor in config.sensors
-            if sensor.topic and not proof_file(config, sensor.topic).exists()
-        }
+    def __init__(self, services: Services) -> None:
+        self._config, self._loop, self._health, _, _, self._broker = services
+        self._unproven: dict[str, tuple[str, Parser]] = {}
+        """By sensor. The parser shows whether anything has come."""
         self._probed_s: float | None = None
         self._has_no_rules = False
 
-    def own_topics(self) -> Mapping[str, OwnTopicHandler]:
-        return {probe_topic(self._config): self._hear_probe} if self._unproven else {}
-
     def start(self) -> None:
-        if self._unproven:
-            self._loop.call_every(CHECK_EVERY_S, self._check)
+        self._loop.call_every(CHECK_EVERY_S, self._check)
+
+    def on_sensor_added(
+        self, sensor: SensorConfig, parser: Parser, pipelines: Sequence[Pipeline]
+    ) -> None:
+        if sensor.topic and not proof_file(self._config, sensor.topic).exists():
+            self._unproven[sensor.name] = (sensor.topic, parser)
+            if self._broker.is_connected:
+                self.on_connect()
+
+    def on_sensor_removed(self, sensor: SensorConfig) -> None:
+        self._unproven.pop(sensor.name, None)
 
     def on_connect(self) -> None:
         # Only once, since some brokers hang up on a forbidden message.
         if self._unproven and self._probed_s is None:
             self._probed_s = self._loop.clock.monotonic_s()
+            self._broker.overhear(probe_topic(self._config), self._hear_probe)
             self._broker.probe(probe_topic(self._config), "probe")
 
     def _hear_probe(self, _payload: bytes, _is_retained: bool) -> None:
@@ -75,6 +79,6 @@ class TopicRights(Feature):
                 with suppress(OSError):
                     proof_file(self._config, sensor_topic).touch(mode=0o600)
             if has_come or is_own or self._has_no_rules:
-                self._health.clear(f"topic {name}")
+                self._health.clear(SensorPart(name, "topic"))
             elif self._probed_s is not None and now_s - self._probed_s >= ANSWER_WITHIN_S:
-                self._health.set(f"topic {name}", UNPROVEN, topic=sensor_topic, own=own)
+                self._health.set(SensorPart(name, "topic"), UNPROVEN, topic=sensor_topic, own=own)

@@ -12,9 +12,10 @@ from pibayes.drift.tally import Tally
 from pibayes.drift.words import describe
 from pibayes.pipeline import Finding, Pipeline
 from pibayes.sensors.equipment import Equipment
-from pibayes.sensors.plan import SensorPlan
 from pibayes.service.config import SensorConfig
+from pibayes.service.health import SensorPart
 from pibayes.service.parts import Feature, Services
+from pibayes.wire.base import Parser
 
 DAY_S = 86_400.0
 SAVE_INTERVAL_S = 3600.0
@@ -32,19 +33,30 @@ UNWATCHED = Message(
 
 
 class DriftMonitor(Feature):
-    def __init__(
-        self, plans: Sequence[SensorPlan], services: Services, equipment: Equipment
-    ) -> None:
-        self._loop = services.loop
-        self._models = {
-            pipeline: _ModelDrift(plan.config, place, pipeline, services, equipment)
-            for plan in plans
-            for place, pipeline in enumerate(plan.pipelines)
-        }
+    def __init__(self, services: Services, equipment: Equipment) -> None:
+        self._services, self._loop, self._equipment = services, services.loop, equipment
+        self._models: dict[Pipeline, _ModelDrift] = {}
 
     def start(self) -> None:
-        for model in self._models.values():
+        self._loop.call_every(SAVE_INTERVAL_S, self._tick)
+
+    def on_sensor_added(
+        self, sensor: SensorConfig, parser: Parser, pipelines: Sequence[Pipeline]
+    ) -> None:
+        for place, pipeline in enumerate(pipelines):
+            model = _ModelDrift(sensor, place, pipeline, self._services, self._equipment)
+            self._models[pipeline] = model
             self._loop.attempt(model.start)
+        query = "SELECT place FROM drift WHERE sensor = ? AND place >= ?"
+        for (place,) in self._services.database.read(query, sensor.name, len(pipelines)):
+            self._equipment.withdraw(sensor, _cause(place))  # That model has been taken off.
+
+    def on_sensor_removed(self, sensor: SensorConfig) -> None:
+        for pipeline in [p for p, model in self._models.items() if model.sensor is sensor]:
+            self._loop.attempt(self._models.pop(pipeline).save)
+
+    def forget_sensor(self, name: str) -> None:
+        self._services.database.write(("DELETE FROM drift WHERE sensor = ?", (name,)))
 
     def on_finding(self, sensor: SensorConfig, pipeline: Pipeline, finding: Finding) -> None:
         self._models[pipeline].count(finding)
@@ -64,6 +76,14 @@ class DriftMonitor(Feature):
         """`state` is `ok`, `drifted`, `collecting` or `unwatched`. It changes once a day."""
         return [model.summary() for model in self._models.values()]
 
+    def _tick(self) -> None:
+        for model in self._models.values():
+            self._loop.attempt(model.tick)
+
+
+def _cause(place: int) -> str:
+    return f"drift {place + 1}" if place else "drift"
+
 
 class _ModelDrift:
     """`place` is the model's among its sensor's."""
@@ -76,10 +96,10 @@ class _ModelDrift:
         services: Services,
         equipment: Equipment,
     ) -> None:
-        self._sensor, self._pipeline, self._equipment = sensor, pipeline, equipment
+        self.sensor, self._pipeline, self._equipment = sensor, pipeline, equipment
         self._loop, self._health, self._database = services.loop, services.health, services.database
         self._language = services.config.language
-        self._cause = f"drift {place + 1}" if place else "drift"
+        self._cause = _cause(place)
         self._key = (sensor.name, place)
         self._drifted: list[Comparison] | None = None
         """None until a period has ended."""
@@ -92,7 +112,6 @@ class _ModelDrift:
         self._loop.attempt(self._recall)
 
     def start(self) -> None:
-        self._loop.call_every(SAVE_INTERVAL_S, self._tick)
         self._end_day_if_due()
         self._tell()
 
@@ -105,7 +124,7 @@ class _ModelDrift:
             state, text = "drifted", clauses(self._changes(self._drifted))
         else:
             state, text = "ok", Message("No drift has been found.")
-        names = {"sensor": self._sensor.name, "model": self._pipeline.model.name}
+        names = {"sensor": self.sensor.name, "model": self._pipeline.model.name}
         return names | {"state": state, "text": text.say(self._language)}
 
     def save(self) -> None:
@@ -144,7 +163,7 @@ class _ModelDrift:
         return is_new
 
     def _begin(self) -> None:
-        model, part = self._pipeline.model, f"sensor {self._sensor.name}, {self._cause} limits"
+        model, part = self._pipeline.model, SensorPart(self.sensor.name, f"{self._cause} limits")
         try:
             self._tally = Tally(read_profile(model, self._pipeline.kind))
             self._health.clear(part)
@@ -179,7 +198,7 @@ class _ModelDrift:
         clock = self._loop.clock
         return clock.now().timestamp() if clock.is_synchronised() else None
 
-    def _tick(self) -> None:
+    def tick(self) -> None:
         if self._end_day_if_due():
             self._tell()
         self.save()
@@ -201,13 +220,13 @@ class _ModelDrift:
         drifted = self._tally.drifted()
         self._drifted = drifted if len(self._tally.periods) > 1 else None
         if not drifted:
-            self._equipment.mended(self._sensor, self._cause)
+            self._equipment.mended(self.sensor, self._cause)
             return
         more = [_MORE.filled(count=len(drifted) - _MAX_NAMED)] if len(drifted) > _MAX_NAMED else []
         text = clauses([*self._changes(drifted), *more]).say(self._language)
         self._equipment.broken(
-            self._sensor, self._cause, DRIFTED, "degraded",
-            name=self._sensor.name, model=self._pipeline.model.name,
+            self.sensor, self._cause, DRIFTED, "degraded",
+            name=self.sensor.name, model=self._pipeline.model.name,
             changes=text[0].upper() + text[1:],
         )  # fmt: skip
 

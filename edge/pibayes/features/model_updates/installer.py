@@ -15,7 +15,7 @@ from pibayes.service.config import Config, SensorConfig
 from pibayes.service.control import Command
 from pibayes.service.health import Health
 from pibayes.service.parts import Feature
-from pibayes.wire.base import Adaptable
+from pibayes.wire.base import Adaptable, Parser
 
 DAMAGED = Message(
     "An installed model cannot be read, so an earlier one is in use. Install it again."
@@ -50,7 +50,7 @@ class ModelUpdates(Feature):
     def __init__(
         self,
         config: Config,
-        plans: Sequence[SensorPlan],
+        plans: Callable[[], Sequence[SensorPlan]],
         health: Health,
         on_new_model: Callable[[SensorConfig, Pipeline], None] = lambda *_: None,
     ) -> None:
@@ -58,7 +58,18 @@ class ModelUpdates(Feature):
         self._config = config
         self._health = health
         self._files = InstalledModels(config.state_dir)
-        self._slots = [_Slot(plan, place) for plan in plans for place in range(len(plan.slots))]
+        self._plans = plans
+
+    @property
+    def _slots(self) -> list[_Slot]:
+        return [_Slot(plan, place) for plan in self._plans() for place in range(len(plan.slots))]
+
+    def on_sensor_added(
+        self, sensor: SensorConfig, parser: Parser, pipelines: Sequence[Pipeline]
+    ) -> None:
+        self._report_damage()
+
+    def on_sensor_removed(self, sensor: SensorConfig) -> None:
         self._report_damage()
 
     def commands(self) -> Mapping[str, Command]:

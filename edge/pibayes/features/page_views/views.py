@@ -1,12 +1,13 @@
 """What the page asks of the service. Each answer is bounded, since it is made on the loop."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice, takewhile
 from typing import Any, Protocol
 
 from pibayes.alerts.alert import iso_time
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request
+from pibayes.sensors.plan import SensorPlan
 from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
 
@@ -15,9 +16,6 @@ _EMERGENCY_FIELDS = ("id", "label", "message", "wearer", "place")
 
 
 class WalkTestView(Protocol):
-    @property
-    def place(self) -> str | None: ...
-
     def state(self) -> dict[str, Any]: ...
 
     def begin_for_visitor(self, request: Request) -> dict[str, Any]: ...
@@ -29,14 +27,13 @@ class PageViews(Feature):
         services: Services,
         commands: Mapping[str, Command],
         list_drift: Callable[[], list[dict[str, str]]],
-        walk_test: WalkTestView | None,
+        plans: Callable[[], Sequence[SensorPlan]],
+        walk_test: Callable[[], WalkTestView | None],
     ) -> None:
         self._config, self._alerts = services.config, services.alerts
         self._clock = services.loop.clock
         self._commands, self._list_drift, self._walk_test = commands, list_drift, walk_test
-        places = [walk_test.place] if walk_test else []
-        places += [sensor.place for sensor in self._config.sensors]
-        self._place = next(filter(None, places), None)
+        self._plans = plans
 
     def commands(self) -> Mapping[str, Command]:
         return {
@@ -55,11 +52,17 @@ class PageViews(Feature):
         return {
             "device": self._config.device,
             "language": self._config.language,
-            "place": self._place,
+            "place": self._place(),
             "emergency": emergency,
-            "visit": self._walk_test and self._walk_test.state(),
+            "visit": (walk_test := self._walk_test()) and walk_test.state(),
             "has_lifts": "queue" in self._commands,
         }
+
+    def _place(self) -> str | None:
+        """The walk test's, or else the first that there is."""
+        plans = self._plans()
+        tests = [plan for plan in plans if any(p.kind.scores_visits for p in plan.pipelines)]
+        return next(filter(None, (plan.config.place for plan in (*tests, *plans))), None)
 
     def _overview(self, _: Request) -> dict[str, Any]:
         return {
@@ -73,6 +76,6 @@ class PageViews(Feature):
         }
 
     def _start_visit(self, request: Request) -> dict[str, Any]:
-        if self._walk_test is None:
+        if (walk_test := self._walk_test()) is None:
             raise PibayesError('this device has no walk test. Add "fall-risk" to a sensor.')
-        return self._walk_test.begin_for_visitor(request)
+        return walk_test.begin_for_visitor(request)

@@ -17,6 +17,10 @@ class FaultLog:
         query = f"SELECT {_FIELDS} FROM faults WHERE sensor = ?"
         return [FaultRecord(*row) for row in self._database.read(query, self._sensor)]
 
+    def exists(self) -> bool:
+        query = "SELECT 1 FROM faults WHERE sensor = ? LIMIT 1"
+        return bool(self._database.read(query, self._sensor))
+
     def write(self, records: Iterable[FaultRecord]) -> None:
         marks = ", ?" * len(FaultRecord._fields)
         insert = f"INSERT OR REPLACE INTO faults (sensor, {_FIELDS}) VALUES (?{marks})"

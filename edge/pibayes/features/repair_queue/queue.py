@@ -5,7 +5,7 @@ Events take the same path as any readings. This only listens to it, and feeds it
 
 import heapq
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, cast
 
 from pibayes.alerts.alert import Alert, Change, Event
@@ -27,6 +27,7 @@ from pibayes.sensors.sensor import Sensor
 from pibayes.service.config import SensorConfig
 from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
+from pibayes.wire.base import Parser
 
 MAX_FAULTS = 50_000
 # Forgetting rebuilds the history, so it is done for many faults at once.
@@ -140,8 +141,9 @@ class SensorFaults:
 
 
 class RepairQueue(Feature):
-    def __init__(self, sensors: Sequence[Sensor], services: Services) -> None:
-        self._sensors = {sensor.config.name: SensorFaults(sensor, services) for sensor in sensors}
+    def __init__(self, find_sensor: Callable[[str], Sensor], services: Services) -> None:
+        self._find_sensor, self._services = find_sensor, services
+        self._sensors: dict[str, SensorFaults] = {}
         self._loop, self._broker = services.loop, services.broker
         self._language = services.config.language
         self._seeds: dict[str, list[FaultEvent]] = {}
@@ -149,6 +151,8 @@ class RepairQueue(Feature):
         self._is_sending = False
 
     def commands(self) -> Mapping[str, Command]:
+        if not self._sensors:
+            return {}
         return {
             "queue": lambda _: self.listing(),
             "report": self._report,
@@ -157,9 +161,22 @@ class RepairQueue(Feature):
         }
 
     def start(self) -> None:
-        for faults in self._sensors.values():
-            self._loop.attempt(faults.load)
-            self._loop.call_every(TIDY_INTERVAL_S, faults.tidy)
+        self._loop.call_every(TIDY_INTERVAL_S, self._tidy)
+
+    def on_sensor_added(
+        self, sensor: SensorConfig, parser: Parser, pipelines: Sequence[Pipeline]
+    ) -> None:
+        if pipelines[0].kind.has_repairs:
+            faults = SensorFaults(self._find_sensor(sensor.name), self._services)
+            self._sensors[sensor.name] = faults
+            self._changed()
+            faults.load()
+
+    def on_sensor_removed(self, sensor: SensorConfig) -> None:
+        """Its history stays on disk, for when it comes back."""
+        if faults := self._sensors.pop(sensor.name, None):
+            self._changed()
+            faults.tidy()
 
     def on_results(self, sensor: SensorConfig, pipeline: Pipeline, results: list[Result]) -> None:
         """Events are stored here, before they alert. A failure to store stops nothing else."""
@@ -186,6 +203,10 @@ class RepairQueue(Feature):
         waiting = [fault for faults in self._sensors.values() for fault in faults.waiting()]
         first = heapq.nsmallest(MAX_QUEUED, waiting, key=lambda fault: fault.order)
         return {"count": len(waiting), "faults": [fault.fields for fault in first]}
+
+    def _tidy(self) -> None:
+        for faults in self._sensors.values():
+            self._loop.attempt(faults.tidy)
 
     def _report(self, request: Request) -> dict[str, Any]:
         faults = self._named(request)

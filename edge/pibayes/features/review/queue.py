@@ -15,11 +15,11 @@ from pibayes.features.review.snippets import RecentSignal
 from pibayes.features.review.store import MAX_REVIEWS, ReviewStore
 from pibayes.features.review.unalerted import MAX_MINUTES_AGO, Unalerted
 from pibayes.pipeline import Finding, Pipeline
-from pibayes.sensors.plan import SensorPlan
 from pibayes.service.broker import Handler
 from pibayes.service.config import SensorConfig
 from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
+from pibayes.wire.base import Parser
 
 MAX_LISTED = 100
 PRUNE_INTERVAL_S = 600.0
@@ -30,7 +30,7 @@ _ALERT_FIELDS = ("id", "time", "sensor", "model", "model_version", "label", "pro
 class ReviewQueue(Feature):
     """Also keeps the signal around each alert. A verdict never closes an alert."""
 
-    def __init__(self, plans: Sequence[SensorPlan], services: Services) -> None:
+    def __init__(self, services: Services) -> None:
         loop, database = services.loop, services.database
         self._feedback_topic = services.broker.topic("feedback")
         self._store = ReviewStore(database)
@@ -41,13 +41,6 @@ class ReviewQueue(Feature):
         self._alerts = services.alerts.store
         self._unalerted: list[tuple[str, Unalerted]] = []
         self._unstored: dict[str, Callable[[], bytes | None]] = {}
-        for plan in plans:
-            signal = RecentSignal()
-            if any(pipeline.kind.columns for pipeline in plan.pipelines):
-                self._signals[plan.config.name] = signal
-            for pipeline in plan.pipelines:
-                unalerted = Unalerted(pipeline, signal, loop.clock)
-                self._unalerted.append((plan.config.name, unalerted))
 
     def commands(self) -> Mapping[str, Command]:
         return {
@@ -65,6 +58,20 @@ class ReviewQueue(Feature):
     def start(self) -> None:
         self._prune()
         self._loop.call_every(PRUNE_INTERVAL_S, self._prune)
+
+    def on_sensor_added(
+        self, sensor: SensorConfig, parser: Parser, pipelines: Sequence[Pipeline]
+    ) -> None:
+        signal = RecentSignal()
+        if any(pipeline.kind.columns for pipeline in pipelines):
+            self._signals[sensor.name] = signal
+        for pipeline in pipelines:
+            self._unalerted.append((sensor.name, Unalerted(pipeline, signal, self._loop.clock)))
+
+    def on_sensor_removed(self, sensor: SensorConfig) -> None:
+        self._signals.pop(sensor.name, None)
+        self._marks.pop(sensor.name, None)
+        self._unalerted = [pair for pair in self._unalerted if pair[0] != sensor.name]
 
     def on_readings(self, sensor: SensorConfig, readings: Readings) -> None:
         if signal := self._signals.get(sensor.name):

@@ -45,7 +45,7 @@ SEE_STAFF = Message(
     "An alarm was raised during your visit. Please rest, and do not take the test again today."
 )
 NOT_COMPLETED = Message("Only the whole test, out to the far line and back, can be scored.")
-LOST = Message("The device restarted, and that test was lost. Please do it again.")
+LOST = Message("The device or its sensor restarted, and that test was lost. Please do it again.")
 NO_SCORE = Message("These measures cannot be scored. Please try again, or ask the staff.")
 
 
@@ -190,6 +190,11 @@ class Screen:
             self._show("retry", why=LOST.in_every_language())
         else:
             self._show(**shown)
+
+    def stop(self) -> None:
+        """Its timers lapse, so that they cannot clear the visit that the next screen resumes."""
+        self._countdowns += 1
+        self._timer.stop()
 
     def hear(self, readings: Readings | None) -> None:
         self._timer.hear(readings)

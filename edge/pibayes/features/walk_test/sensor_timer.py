@@ -98,6 +98,9 @@ class SensorTimer:
             self._timer = None
             self._loop.call_later(WATCH_FALLS_AFTER_S, partial(self._rest, self._try_number))
 
+    def stop(self) -> None:
+        self._try_number += 1
+
     def _others(self) -> list[Pipeline]:
         return [pipeline for pipeline in self._sensor.pipelines if pipeline is not self._pipeline]
 

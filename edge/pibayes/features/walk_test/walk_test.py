@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -41,20 +41,13 @@ ALARM_OPEN = Message(
 class WalkTest(Feature):
     def __init__(
         self,
-        sensors: Sequence[Sensor],
+        sensor: Sensor,
         services: Services,
         judge: Callable[[SensorConfig, Pipeline, Row], Finding],
         reviews: Reviews,
     ) -> None:
-        (sensor, pipeline), *others = (
-            (s, p) for s in sensors for p in s.pipelines if p.kind.scores_visits
-        )
-        if others:
-            raise PibayesError(
-                "{path}: a device has one walk test. Keep one walk model.",
-                path=services.config.path,
-            )
-        self.place = sensor.config.place
+        (pipeline,) = (each for each in sensor.pipelines if each.kind.scores_visits)
+        self.sensor = sensor.config
         self._pipeline = pipeline
         judge_row = partial(judge, sensor.config, pipeline)
         self._records = VisitRecords(sensor.config, pipeline, judge_row, services, reviews)
@@ -74,6 +67,9 @@ class WalkTest(Feature):
 
     def start(self) -> None:
         self._screen.resume()
+
+    def stop(self) -> None:
+        self._screen.stop()
 
     def on_results(self, sensor: SensorConfig, pipeline: Pipeline, results: list[Result]) -> None:
         for result in results:

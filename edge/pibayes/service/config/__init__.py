@@ -1,13 +1,17 @@
 """The service's configuration file, as docs/configuration.md describes it."""
 
+import re
+import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from pathlib import Path
+from typing import NamedTuple
 
 from pibayes.base.messages import LANGUAGES, Language, Message
 from pibayes.base.names import NAME, NAME_RULE, locate, read_name
-from pibayes.base.toml_table import TomlTable, read_toml
+from pibayes.base.toml_table import MAX_FILE_BYTES, TomlTable, read_toml
 from pibayes.service.config.gpio import read_gpio
 from pibayes.service.config.kiosk import KioskConfig, read_kiosk
 from pibayes.service.config.mqtt import MqttConfig, read_mqtt
@@ -65,6 +69,30 @@ def load_config(path: Path) -> Config:
         home_assistant=top.flag("home_assistant", True),
         kiosk=read_kiosk(top),
     )
+
+
+class Whereabouts(NamedTuple):
+    """Enough to command a running service."""
+
+    state_dir: Path
+    language: Language
+
+
+def salvage_whereabouts(path: Path) -> Whereabouts | None:
+    """From a wrong file. The service outlives a mistake in it, and must stay within reach."""
+    lines: list[bytes] = []
+    with suppress(OSError), path.open("rb") as file:
+        lines = re.findall(
+            rb"(?m)^[^\w\n]{0,40}(?:state_dir|language)\b.*", file.read(MAX_FILE_BYTES)
+        )
+    values: dict[str, object] = {}
+    for line in lines:
+        with suppress(ValueError, RecursionError):
+            values = tomllib.loads(line.decode("utf-8-sig").strip()) | values
+    if not isinstance(folder := values.get("state_dir"), str):
+        return None
+    language = next((each for each in LANGUAGES if each == values.get("language")), LANGUAGES[0])
+    return Whereabouts(locate(folder.strip(), path.absolute().parent), language)
 
 
 def _read_timezone(top: TomlTable) -> tzinfo | None:

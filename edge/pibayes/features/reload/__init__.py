@@ -1,0 +1,1 @@
+"""Taking up a changed configuration without a restart."""
