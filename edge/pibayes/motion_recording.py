@@ -16,7 +16,7 @@ from pibayes.base.messages import Message
 from pibayes.base.motion import COLUMNS, Floats
 from pibayes.base.readings import Readings
 from pibayes.guard.gravity import GRAVITY_G, SUBTRACTED_G, felt_gravity_g
-from pibayes.guard.signal import FROZEN, clock_problem
+from pibayes.guard.signal import FROZEN, MIN_RATE_HZ, clock_problem
 from pibayes.wire.csv_lines import find_column
 from pibayes.wire.motion_headings import (
     GIVE_ACCEL_UNIT,
@@ -190,7 +190,8 @@ def _joined(
         held = np.hstack(parts)
         held = held[:, np.argsort(held[0], kind="stable")]
         total, is_known = add_gravity(signal, held)
-        lost_s += float(np.diff(t, prepend=t[0])[~is_known].sum())
+        # Where both sensors paused, the pause is the guard's to judge.
+        lost_s += float(np.diff(t, prepend=t[0]).clip(0, 1 / MIN_RATE_HZ)[~is_known].sum())
         held = held[:, max(int(np.searchsorted(held[0], t[-1])) - 1, 0) :]
         if total.size:
             has_any = True

@@ -101,6 +101,13 @@ def test_two_long_sensors_are_joined_across_batches(tmp_path):
     np.testing.assert_allclose(read(path)[1:], -signal[1:], atol=1e-8)
 
 
+def test_a_pause_in_both_sensors_is_no_lack_of_gravity(tmp_path):
+    later = sensor_logger(FALL + np.array([[12], [0], [0], [0]]), platform="ios")
+    files = {name: IOS[name] + later[name] for name in ("Accelerometer.csv", "Gravity.csv")}
+    files["Gravity.csv"] = IOS["Gravity.csv"] + later["Gravity.csv"].split(b"\n", 2)[2]
+    assert sum(len(batch["t"]) for batch in read_motion(save(tmp_path / "a", files))) > 890
+
+
 LINEAR = np.vstack([FALL[0], FALL[1:] - gravity_in(FALL)])
 WITH_G, GRAVITY_ON = '"Acceleration with g"', "Accelerometer and Gravity turned on"
 REFUSED = {
