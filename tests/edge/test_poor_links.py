@@ -10,7 +10,7 @@ import pytest
 from pibayes.commands.demo.signal import simulate_fall
 from pibayes.service.config.sensor import Period
 from pibayes.sources.serial_port import UNPLUGGED
-from support.frames import witmotion_11
+from support.frames import witmotion_11, witmotion_20
 from support.models import door_model, save
 from support.sensor_bench import Bench
 
@@ -330,3 +330,31 @@ def test_end_of_standby_is_no_recovery(tmp_path, alerts_first):
     bench.wait(120)
     assert (bench.open_causes, bench.alerts.raised_count) == (["no_readings"], 1)
     assert "ok" not in bench.states
+
+
+def phone_message(now_s, name, device="a"):
+    payload = [
+        {"name": name, "time": round(t * 1e9), "values": {"x": x * 9.8, "y": y * 9.8, "z": z * 9.8}}
+        for t, x, y, z in resting(now_s)
+    ]
+    return json.dumps({"deviceId": device, "payload": payload}).encode() + b"\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "devices", "advice"),
+    [("accelerometer", "a", "Total Acceleration"), ("totalacceleration", "ab", "Two phones")],
+)
+def test_a_phones_wrong_setting_is_named(tmp_path, name, devices, advice):
+    bench = Bench(tmp_path, format="sensor-logger", columns=())
+    bench.wait(20, lambda now_s: b"".join(phone_message(now_s, name, each) for each in devices))
+    assert any(advice in alert.message for alert in bench.alerts.open)
+
+
+def test_witmotions_displacement_mode_is_named(tmp_path):
+    def millimetres(now_s):
+        return b"".join(witmotion_20(x, y, z - 1) for _, x, y, z in resting(now_s))
+
+    bench = Bench(tmp_path, format="witmotion-20", columns=(), rate_hz=100)
+    bench.wait(15, millimetres)
+    (alert,) = bench.alerts.open
+    assert "displacement mode" in alert.message

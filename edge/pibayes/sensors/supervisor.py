@@ -20,7 +20,7 @@ from pibayes.service.config import Config, SensorConfig
 from pibayes.service.health import Health, SensorPart
 from pibayes.service.store.notes import Notes
 from pibayes.sources.serial_port import UNUSABLE
-from pibayes.wire.base import Parser
+from pibayes.wire.base import Explainer, Parser
 
 NO_READINGS = "no_readings"
 """One cause for unplugged, silent, patchy and unreadable: one outage often passes through all."""
@@ -239,7 +239,12 @@ class Supervisor:
         return self._link.problem()
 
     def _report(self, absence: Absence) -> None:
-        sensor = self._sensor
+        sensor, parser = self._sensor, self._parser
+        is_garbled = absence.state == "failed" and not absence.is_silent
+        if is_garbled and isinstance(parser, Explainer) and parser.problem:
+            absence = absence._replace(
+                message=ABOUT.filled(name=self._title, problem=parser.problem)
+            )
         values = {
             "name": self._title,
             "port": sensor.address,
