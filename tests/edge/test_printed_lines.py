@@ -131,3 +131,10 @@ def test_notices_beside_labelled_readings():
     read(parser, b"ax:0 ay:0 az:1 help:0\nax:0 ay:0 az:1 battery:37% help:1\ncancel\n")
     said = [("help", None, 0.02), ("battery", 37, 0.02), ("cancel", None, 0.02)]
     assert parser.take_notices() == said
+
+
+@pytest.mark.parametrize("banner", [b"Sending ax ay az now\n", b"offsets ax ay az\n"])
+def test_a_banner_that_names_the_axes_shuts_nothing_out(banner):
+    assert read(parser_for(), banner + b"1,2,3\n") == [(1, 2, 3)]
+    assert read(parser_for(()), banner + b"az,ay,ax\n3,2,1\n") == [(1, 2, 3)]
+    assert read(parser_for(()), banner + b"az ay ax\n3 2 1\n") == [(1, 2, 3)]

@@ -6,8 +6,10 @@ import random
 import numpy as np
 import pytest
 
+from pibayes.commands.demo.signal import simulate_fall
 from pibayes.wire import WireSettings, make_parser
 from pibayes.wire.sensor_logger import MAX_MESSAGE_BYTES, NO_GRAVITY, TWO_PHONES
+from support.sensor_bench import Bench
 
 MOTION = ("t", "ax", "ay", "az")
 START_NS = 1_798_000_000_123_456_789
@@ -149,3 +151,26 @@ def test_it_recovers_after_garbage_and_hears_help():
 def test_units_are_the_apps_own(keys):
     with pytest.raises(ValueError, match=f"remove {next(iter(keys))}"):
         new_parser(**keys)
+
+
+def test_a_simulated_fall_is_found_through_an_iphones_reversed_halves(tmp_path):
+    fall = simulate_fall()
+    times, *axes = (fall.readings[name] for name in MOTION)
+    total = -G * np.array(axes)
+    gravity = np.array([np.convolve(axis, np.ones(51) / 51, "same") for axis in total])
+    halves = [
+        [
+            {
+                "name": name,
+                "time": START_NS + round(t * 1e9),
+                "values": dict(zip("xyz", row, strict=True)),
+            }
+            for t, row in zip(times, values.T, strict=True)
+        ]
+        for name, values in (("accelerometer", total - gravity), ("gravity", gravity))
+    ]
+    bench = Bench(tmp_path, format="sensor-logger", columns=())
+    for start in range(0, len(times), 50):
+        bench.wait(0.5, b"".join(message(half[start : start + 50]) for half in halves))
+    bench.wait(4)
+    assert [found.prediction.label for found in bench.findings] == ["fall"]

@@ -205,7 +205,7 @@ class CsvParser:
             values = self._read_labelled(parts)
         else:
             values = self._read_values(parts) if parts else None
-            if values is None and not self._printed_to_skip and self._adopt_header(parts):
+            if values is None and self._adopt_printed_header(parts, line):
                 return []
         if values is None or self._printed_to_skip:
             self._printed_to_skip -= values is not None
@@ -216,17 +216,27 @@ class CsvParser:
             self._notices.read_values(parts, rows_before + 1)
         return [values]
 
-    def _read_labelled(self, labelled: dict[str, str]) -> _Row | None:
+    def _adopt_printed_header(self, parts: list[str], line: bytes) -> bool:
+        """A banner such as `Sending t ax ay az` must not shut out the readings that follow it."""
+        settings = self._settings
+        is_prose = b" " in line.strip() and b"\t" not in line and len(parts) != self._width
+        if self._printed_to_skip or not parts or (is_prose and settings.columns):
+            return False
+        wanted = settings.number_columns | settings.text_columns
+        known = {place for name in wanted for place in find_column(name, parts)}
         if not self._names:
-            needed = sorted(self._settings.needed_columns)
-            if not all(by_label(labelled, needed)):
-                return None
+            parts = [part if place in known else "" for place, part in enumerate(parts)]
+        return self._adopt_header(parts)
+
+    def _read_labelled(self, labelled: dict[str, str]) -> _Row | None:
+        needed = sorted(self._settings.needed_columns)
+        if not all(by_label(labelled, needed)):
+            return None
+        if not self._names:
             # With no width, since labels say nothing of the order of a line without them.
             names = needed + sorted(self._settings.text_columns)
             self._set_layout(names, range(len(names)), 0)
-        fields = by_label(labelled, self._names)
-        has_number = any(map(all, zip(fields, self._is_number, strict=True)))
-        return self._convert(fields, range(len(fields))) if has_number else None
+        return self._convert(by_label(labelled, self._names), range(len(self._names)))
 
     def _read_values(self, fields: list[str]) -> _Row | None:
         if len(fields) != self._width or fields == [""]:

@@ -10,7 +10,7 @@ from pibayes.wire.base import WireSettings, read_number
 from pibayes.wire.clock_wraps import ClockWraps
 from pibayes.wire.counted_clock import CountedClock
 from pibayes.wire.lines import MAX_LINE_BYTES, LineSplitter, looks_damaged
-from pibayes.wire.notices import NoticeTray, WearableNotice
+from pibayes.wire.notices import WORDS, NoticeTray, WearableNotice
 
 
 class NamedLineParser:
@@ -56,7 +56,8 @@ class NamedLineParser:
             if values is None:
                 is_notice = is_bad and self._notices.read_line(line, len(rows))
             else:
-                is_notice = self._read_notices(values, len(rows))
+                has_word = not values.keys().isdisjoint(WORDS)
+                is_notice = has_word and self._read_notices(values, len(rows))
             if is_bad and not is_notice:
                 self.skipped += 1
                 self.damaged += values is None and looks_damaged(line)
