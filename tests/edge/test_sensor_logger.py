@@ -173,4 +173,5 @@ def test_a_simulated_fall_is_found_through_an_iphones_reversed_halves(tmp_path):
     for start in range(0, len(times), 50):
         bench.wait(0.5, b"".join(message(half[start : start + 50]) for half in halves))
     bench.wait(4)
-    assert [found.prediction.label for found in bench.findings] == ["fall"]
+    falls_s = [found.row.t for found in bench.findings if found.prediction.label == "fall"]
+    assert falls_s == pytest.approx(fall.impacts_s, abs=0.1)
