@@ -59,10 +59,11 @@ class PageViews(Feature):
         }
 
     def _place(self) -> str | None:
-        """The walk test's, or else the first that there is."""
+        """The walk test's, or else the first that is no wearer's: it stands above every alert."""
         plans = self._plans()
         tests = [plan for plan in plans if any(p.kind.scores_visits for p in plan.pipelines)]
-        return next(filter(None, (plan.config.place for plan in (*tests, *plans))), None)
+        unworn = [plan for plan in plans if not plan.config.wearer]
+        return next(filter(None, (plan.config.place for plan in (*tests, *unworn))), None)
 
     def _overview(self, _: Request) -> dict[str, Any]:
         return {
