@@ -1,5 +1,6 @@
 """What `pibayes check` makes of a motion signal, on a clock that the signal itself moves."""
 
+import json
 import math
 from functools import partial
 
@@ -25,7 +26,7 @@ def clipped(t):
 
 @pytest.fixture
 def check(tmp_path, monkeypatch):
-    def check(line, rate_hz=50):
+    def check(line, rate_hz=50, **keys):
         clock = FakeClock()
         loop = Loop(clock, reraise)
 
@@ -48,7 +49,8 @@ def check(tmp_path, monkeypatch):
 
         monkeypatch.setitem(globals(), "SCRIPTED", Scripted)
         monkeypatch.setitem(SOURCE_KEYS, "port", SourceKey(f"{__name__}:SCRIPTED"))
-        config = load_config(write_config(tmp_path, {}, [FALL_SENSOR | {"port": "scripted"}]))
+        sensor = FALL_SENSOR | {"port": "scripted"} | keys
+        config = load_config(write_config(tmp_path, {}, [sensor]))
         return [each.line("en") for each in check_signals(config, check_models(config)[0], loop)]
 
     return check
@@ -78,3 +80,12 @@ def test_a_sensor_that_cannot_be_believed_fails(check, line, rate_hz, faults):
     said = check(line, rate_hz)
     for words in faults:
         assert any(words in each for each in said if each.startswith("FIX")), said
+
+
+def test_a_phone_without_gravity_is_told_what_to_turn_on(check):
+    def linear(t):
+        row = {"name": "accelerometer", "time": round(t * 1e9), "values": dict.fromkeys("xyz", 0)}
+        return json.dumps({"payload": [row]}) + "\n"
+
+    (line,) = check(linear, format="sensor-logger")
+    assert "Total Acceleration" in line

@@ -19,6 +19,7 @@ from pibayes.service.clock import Clock
 from pibayes.service.config import Config
 from pibayes.service.loop import Loop
 from pibayes.sources import Data, Event, Lost, Opened, listen, make_source
+from pibayes.wire.base import Explainer
 
 LISTEN_S = 4.0
 # Many boards restart when their port is opened, and print a banner first.
@@ -140,6 +141,8 @@ class _Trial:
         elif not self._sample:
             mark, message = (fix, SILENT) if self._is_motion else (untried, NO_EVENTS)
             yield mark(message, name=name, port=port)
+        elif isinstance(parser, Explainer) and parser.problem:
+            yield fix(NAMED, name=name, problem=parser.problem)
         elif self._first is None:
             yield fix(UNREADABLE, name=name, sample=repr(self._sample)[1:])
         else:
