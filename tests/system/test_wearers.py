@@ -142,6 +142,13 @@ def test_cancel_replaces_only_that_wearers_fall(floor, subscriber):
     assert f"Check on the wearer, who cancelled a fall alert: {WANG}" in floor.phones.last_words
 
 
+def test_home_assistant_is_given_the_wearer(floor, subscriber):
+    floor.say("b", "help")
+    (shown,) = floor.service.until(lambda: [s for s in subscriber.payloads("shown") if s["id"]])
+    assert (shown["wearer"], shown["place"]) == WEARERS["b"]
+    assert NEIL in shown["text"]
+
+
 def test_a_crash_during_a_cancel_leaves_an_alert_open(floor, monkeypatch):
     floor.act(FALL, "a")
     monkeypatch.setattr(floor.service.alerts, "raise_alert", lambda *_: 1 / 0)
