@@ -4,9 +4,11 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from pibayes.commands.demo.signal import falling, lying, simulate, simulate_daily_life, walking
+from support.phone_exports import save, sensor_logger
 
 DEMO = [sys.executable, "-m", "pibayes", "demo"]
 
@@ -45,6 +47,12 @@ def test_recording_is_played_to_its_end(tmp_path, signal, alerts):
     assert (result.returncode, result.stderr) == (0, "")
     assert result.stdout.count("[URGENT]") == alerts
     assert result.stdout.endswith(f"Alerts: {alerts}.\n")
+
+
+def test_a_phones_export_is_played(tmp_path):
+    signal = np.array(list(simulate([walking(4), falling(), lying(2)]).readings.values()))
+    result = demo("--recording", save(tmp_path / "fall.zip", sensor_logger(signal, platform="ios")))
+    assert (result.returncode, result.stdout.count("[URGENT]")) == (0, 1)
 
 
 def test_real_fall_raises_an_alert(shared_data):

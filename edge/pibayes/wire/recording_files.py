@@ -83,6 +83,8 @@ def _listed(folder: str | Path) -> list[Path]:
 def _members(archive: zipfile.ZipFile, path: str | Path) -> Iterator[RecordingFile]:
     members = [member for member in archive.infolist() if _is_csv(member.filename)]
     _check_count(path, members)
+    # zipfile never gives more than a member's stated size.
+    _check_ratio(path, sum(member.file_size for member in members), Path(path).stat().st_size)
     for member in members:
         name = "".join(filter(str.isprintable, member.filename[-100:]))
         yield RecordingFile(f"{path}/{name}", partial(_read_member, archive, member, path))
@@ -120,8 +122,6 @@ def _read_member(
         )
     with _naming_faults(path), archive.open(member) as stream:
         assert isinstance(stream, io.BufferedIOBase)
-        # zipfile never gives more than the stated size.
-        _check_ratio(path, member.file_size, min(member.compress_size, Path(path).stat().st_size))
         yield from iter(partial(stream.read1, _CHUNK_BYTES), b"")
 
 
