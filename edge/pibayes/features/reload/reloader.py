@@ -3,6 +3,7 @@
 Whatever may take time happens on a thread of its own. The loop is given one sensor at a time.
 """
 
+import gc
 import itertools
 import logging
 import queue
@@ -22,6 +23,7 @@ from pibayes.sensors.plan import SensorPlan, plan_sensor
 from pibayes.sensors.sensors import Sensors
 from pibayes.service.config import Config, load_config
 from pibayes.service.control import Command, refusal_fields
+from pibayes.service.loop import Action
 from pibayes.service.parts import Feature, Services
 from pibayes.sources import STOP_TIMEOUT_S
 
@@ -114,6 +116,7 @@ class Reloader(Feature):
             except Exception as error:
                 outcome = error
             self._loop.post(partial(self._finish, job, outcome))
+            gc.collect()  # paho closes a stopped client's wake-up sockets only when it is freed.
 
     def _reload(self, only_compare: bool) -> Differences:
         """All that a wrong file can make fail comes first, so that a refusal changes nothing."""
@@ -136,13 +139,24 @@ class Reloader(Feature):
         deadline_s = time.monotonic() + STOP_TIMEOUT_S
         while not all(s.is_stopped() for s in stopping) and time.monotonic() < deadline_s:
             time.sleep(_POLL_S)
-        self._on_loop(self._health.hold)
-        for name in going:
-            self._on_loop(partial(sensors.remove, name))
-        self._on_loop(partial(sensors.keep_only, wanted.sensors))
-        for plan, source in coming:
-            self._on_loop(partial(sensors.add, plan, source, wait_s=0))
+        self._see_through(
+            self._health.hold,
+            *(partial(sensors.remove, name) for name in going),
+            partial(sensors.keep_only, wanted.sensors),
+            *(partial(sensors.add, plan, source, wait_s=0) for plan, source in coming),
+        )
         return found
+
+    def _see_through(self, *steps: Action) -> None:
+        """A fault in one sensor's step must not leave the others stopped."""
+        errors = []
+        for step in steps:
+            try:
+                self._on_loop(step)
+            except Exception as error:
+                errors.append(error)
+        if errors:
+            raise ExceptionGroup("a reload was not completed", errors)
 
     def _finish(self, job: _Job, outcome: Differences | Exception) -> None:
         if isinstance(outcome, Differences):
