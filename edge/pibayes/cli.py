@@ -10,6 +10,9 @@ COMMANDS = {
     "reload": Command(
         "pibayes.commands.reload", Message("Take up added, changed and removed sensors.")
     ),
+    "scan": Command(
+        "pibayes.commands.scan.command", Message("Find sensors, and print a table for each.")
+    ),
     "check": Command(
         "pibayes.commands.check.command", Message("Try each part, and say what to fix.")
     ),

@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from dbus_fast import Message, MessageType, Variant
 from dbus_fast.aio import MessageBus
 
+from pibayes.sources.bluetooth.link import Timing
 from support.waiting import wait_for
 
 ADAPTER = "/org/bluez/hci0"
@@ -21,6 +22,7 @@ MANAGER = "org.freedesktop.DBus.ObjectManager"
 WITMOTION = [f"0000ffe{n}-0000-1000-8000-00805f9a34fb" for n in (5, 4, 9)]
 NORDIC_UART = [f"6e40000{n}-b5a3-f393-e0a9-e50e24dcca9e" for n in (1, 3, 2)]
 HEART_RATE = [f"0000{n}-0000-1000-8000-00805f9b34fb" for n in ("180d", "2a37", "2a39")]
+QUICK = Timing(0.02, 0.3, 0.1, answer_s=1.5, max_retry_s=1, command_s=0, quiet_s=60)
 BUS_CONFIG = """<busconfig><listen>unix:path={path}</listen><policy context="default">
 <allow own="*"/><allow send_destination="*"/><allow receive_sender="*"/></policy></busconfig>"""
 

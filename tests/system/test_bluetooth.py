@@ -12,8 +12,7 @@ from pibayes.service.config import load_config
 from pibayes.service.loop import command_loop
 from pibayes.sources import Data, Lost, Needs, Opened, make_source, stop_sources
 from pibayes.sources.bluetooth import causes, radio
-from pibayes.sources.bluetooth.link import Timing
-from support.bluez import HEART_RATE, NORDIC_UART, private_bluez
+from support.bluez import HEART_RATE, NORDIC_UART, QUICK, private_bluez
 from support.frames import witmotion_20
 from support.service import pibayes, stored_alerts, write_config
 from support.waiting import wait_for
@@ -22,7 +21,6 @@ A, B, C = (f"C4:39:0D:12:34:5{n}" for n in range(3))
 BELT = {"name": "belt", "format": "witmotion-20", "rate_hz": 50, "models": ["fall"]}
 BOARD = {"format": "csv", "columns": ["ax", "ay", "az"]}
 UNLOCK, SET_50_HZ, ASK_BATTERY = "ff aa 69 88 b5", "ff aa 03 08 00", "ff aa 27 64 00"
-QUICK = Timing(0.02, 0.3, 0.1, answer_s=1.5, max_retry_s=1, command_s=0, quiet_s=60)
 
 
 @pytest.fixture
@@ -69,9 +67,9 @@ class Listener:
 def listen(bluez, tmp_path):
     loop, listeners = command_loop(), []
 
-    def listen(address, *, is_service=True, **keys):
+    def listen(address, *, is_service=True, is_stream=True, **keys):
         config = load_config(write_config(tmp_path, {}, [BELT | {"ble": address} | keys]))
-        listeners.append(Listener(config, loop, Needs(backlog=is_service)))
+        listeners.append(Listener(config, loop, Needs(backlog=is_service, is_stream=is_stream)))
         return listeners[-1]
 
     yield listen
@@ -185,7 +183,7 @@ def test_no_system_bus(bluez, listen, monkeypatch, tmp_path):
 def test_a_link_that_goes_quiet_is_made_again(bluez, listen, monkeypatch):
     monkeypatch.setattr(radio, "RADIO", radio.Radio(QUICK._replace(quiet_s=0.2)))
     belt, door = bluez.start().add(A), bluez.add(B, NORDIC_UART)
-    listen(B, **BOARD).hears(door)
+    listen(B, is_stream=False, **BOARD).hears(door)
     listen(A).until_lost(causes.WENT_QUIET)
     belt.wait_until_heard(connects=2)
     assert door.connects == 1

@@ -20,7 +20,7 @@ from pibayes.sensors.plan import motion_parser
 from pibayes.sensors.presence import ALERT_AFTER_S, LOST, SILENT, UNREADABLE
 from pibayes.service.config import NAME, NAME_RULE, Config, SensorConfig, load_config
 from pibayes.service.loop import command_loop
-from pibayes.sources import IN_USE, Data, Event, Lost, Opened, listen, make_source
+from pibayes.sources import IN_USE, OPEN_TIMEOUT_S, Data, Event, Lost, Opened, listen, make_source
 
 MAX_SECONDS = 3600
 MAX_READINGS = 2_000_000
@@ -106,7 +106,7 @@ class _Recorder:
         """Whatever ends it, what has been read is kept."""
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, self._interrupt)
-        self._last_reading_s = self._loop.clock.monotonic_s()
+        self._last_reading_s = self._loop.clock.monotonic_s() + OPEN_TIMEOUT_S
         listen({self._source: self._hear}, self._loop, self._is_over)
         if not self._columns[0]:
             raise PibayesError(self._why_empty())
@@ -144,6 +144,7 @@ class _Recorder:
         match event:
             case Opened(mid_stream):
                 self._parser.reset(mid_stream=mid_stream)
+                self._last_reading_s = self._loop.clock.monotonic_s()
                 _tell(RECORDING, self._language, name=self._sensor.name)
             case Data(chunk, arrival_s) if not self._is_full(arrival_s):
                 self._read(chunk, arrival_s)
@@ -168,7 +169,7 @@ class _Recorder:
             problem = HELD if self._lost == IN_USE else LOST.filled(reason=self._lost)
             return problem.filled(name=sensor.name, port=sensor.address)
         problem = UNREADABLE if self._had_bytes else SILENT
-        return problem.filled(name=sensor.name, format=sensor.format, baud=sensor.baud)
+        return problem.filled(name=sensor.name, **sensor.advice._asdict())
 
     def _is_counted(self) -> bool:
         return self._parser.clock is not None and self._parser.clock.is_used

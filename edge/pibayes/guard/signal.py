@@ -30,7 +30,7 @@ _MAX_WAITING = 256
 
 SLOW = Message(
     "Only {rate_hz:g} readings come each second, so falls may be missed. Set the sensor to 50 Hz "
-    "or more, at 115200 baud. If it is already, check time_unit and rate_hz."
+    "or more. If it is already, check time_unit and rate_hz."
 )
 FROZEN = Message(
     "The sensor's clock is frozen or too coarse, so falls cannot be seen. Restart the sensor, "

@@ -23,8 +23,7 @@ PATCHY = Message(
     "rate_hz."
 )
 DAMAGED = Message(
-    "Sensor {name}: many readings arrive damaged, so falls may be missed. Bring its receiver "
-    "closer, or check the cable and baud."
+    "Sensor {name}: many readings arrive damaged, so falls may be missed. {if_damaged}"
 )
 
 

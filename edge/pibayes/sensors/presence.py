@@ -16,11 +16,8 @@ _MIN_UNREAD_BYTES = 64
 STARTING = Message("Sensor {name}: opening {port}.")
 WAITING = Message("Sensor {name}: {port} is open; waiting for readings.")
 LOST = Message("Sensor {name}: cannot read {port}: {reason}.")
-SILENT = Message("Sensor {name} is silent. Check its power and cable.")
-UNREADABLE = Message(
-    "Sensor {name} sends bytes, but no valid reading. Check format, columns and baud "
-    "(now {format} at {baud})."
-)
+SILENT = Message("Sensor {name} is silent. {if_silent}")
+UNREADABLE = Message("Sensor {name} sends bytes, but no valid reading. {if_unreadable}")
 
 
 class Absence(NamedTuple):

@@ -19,7 +19,7 @@ from pibayes.service.clock import Clock
 from pibayes.service.config import Config, SensorConfig
 from pibayes.service.health import Health, SensorPart
 from pibayes.service.store.notes import Notes
-from pibayes.sources.serial_port import UNUSABLE
+from pibayes.sources import NOT_OPEN_YET
 from pibayes.wire.base import Explainer, Parser
 
 NO_READINGS = "no_readings"
@@ -76,7 +76,7 @@ class Supervisor:
         self._clock = clock
         self._health = health
         self._equipment = equipment
-        self._port_problem = UNUSABLE
+        self._port_problem = NOT_OPEN_YET
         self._is_absent = True
 
     def start(self) -> None:
@@ -248,8 +248,7 @@ class Supervisor:
         values = {
             "name": self._title,
             "port": sensor.address,
-            "format": sensor.format,
-            "baud": sensor.baud,
+            **sensor.advice._asdict(),
             "reason": self._port_problem,
         }
         if absence.is_overdue:

@@ -16,10 +16,13 @@ from pibayes.service.config.sources import SOURCE_KEYS
 from pibayes.service.loop import Action, Loop
 
 FIRST_TRY_TIMEOUT_S = 1.0
+# For commands. Every source reports sooner, but wearables take seconds each to connect.
+OPEN_TIMEOUT_S = 60.0
 STOP_TIMEOUT_S = 3.0
 # So that a flood waits in its own source, and not in the queue that all sensors share.
 MAX_QUEUED_CHUNKS = 4
 
+NOT_OPEN_YET = Message("it has not answered yet. If this lasts, switch it off and on")
 IN_USE = Message("another program is using it")
 
 

@@ -18,7 +18,7 @@ from pibayes.sensors.plan import SensorPlan, plan_sensor
 from pibayes.service.clock import Clock
 from pibayes.service.config import Config
 from pibayes.service.loop import Loop
-from pibayes.sources import Data, Event, Lost, Opened, listen, make_source
+from pibayes.sources import OPEN_TIMEOUT_S, Data, Event, Lost, Opened, listen, make_source
 from pibayes.wire.base import Explainer
 
 LISTEN_S = 4.0
@@ -28,19 +28,16 @@ READINGS_SHOWN = 3
 
 PAIRED = Message("Sensor {name}: the model {model} loads, and fits its settings.")
 LOST = Message("Sensor {name}: cannot read {port}: {cause}.")
-SILENT = Message(
-    "Sensor {name}: {port} opens, but nothing arrives. Check the sensor's power and cable."
-)
+SILENT = Message("Sensor {name}: {port} opens, but nothing arrives. {if_silent}")
 NO_EVENTS = Message(
     "Sensor {name}: {port} opens, but sent nothing. To see its readings, trigger it during "
     "the check."
 )
 UNREADABLE = Message(
-    "Sensor {name} sends bytes, but no valid reading. Check format, columns and baud. "
-    "It sent: {sample}"
+    "Sensor {name} sends bytes, but no valid reading. {if_unreadable} It sent: {sample}"
 )
 MOSTLY_UNREADABLE = Message(
-    "Sensor {name}: {skipped} lines or frames were unusable. Check the cable, format and baud."
+    "Sensor {name}: {skipped} lines or frames were unusable. {if_unreadable}"
 )
 READINGS = Message("Sensor {name}: {count} readings, {rate_hz:.0f} a second. The last:{examples}")
 WRONG_RATE = Message(
@@ -89,7 +86,8 @@ class _Trial:
         self._is_motion = any(pipeline.kind.columns for pipeline in plan.pipelines)
         self._watch = SignalWatch()
         self._pace = Pace(plan.config.rate_hz or MIN_RATE_HZ)
-        self._ends_s = clock.monotonic_s() + FIRST_READING_TIMEOUT_S
+        self._ends_s = clock.monotonic_s() + OPEN_TIMEOUT_S
+        self._advice = plan.config.advice._asdict()
         self._cause: Message | None = None
         self._sample = b""
         self._examples: list[str] = []
@@ -107,6 +105,9 @@ class _Trial:
         match event:
             case Opened(mid_stream):
                 self._plan.parser.reset(mid_stream=mid_stream)
+                self._ends_s = min(
+                    self._ends_s, self._clock.monotonic_s() + FIRST_READING_TIMEOUT_S
+                )
             case Data(chunk, arrival_s):
                 self._read(chunk, arrival_s)
             case Lost(cause):
@@ -140,17 +141,17 @@ class _Trial:
             yield fix(LOST, name=name, port=port, cause=self._cause)
         elif not self._sample:
             mark, message = (fix, SILENT) if self._is_motion else (untried, NO_EVENTS)
-            yield mark(message, name=name, port=port)
+            yield mark(message, name=name, port=port, **self._advice)
         elif isinstance(parser, Explainer) and parser.problem:
             yield fix(NAMED, name=name, problem=parser.problem)
         elif self._first is None:
-            yield fix(UNREADABLE, name=name, sample=repr(self._sample)[1:])
+            yield fix(UNREADABLE, name=name, sample=repr(self._sample)[1:], **self._advice)
         else:
             rate_hz = self._arrival_rate_hz(*self._first)
             examples = "".join(f"\n        {example}" for example in self._examples)
             yield ok(READINGS, name=name, count=parser.readings, rate_hz=rate_hz, examples=examples)
             if parser.skipped > max(parser.readings / 2, 50):  # More than any banner.
-                yield fix(MOSTLY_UNREADABLE, name=name, skipped=parser.skipped)
+                yield fix(MOSTLY_UNREADABLE, name=name, skipped=parser.skipped, **self._advice)
             if self._is_motion:
                 yield from self._judge_motion(name, rate_hz)
         for model, has_evidence in self._has_evidence.items():
@@ -165,7 +166,7 @@ class _Trial:
         stated_hz, real_hz = self._watch.rate_hz, self._pace.steady_hz
         parser, problems = self._plan.parser, self._watch.problems()
         if is_much_damage(parser.damaged - self._damaged_at_first, parser.readings):
-            yield fix(DAMAGED, name=name)
+            yield fix(DAMAGED, name=name, **self._advice)
         elif stated_hz and real_hz and rates_differ(real_hz, stated_hz):
             yield fix(WRONG_RATE, name=name, rate_hz=real_hz, stated_hz=stated_hz)
         elif stated_hz and rate_hz < MIN_HEARD_SHARE * stated_hz:

@@ -12,7 +12,7 @@ from pibayes.base.messages import Message
 from pibayes.base.names import locate, read_name
 from pibayes.base.toml_table import TomlTable
 from pibayes.kinds import SITE_KEYS, find_kind
-from pibayes.service.config.sources import SOURCE_KEYS, read_source
+from pibayes.service.config.sources import SOURCE_KEYS, Advice, read_source
 
 MAX_WEARER_CHARACTERS = 100
 MAX_STANDBY_MINUTES = 16 * 60
@@ -55,6 +55,11 @@ class SensorConfig:
     """The keys that belong to a kind, such as `course_m`. Any may be absent."""
     wearer: str | None = None
     counts_per_g: float | None = None
+
+    @property
+    def advice(self) -> Advice:
+        said = SOURCE_KEYS[self.source].advice
+        return Advice(*(words.filled(format=self.format, baud=self.baud) for words in said))
 
     @property
     def topic(self) -> str | None:

@@ -14,6 +14,26 @@ MAX_ADDRESS_CHARACTERS = 200
 _TOPIC = r"((\+|[^/+#]*)/)*(\+|#|[^/+#]*)"
 
 
+class Advice(NamedTuple):
+    """What to try, in words that suit what carries the bytes."""
+
+    if_silent: Message
+    if_unreadable: Message
+    if_damaged: Message
+
+
+_WIRED = Advice(
+    Message("Check its power and cable."),
+    Message("Check format, columns and baud (now {format} at {baud})."),
+    Message("Bring its receiver closer, or check the cable and baud."),
+)
+_WIRELESS = Advice(
+    Message("Check that it is charged, switched on and in range."),
+    Message("Check format and columns (now {format})."),
+    Message("Bring it closer, and have it send fewer or shorter readings."),
+)
+
+
 class SourceKey(NamedTuple):
     source_class: str
     """By name, so that a file can be read on a machine that lacks that source's library."""
@@ -21,6 +41,7 @@ class SourceKey(NamedTuple):
     """What the key's value must match. None stands for a path."""
     example: str = ""
     tidy: Callable[[str], str] = str
+    advice: Advice = _WIRELESS
 
 
 def tidy_bluetooth_address(text: str) -> str:
@@ -30,7 +51,7 @@ def tidy_bluetooth_address(text: str) -> str:
 
 
 SOURCE_KEYS = {
-    "port": SourceKey("pibayes.sources.serial_port:SerialPort"),
+    "port": SourceKey("pibayes.sources.serial_port:SerialPort", advice=_WIRED),
     "topic": SourceKey("pibayes.sources.topic:TopicSource", _TOPIC, "lifts/events"),
     "ble": SourceKey(
         "pibayes.sources.bluetooth.source:BluetoothSource",

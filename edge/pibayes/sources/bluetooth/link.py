@@ -14,7 +14,7 @@ from bleak.backends.device import BLEDevice
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
 from pibayes.service.config import SensorConfig
-from pibayes.sources import Lost, Opened
+from pibayes.sources import Lost, Needs, Opened
 from pibayes.sources.bluetooth import causes, profiles
 
 
@@ -32,23 +32,20 @@ class Timing(NamedTuple):
     quiet_s: float = 15.0
 
 
-# After this many notifications, it is no sensor of rare events, and silence means a dead link.
-STREAM_NOTIFICATIONS = 100
-
-
 class Link:
     def __init__(
-        self, sensor: SensorConfig, tell: Callable[[Opened | Lost | bytes], None], *, adopts: bool
+        self, sensor: SensorConfig, tell: Callable[[Opened | Lost | bytes], None], needs: Needs
     ) -> None:
-        """`tell` must not wait. `adopts` takes over a connection that BlueZ already holds."""
+        """`tell` must not wait."""
         self.address = sensor.address
-        self.adopts = adopts
+        self.adopts = needs.backlog
+        """Takes over a link that BlueZ holds. A command would cut the service's when it ended."""
+        self._is_stream = needs.is_stream
         self._sensor = sensor
         self._tell = tell
         self._stopping = threading.Event()
         self._client: BleakClient | None = None
-        self._is_witmotion = False
-        self._notifications = 0
+        self._is_witmotion = self._is_open = False
         self._heard_s = self._retry_s = self._searched_s = 0.0
         self._tried_s = -math.inf
 
@@ -121,15 +118,14 @@ class Link:
             # First, since readings at the old rate would be given the wrong times.
             await self._command(profiles.UNLOCK, timing)
             await self._command(profiles.SET_RATE[self._sensor.rate_hz], timing)
-        self._notifications = 0
+        self._is_open = False
         await client.start_notify(profile.readings, lambda _, chunk: self._hear(bytes(chunk)))
         self._hear(b"")
 
     def _hear(self, chunk: bytes) -> None:
-        if not self._notifications:  # Bytes can overtake the answer to the subscription.
+        if not self._is_open:  # Bytes can overtake the answer to the subscription.
             self._tell(Opened())
-        self._notifications += 1
-        self._heard_s = time.monotonic()
+        self._is_open, self._heard_s = True, time.monotonic()
         if chunk:
             self._tell(chunk)
 
@@ -137,8 +133,7 @@ class Link:
         self._retry_s, asked_s = 0.0, -math.inf
         while self._client and self._client.is_connected and not self.is_stopping:
             now_s = time.monotonic()
-            streams = self._is_witmotion or self._notifications > STREAM_NOTIFICATIONS
-            if streams and now_s - self._heard_s > timing.quiet_s:
+            if self._is_stream and now_s - self._heard_s > timing.quiet_s:
                 return causes.WENT_QUIET
             if self._is_witmotion and now_s - asked_s >= timing.battery_s:
                 asked_s = now_s

@@ -29,6 +29,15 @@ _BLUEZ_CHANGES = (
 )
 
 
+class Nearby(NamedTuple):
+    address: str
+    name: str
+    """The device's own words, which may be anything."""
+    services: Collection[str]
+    signal_dbm: int | None
+    """None if it is connected to this machine already."""
+
+
 class Radio:
     """Its thread runs while it has links. `add` and `holds` are for any thread."""
 
@@ -48,6 +57,25 @@ class Radio:
 
     def holds(self, link: Link) -> bool:
         return link in self._links
+
+    def look_around(self) -> list[Nearby]:
+        """The strongest first. Raises PibayesError if the radio does not work."""
+
+        async def look() -> list[Nearby]:
+            held = await _connected(self._timing)
+            async with _scanning(self._timing) as scanner:
+                await asyncio.sleep(self._timing.scan_s)
+                seen = scanner.discovered_devices_and_advertisement_data.values()
+            return [Nearby(device.address, device.name or "", (), None) for device in held] + [
+                Nearby(device.address, device.name or "", advert.service_uuids, advert.rssi)
+                for device, advert in sorted(seen, key=lambda pair: -pair[1].rssi)
+                if advert.rssi != _UNHEARD_DBM and all(device.address != d.address for d in held)
+            ]
+
+        try:
+            return asyncio.run(look())
+        except Exception as error:
+            raise PibayesError(causes.explain(error)) from error
 
     def _drop_stopped(self) -> None:
         with self._lock:
@@ -146,35 +174,6 @@ class Radio:
 
 RADIO = Radio(Timing())
 """There is one for the process, as there is one BlueZ for the machine."""
-
-
-class Nearby(NamedTuple):
-    address: str
-    name: str
-    """The device's own words, which may be anything."""
-    services: Collection[str]
-    signal_dbm: int | None
-    """None if it is connected to this machine already."""
-
-
-def look_around(timing: Timing) -> list[Nearby]:
-    """The strongest first. Raises PibayesError if the radio does not work."""
-
-    async def look() -> list[Nearby]:
-        held = await _connected(timing)
-        async with _scanning(timing) as scanner:
-            await asyncio.sleep(timing.scan_s)
-            seen = scanner.discovered_devices_and_advertisement_data.values()
-        return [Nearby(device.address, device.name or "", (), None) for device in held] + [
-            Nearby(device.address, device.name or "", advert.service_uuids, advert.rssi)
-            for device, advert in sorted(seen, key=lambda pair: -pair[1].rssi)
-            if advert.rssi != _UNHEARD_DBM and all(device.address != d.address for d in held)
-        ]
-
-    try:
-        return asyncio.run(look())
-    except Exception as error:
-        raise PibayesError(causes.explain(error)) from error
 
 
 async def _connected(timing: Timing) -> list[BLEDevice]:

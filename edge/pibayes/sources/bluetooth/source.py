@@ -19,7 +19,8 @@ from pibayes.service.loop import Loop
 from pibayes.sources import Data, Lost, Needs, Opened, Source
 from pibayes.sources.bluetooth.profiles import SET_RATE, WITMOTION_FORMAT
 
-GATHER_S = 0.1
+# Waking the loop costs far more than a reading does, so notifications go over together.
+GATHER_S = 0.15
 # Over a minute of readings. Past it they are dropped, and the guards see the gap.
 MAX_WAITING_NOTIFICATIONS = 20_000
 
@@ -52,8 +53,7 @@ class BluetoothSource(Source):
         from pibayes.sources.bluetooth import link, radio
 
         self._radio = radio.RADIO
-        # A command that took over the service's link would cut it when it ended.
-        self._link = link.Link(sensor, self._queue, adopts=needs.backlog)
+        self._link = link.Link(sensor, self._queue, needs)
         self._waiting: queue.SimpleQueue[tuple[Opened | Lost | bytes, float]] = queue.SimpleQueue()
         self._is_open = self._has_overflowed = False
         self._thread = threading.Thread(target=self._hand_over, name=sensor.address, daemon=True)
@@ -88,7 +88,7 @@ class BluetoothSource(Source):
     def _hand_over(self) -> None:
         while self._radio.holds(self._link) or not self._waiting.empty():
             with suppress(queue.Empty):
-                items = [self._waiting.get(timeout=2 * GATHER_S)]
+                items = [self._waiting.get(timeout=GATHER_S)]
                 time.sleep(GATHER_S)
                 self._deliver(items + [self._waiting.get() for _ in range(self._waiting.qsize())])
 
@@ -101,7 +101,7 @@ class BluetoothSource(Source):
                 if events and isinstance(events[-1], Opened):
                     # It was sending already. A header, or `help`, is no end of a line of numbers.
                     events[-1] = Opened(mid_stream=not (chunk[:1].isalpha() or chunk[:1] == b"{"))
-                events.append(Data(chunk, run[0][1]))
+                events.append(Data(chunk, run[0][1], run[-1][1] - run[0][1]))
             else:
                 events += [item for item, _ in run if not isinstance(item, bytes)]
         for event in events:

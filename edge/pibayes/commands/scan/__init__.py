@@ -1,0 +1,1 @@
+"""`pibayes scan`: find sensors, listen to each, and work out its settings."""
