@@ -33,6 +33,8 @@ class Finding:
     """False for a suspicion, or if the model has failed: ignore the prediction."""
     error: Exception | None = None
     """What the extractor or the model raised on a row that must be told of all the same."""
+    lateness: Message | None = None
+    """How long ago it happened, if its readings came late."""
 
     @property
     def label(self) -> str:

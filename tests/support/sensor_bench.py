@@ -6,9 +6,9 @@ from functools import partial
 import pytest
 
 from pibayes.pipeline import findings_in
+from pibayes.sensors.batched import make_sensor
 from pibayes.sensors.equipment import Equipment
 from pibayes.sensors.plan import plan_sensor
-from pibayes.sensors.sensor import Sensor
 from pibayes.service.alerts import Alerts
 from pibayes.service.config import Config, SensorConfig
 from pibayes.service.health import Health
@@ -22,7 +22,7 @@ from support.clock import FakeClock
 class Bench:
     def __init__(self, folder, model="fall", columns=("t", "ax", "ay", "az"), clock=None, **keys):
         self._again = partial(Bench, folder, model, columns, **keys)
-        self.findings, self.alerts = [], None
+        self.findings, self.notices, self.alerts = [], [], None
         self.states = []
         """Every state that health would have published."""
         self.health = Health("en", lambda: self.states.append(self.health.report()["state"]))
@@ -33,7 +33,7 @@ class Bench:
         store = AlertStore(self.database)
         self.alerts = Alerts(config, self.loop, store, lambda change: equipment.on_change(change))
         self.equipment = equipment = Equipment("en", self.loop, self.alerts, self.health)
-        self.sensor = Sensor(
+        self.sensor = make_sensor(
             *plan_sensor(config, sensor)[:3],
             loop=self.loop,
             health=self.health,
@@ -41,7 +41,7 @@ class Bench:
             notes=Notes(self.database),
             device=config,
             on_readings=lambda *_: None,
-            on_notice=lambda *_: None,
+            on_notice=lambda _sensor, notice: self.notices.append(notice),
             on_results=lambda _sensor, _pipeline, found: self.findings.extend(findings_in(found)),
         )
         self.sensor.start()

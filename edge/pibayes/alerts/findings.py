@@ -1,7 +1,7 @@
 """A model's findings as alerts: their words and their keys."""
 
 from pibayes.alerts.alert import Event
-from pibayes.base.messages import Language
+from pibayes.base.messages import Language, sentences
 from pibayes.pipeline import Finding, Pipeline
 
 
@@ -22,7 +22,7 @@ def describe(
         place=place,
         wearer=wearer,
         reasons=finding.reasons(language),
-        advice=advice.say(language) if advice else "",
+        advice=sentences([finding.lateness or "", advice or ""]).say(language),
         model=pipeline.model.name,
         model_version=pipeline.model.version,
         probability=finding.probability,

@@ -42,15 +42,21 @@ class LinkQuality:
         self._totals = deque([_Totals(now_s, 0.0, parser.readings, parser.damaged)])
         self._judged_from_s = now_s
         self._was_damaged = False
+        self._repeated = 0
 
     def measure(self, now_s: float, rate_hz: float | None) -> None:
         """Call about once a second, with the rate between dropouts if that is known."""
         last, parser = self._totals[-1], self._parser
-        count = parser.readings - last.readings
+        count = parser.readings - last.readings - self._repeated
+        self._repeated = 0
         heard_s = count / rate_hz if rate_hz else (now_s - last.time_s) * bool(count)
         self._totals.append(_Totals(now_s, last.heard_s + heard_s, parser.readings, parser.damaged))
         while self._totals[1].time_s <= now_s - WINDOW_S:
             self._totals.popleft()
+
+    def discount(self, repeated: int) -> None:
+        """Readings that come twice must not make up for those that are lost."""
+        self._repeated += repeated
 
     def judge_from(self, now_s: float) -> None:
         """What came before was an outage, which is reported as one."""

@@ -148,12 +148,15 @@ class Sensor:
                 self._loop.attempt(partial(self._supervisor.note_battery, notice.percent))
 
     def _read(self, readings: Readings, now_s: float, arrival_s: float) -> None:
+        self._take(readings, now_s)
+        self._supervisor.read(readings, now_s, arrival_s)
+
+    def _take(self, readings: Readings, now_s: float) -> None:
         self._last_reading_s, self._latest = now_s, readings
         self._needs_flush = True
         self.feed(readings)
         if not self._flush_timer_set:
             self._flush_when_quiet()
-        self._supervisor.read(readings, now_s, arrival_s)
 
     def lost(self, cause: Message) -> None:
         self.rescue()
@@ -195,8 +198,11 @@ class Sensor:
                 self._unusable_rows += result.is_scored and not result.prediction.has_evidence
         self._on_results(self.config, pipeline, results)
 
+    def _quiet_s(self) -> float:
+        return self._loop.clock.monotonic_s() - self._last_reading_s
+
     def _flush_when_quiet(self) -> None:
-        quiet_s = self._loop.clock.monotonic_s() - self._last_reading_s
+        quiet_s = self._quiet_s()
         self._flush_timer_set = quiet_s < FLUSH_AFTER_QUIET_S
         if not self._flush_timer_set:
             self.flush()

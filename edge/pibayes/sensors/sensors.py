@@ -8,6 +8,7 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, read_request, text_field
 from pibayes.base.readings import Readings
 from pibayes.pipeline import Pipeline, Result
+from pibayes.sensors.batched import make_sensor
 from pibayes.sensors.equipment import Equipment
 from pibayes.sensors.plan import SensorPlan
 from pibayes.sensors.sensor import Sensor
@@ -54,7 +55,7 @@ class Sensors(Feature):
         self._notes = Notes(services.database)
         self._standby_topic = services.broker.topic("standby")
         self._make_sensor = partial(
-            Sensor,
+            make_sensor,
             loop=self._loop,
             health=self._health,
             equipment=equipment,

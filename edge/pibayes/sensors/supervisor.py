@@ -117,6 +117,9 @@ class Supervisor:
         self._battery.note(percent)
         self._check_battery()
 
+    def discount(self, repeated: int) -> None:
+        self._link.discount(repeated)
+
     def check(self) -> None:
         """Call once a second."""
         now_s = self._clock.monotonic_s()

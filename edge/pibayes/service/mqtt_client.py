@@ -91,6 +91,14 @@ def make_client(config: MqttConfig, client_id: str, *, is_lasting: bool = False)
     return client
 
 
+def check_login(config: MqttConfig) -> None:
+    """Raises what `make_client` would, without the cost of a client."""
+    if config.tls and config.ca_file:
+        _verifying_context(config.ca_file)
+    if config.username is not None:
+        read_password(config.password_file)
+
+
 def keep_connected(
     client: Client,
     on_connect: Callable[[ConnectFlags], object],

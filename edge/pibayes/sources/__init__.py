@@ -37,6 +37,8 @@ class Data(NamedTuple):
     """Of the first bytes."""
     gathered_s: float = 0.0
     """How much later the last ones came, with no pause between."""
+    was_kept: bool = False
+    """A broker held it while nobody was reading, so it may be of any age."""
 
 
 class Lost(NamedTuple):

@@ -1,0 +1,1 @@
+"""A motion signal that comes in batches, which may be late, repeated or out of order."""
