@@ -7,10 +7,12 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from importlib.metadata import requires
 from itertools import chain
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 from paho.mqtt.publish import single
 
 from pibayes.commands.demo.signal import simulate_fall
@@ -196,6 +198,14 @@ def test_systemd_finds_no_fault_in_the_unit(home, tmp_path):
     path.write_text(unit.replace("=/opt/", f"={home}/root/opt/"), encoding="utf-8")
     # A misspelt key is only a warning, with status 0.
     assert "pibayes" not in run("systemd-analyze", "verify", path).stderr
+
+
+def test_a_bundle_made_with_a_newer_python_has_all_that_bleak_needs_on_3_11():
+    project = tomllib.loads((DEPLOY.parent / "pyproject.toml").read_text("utf-8"))["project"]
+    ours = map(Requirement, project["optional-dependencies"]["ble"])
+    on_a_pi = {"python_full_version": "3.11.2", "sys_platform": "linux", "extra": ""}
+    needed = (r for r in map(Requirement, requires("bleak")) if r.marker.evaluate(on_a_pi))
+    assert {r.name for r in needed} <= {r.name.replace("_", "-") for r in ours}
 
 
 def test_scripts_pass_shellcheck():
