@@ -39,6 +39,7 @@ from pibayes.service.parts import Feature, Outlet, Part, Services
 from pibayes.service.requests import AlertRequests
 from pibayes.service.store.alerts import AlertStore
 from pibayes.service.store.database import RETRY_INTERVAL_S, Database
+from pibayes.sources.old_sessions import OldSessions
 from pibayes.sources.topic_rights import TopicRights
 from pibayes.wire.notices import WearableNotice
 
@@ -104,6 +105,7 @@ class Runtime:
             self.sensors,
             self._reloader,
             TopicRights(services),
+            OldSessions(services),
             ModelUpdates(config, self.sensors.plans, health, self._on_new_model),
             self._reviews,
             drift := DriftMonitor(services, self.equipment),

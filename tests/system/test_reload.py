@@ -14,6 +14,7 @@ from pibayes.cli import main
 from pibayes.commands.demo.signal import simulate_fall, to_csv
 from pibayes.commands.reload import ask_to_reload
 from pibayes.service.config.sources import SOURCE_KEYS, SourceKey
+from pibayes.service.store.notes import Notes
 from pibayes.sources import Source
 from support.in_process import SteppedService
 from support.kiosk import KIOSK_SENSOR, free_port
@@ -283,6 +284,41 @@ def test_the_repair_queue_comes_and_goes_with_its_sensor(site, subscriber, apply
     site.reload(lifts)
     wait_for_count(1)
     assert len(site.service.open_alerts()) == 1
+
+
+def test_only_a_removed_sensors_session_is_ended(site, subscriber, apply):
+    save(door_model(), site.folder / "door.json")
+    keys = {"columns": ["t", "door", "load"], "models": ["door.json"]}
+    front, back = (keys | {"name": name, "topic": f"doors/{name}"} for name in ("front", "back"))
+    site.start(front, back)
+    site.service.until(lambda: all(each["connected"] for each in site.sensors().values()))
+    apply(front | {"place": "Hall"})
+
+    def has_ended():
+        site.service.pass_time(15)
+        return len(Notes(site.service.runtime.database).read("sessions")["ids"]) == 1
+
+    site.service.until(has_ended)
+    site.service.stop()
+    for t, name in enumerate(("back", "front")):
+        subscriber.client.publish(f"doors/{name}", f"{t},open,high", 1).wait_for_publish()
+    site.start(back, front)
+    site.service.until(lambda: site.sensors()["front"]["readings"])
+    site.service.until(lambda: site.sensors()["back"]["connected"])
+    assert site.sensors()["back"]["readings"] == 0
+
+
+def test_a_topic_that_may_be_forbidden_is_doubted_only_while_it_is_read(site, broker):
+    (site.folder / "acl").write_text("topic readwrite pibayes/#\ntopic readwrite homeassistant/#\n")
+    broker.stop()
+    broker.start(f"allow_anonymous true\nacl_file {site.folder / 'acl'}")
+    site.start(site.belt("a"))
+    site.reload(site.belt("a"), FALL_SENSOR | {"topic": "ward/phone"})
+    site.service.pass_time(2)
+    assert "Nothing has ever come on ward/phone" in site.problems()
+    site.reload(site.belt("a"))
+    site.service.pass_time(2)
+    assert "ward/phone" not in site.problems()
 
 
 def test_the_walk_test_comes_moves_and_goes(site):

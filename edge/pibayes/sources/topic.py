@@ -23,12 +23,16 @@ _sessions: dict[tuple[Loop, str], TopicSession] = {}
 """Those that have readers, by client id. Only a loop's own thread touches its entries."""
 
 
+def session_id(config: Config, sensor: SensorConfig, *, is_stream: bool) -> str:
+    return f"pibayes-{config.device}/{SIGNALS if is_stream else sensor.name}"
+
+
 class TopicSource(Source):
     def __init__(self, config: Config, sensor: SensorConfig, loop: Loop, needs: Needs) -> None:
         super().__init__(config, sensor, loop, needs)
-        name = SIGNALS if needs.is_stream else sensor.name
+        lasting_id = session_id(config, sensor, is_stream=needs.is_stream)
         # Anyone else who gave the service's id would take over its session, and empty it.
-        self._key = (loop, f"pibayes-{config.device}/{name}" if needs.backlog else "")
+        self._key = (loop, lasting_id if needs.backlog else "")
         self._mqtt = config.mqtt
         self._reader = Reader(sensor.address, self._report, self._receive)
         self._session: TopicSession | None = None
