@@ -1,5 +1,6 @@
 """Wearables over the real bleak, against a stand-in for BlueZ. No radio is used."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -14,7 +15,7 @@ from pibayes.sources import Data, Lost, Needs, Opened, make_source, stop_sources
 from pibayes.sources.bluetooth import causes, radio
 from support.bluez import HEART_RATE, NORDIC_UART, QUICK, private_bluez
 from support.frames import witmotion_20
-from support.service import pibayes, stored_alerts, write_config
+from support.service import command, pibayes, stored_alerts, write_config
 from support.waiting import wait_for
 
 A, B, C = (f"C4:39:0D:12:34:5{n}" for n in range(3))
@@ -95,6 +96,24 @@ def test_a_simulated_fall_raises_an_alert_even_after_the_service_was_killed(
     assert "Traceback" not in service.log
 
 
+def test_a_reload_changes_one_wearable_and_its_battery_is_heard(
+    bluez, tmp_path, launch, broker, subscriber
+):
+    kept, changed = bluez.start().add(A), bluez.add(B)
+    sensors = [BELT | {"ble": A}, BELT | {"name": "other", "ble": B}]
+    config = write_config(tmp_path, {"port": broker.port}, sensors)
+    launch(pibayes("run", config))
+    kept.wait_until_heard()
+    changed.wait_until_heard()
+    write_config(tmp_path, {"port": broker.port}, [sensors[0], sensors[1] | {"rate_hz": 100}])
+    assert command("reload", config).returncode == 0
+    changed.wait_until_heard(connects=2)
+    assert "ff aa 03 09 00" in changed.written and kept.connects == 1
+    at_3_45_volts = bytes.fromhex("55 71 64 00 59 01") + bytes(14)
+    changed.send((witmotion_20(0, 0, 1) * 5 + at_3_45_volts) * 3)
+    wait_for(lambda: any(b"battery" in m.payload for m in subscriber.on("alert")), "no alert")
+
+
 def test_each_connect_sets_the_rate_and_the_battery_is_asked_again(bluez, listen, monkeypatch):
     monkeypatch.setattr(radio, "RADIO", radio.Radio(QUICK._replace(battery_s=0.05)))
     belt, listener = bluez.start().add(A), listen(A)
@@ -161,9 +180,11 @@ def test_it_comes_back_whatever_bluez_does(bluez, listen):
         listener.hears(belt)
 
 
-def test_restarts_of_bluez_leave_no_sockets_open(bluez, listen):
+def test_restarts_of_bluez_leave_no_sockets_open(bluez, listen, cleanup):
+    gc.disable()  # It would hide them.
+    cleanup.callback(gc.enable)
     belt, listener, counts = bluez.add(A), listen(A), []
-    for _ in range(5):
+    for _ in range(6):
         bluez.start()
         listener.hears(belt)
         counts.append(len(list(Path("/proc/self/fd").iterdir())))
@@ -204,9 +225,9 @@ def test_a_command_leaves_the_link_of_the_service_alone(bluez, listen, monkeypat
     belt, service = bluez.start().add(A), listen(A)
     service.hears(belt)
     monkeypatch.setattr(radio, "RADIO", radio.Radio(QUICK))
-    command = listen(A, is_service=False)
-    command.until_lost(causes.TAKEN)
-    command.stop()
+    check = listen(A, is_service=False)
+    check.until_lost(causes.TAKEN)
+    check.stop()
     service.hears(belt)
     assert belt.connects == 1
 

@@ -89,7 +89,7 @@ class Link:
                 await self._subscribe(self._client, timing)
         except Exception as error:
             self.report(error.message if isinstance(error, PibayesError) else causes.NOT_CONNECTING)
-            await self._disconnect(timing)
+            await self.disconnect(timing.answer_s)
             # Each failure may hold the others up, so it tries less and less often.
             self._retry_s = min(max(2 * self._retry_s, timing.rest_s), timing.max_retry_s)
             return False
@@ -100,7 +100,14 @@ class Link:
         cause = await self._watch(timing)
         if not self.is_stopping:
             self.report(cause)
-        await self._disconnect(timing)
+        await self.disconnect(timing.answer_s)
+
+    async def disconnect(self, timeout_s: float) -> None:
+        with suppress(Exception):  # It is given up either way.
+            async with asyncio.timeout(timeout_s):
+                if self._client:
+                    await self._client.disconnect()
+        self._client, self._tried_s = None, time.monotonic()
 
     def forget(self) -> None:
         """The radio is starting afresh."""
@@ -147,10 +154,3 @@ class Link:
         async with asyncio.timeout(timing.answer_s):
             await self._client.write_gatt_char(profiles.WITMOTION_COMMANDS, command)
         await asyncio.sleep(timing.command_s)
-
-    async def _disconnect(self, timing: Timing) -> None:
-        with suppress(Exception):  # It is given up either way.
-            async with asyncio.timeout(timing.answer_s):
-                if self._client:
-                    await self._client.disconnect()
-        self._client, self._tried_s = None, time.monotonic()

@@ -21,6 +21,7 @@ from pibayes.base.errors import PibayesError
 from pibayes.sources.bluetooth import causes, profiles
 from pibayes.sources.bluetooth.link import Link, Timing
 
+TIDY_S = 1.0
 # What bleak gives for a device that BlueZ remembers, but has not heard in this scan.
 _UNHEARD_DBM = -127
 _BLUEZ_CHANGES = (
@@ -112,7 +113,9 @@ class Radio:
             while tasks := {task for task in (finding, *serving) if not task.done()}:
                 for task in tasks:
                     task.cancel()
-                await asyncio.wait(tasks, timeout=self._timing.poll_s * 5)
+                await asyncio.wait(tasks, timeout=TIDY_S)
+            # Each holds a connection to D-Bus, which allows a user only so many.
+            await asyncio.gather(*(link.disconnect(TIDY_S) for link in self._links))
             if not finding.cancelled():
                 finding.result()
             if changed.is_set() or not bus.connected:
