@@ -5,7 +5,6 @@ import os
 import select
 import termios
 import threading
-import time
 
 import serial
 
@@ -13,18 +12,13 @@ from pibayes.base.messages import Message
 from pibayes.service.config import Config, SensorConfig
 from pibayes.service.loop import Loop
 from pibayes.sources import IN_USE, Data, Lost, Needs, Opened, Source
+from pibayes.sources.gathering import READ_BYTES, shared_gatherer
 
 READ_TIMEOUT_S = 0.2
 REOPEN_INTERVAL_S = 0.4
 # Longer than a USB adapter holds bytes back, and than a device's node outlives its hang-up.
 SETTLE_S = 0.05
 MAX_READS_AT_STOP = 32
-# A batch costs about the same whatever its size. A fall is judged 2.6 s after its impact anyway.
-GATHER_S = 0.5
-MAX_GATHER_BYTES = 16_384
-END_GATHER_AFTER_QUIET_DS = 1
-"""In tenths of a second, as the kernel counts it."""
-READ_BYTES = 4096
 
 UNPLUGGED = Message("it is not there. Plug the sensor in")
 CAUSES = {
@@ -40,6 +34,7 @@ class SerialPort(Source):
 
     def __init__(self, config: Config, sensor: SensorConfig, loop: Loop, needs: Needs) -> None:
         super().__init__(config, sensor, loop, needs)
+        self._gatherer = shared_gatherer() if needs.is_stream else None
         self._thread = threading.Thread(target=self._keep_open, name=sensor.address, daemon=True)
 
     def is_stopped(self) -> bool:
@@ -53,7 +48,6 @@ class SerialPort(Source):
         while not self._stopping.is_set():
             try:
                 with serial.Serial(path, self._sensor.baud, exclusive=True) as port:
-                    _let_reads_wait(port.fileno())
                     self._stopping.wait(SETTLE_S)
                     self._report(Opened(mid_stream=port.in_waiting > 0))
                     self._read(port.fileno())
@@ -71,45 +65,28 @@ class SerialPort(Source):
                 break
 
     def _pass_on_chunk(self, descriptor: int, timeout_s: float) -> bool:
-        """Wait for bytes, and hand them over. False if none came.
-
-        A stream's bytes are gathered until it pauses, or for GATHER_S at most. They wait here and
-        not in the port, where a hang-up would discard them.
-        """
-        if not select.select((descriptor,), (), (), timeout_s)[0]:
-            return False
-        chunk = os.read(descriptor, READ_BYTES)
+        """Wait for bytes, and hand them over. False if none came."""
+        chunk, gathered_s = _read_some(descriptor, timeout_s), 0.0
         if not chunk:
-            raise OSError(errno.EIO, "the port has hung up")
+            return False
         arrival_s = self._loop.clock.monotonic_s()
-        first_s = last_s = time.monotonic()
-        # All ports end together: the loop is much quicker at thirty batches in a row.
-        end_s = first_s - first_s % GATHER_S + GATHER_S if self._needs.is_stream else first_s
-        try:
-            while (
-                last_s < end_s
-                and len(chunk) < MAX_GATHER_BYTES
-                and not _calls_for_help(chunk)
-                and (more := os.read(descriptor, READ_BYTES))
-            ):
-                chunk += more
-                last_s = time.monotonic()
-        finally:
-            self._pass_on(Data(chunk, arrival_s, last_s - first_s))
+        if self._gatherer:
+            chunk, gathered_s = self._gatherer.gather(descriptor, chunk)
+        self._pass_on(Data(chunk, arrival_s, gathered_s))
         return True
 
 
-def _calls_for_help(chunk: bytes) -> bool:
-    _, _, rest = chunk.lower().partition(b"help")
-    return b"\n" in rest or b"\r" in rest
-
-
-def _let_reads_wait(descriptor: int) -> None:
-    """Then each reading costs one system call, and a read gives nothing if the sensor pauses."""
-    *flags, controls = termios.tcgetattr(descriptor)
-    controls[termios.VMIN], controls[termios.VTIME] = 0, END_GATHER_AFTER_QUIET_DS
-    termios.tcsetattr(descriptor, termios.TCSANOW, [*flags, controls])
-    os.set_blocking(descriptor, True)
+def _read_some(descriptor: int, timeout_s: float) -> bytes:
+    """Whatever has come, in two system calls, where pyserial's `read` takes five."""
+    if not select.select((descriptor,), (), (), timeout_s)[0]:
+        return b""
+    try:
+        chunk = os.read(descriptor, READ_BYTES)
+    except BlockingIOError:
+        return b""
+    if not chunk:
+        raise OSError(errno.EIO, "the port has hung up")
+    return chunk
 
 
 def _explain(error: Exception, path: str) -> Message:
