@@ -79,11 +79,10 @@ class ChannelWatch:
     def has_stuck_axis(self) -> bool:
         return bool(self._stuck)
 
-    def note(self, signal: Floats) -> None:
-        """Take sound samples that do not complete a block."""
-        padded = np.concatenate((signal, np.zeros_like(signal[1:])))
-        self._waiting = np.concatenate((self._waiting, padded), axis=1)
-        self._last_good = signal[1:, -1]
+    @property
+    def has_still_axis(self) -> bool:
+        """If not, no axis can turn out to be stuck for another STUCK_AFTER_S."""
+        return bool(self._still)
 
     def repair(self, signal: Floats, bad: Floats | None) -> Floats:
         """Judge these samples, and replace their bad values. `bad` is zero where all is well."""

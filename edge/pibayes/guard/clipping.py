@@ -38,8 +38,10 @@ class ClipWatch:
             for counts in self._near_end.values()
         )
 
-    def feed(self, axes: list[Floats]) -> None:
+    def feed(self, axes: Floats) -> None:
         low_g, high_g = RANGE_END_G
+        if np.abs(axes).max() < low_g:
+            return
         for number, axis in enumerate(axes):
             if self._has_wide_range:
                 return

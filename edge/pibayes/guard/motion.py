@@ -29,6 +29,8 @@ NEED_EVERY_AXIS = ("fall_speed_m_s",)
 """A replaced axis hides the loss of weight, which would then speak against a real fall."""
 
 _JUDGED_AFTER_S = 10.0
+# Judging many blocks costs little more than judging one.
+_MAX_UNJUDGED_S, _MAX_UNJUDGED_SAMPLES = 2.0, 256
 _LANDING_S = (-1.2, 0.4)
 _MIN_LOST_SAMPLES = 10
 _REMEMBER_S = 10.0
@@ -52,6 +54,7 @@ class MotionGuard(Guard):
         self._passed: list[tuple[float, ...]] = []
         """Ordinary readings that have gone on, and that `channels` has yet to see."""
         self._room = 0
+        self._judged_t = -math.inf
 
     @property
     def has_judged(self) -> bool:
@@ -60,15 +63,10 @@ class MotionGuard(Guard):
     def feed(self, readings: Readings) -> Readings | None:
         self._forget_losses()
         t = readings["t"]
-        if len(self._passed) + len(t) < self._room:
-            ax, ay, az = readings["ax"], readings["ay"], readings["az"]
-            samples = []
-            for n in range(len(t)):
-                x, y, z = ax.item(n), ay.item(n), az.item(n)
-                if not _LOW_G2 <= x * x + y * y + z * z <= _HIGH_G2:
-                    break
-                samples.append((t.item(n), x, y, z))
-            else:
+        has_room = 0 < len(t) < self._room - len(self._passed)
+        if has_room and abs(t.item(-1) - self._judged_t) < _MAX_UNJUDGED_S:
+            samples = list(zip(*(readings[name].tolist() for name in COLUMNS), strict=True))
+            if all(_LOW_G2 <= x * x + y * y + z * z <= _HIGH_G2 for _, x, y, z in samples):
                 self._passed += samples
                 self._latest = readings
                 return readings
@@ -99,8 +97,9 @@ class MotionGuard(Guard):
             self.channels.lost_t = lost_t[is_recent][-_MAX_REMEMBERED_SAMPLES:]
 
     def _release(self, signal: Floats, *, is_last: bool) -> Readings | None:
-        if self._passed:
-            self.channels.note(np.array(self._passed).T)
+        passed_count = len(self._passed)
+        if passed_count:
+            signal = np.concatenate((np.array(self._passed).T, signal), axis=1)
             self._passed = []
         parts = []
         with np.errstate(all="ignore"):
@@ -114,12 +113,21 @@ class MotionGuard(Guard):
                 self._scale = scale
                 self.channels.gravity.rescale(scale)
         self._held = signal.copy()
-        is_plain = self._scale == 1 and not (signal.size or self.channels.has_stuck_axis)
-        self._room = BLOCK_SAMPLES - self.channels.waiting_count if is_plain else 0
-        if not parts:
+        self._room = self._room_to_pass()
+        if sum(part.shape[1] for part in parts) <= passed_count:
             return None
-        self._latest = dict(zip(COLUMNS, np.hstack(parts) if parts[1:] else parts[0], strict=True))
+        sound = (np.hstack(parts) if parts[1:] else parts[0])[:, passed_count:]
+        self._judged_t = sound.item(0, -1)
+        self._latest = dict(zip(COLUMNS, sound, strict=True))
         return self._latest
+
+    def _room_to_pass(self) -> int:
+        """How many ordinary readings may go on unseen by `channels`, which could change none."""
+        channels = self.channels
+        if self._scale != 1 or self._held.size or channels.has_stuck_axis:
+            return 0
+        room = BLOCK_SAMPLES if channels.has_still_axis else _MAX_UNJUDGED_SAMPLES
+        return room - channels.waiting_count
 
     def _screen(self, raw: Floats, is_last: bool) -> tuple[Floats, Floats | None, float | None]:
         """The samples that are decided, in g; their impossible values; any new scale."""

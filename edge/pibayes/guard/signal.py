@@ -79,7 +79,7 @@ class SignalWatch:
             self._waiting.append(readings)
             self._waiting_count += len(readings["t"])
             if self._waiting_count >= _MAX_WAITING:
-                self._digest()
+                self._catch_up()
 
     @property
     def rate_hz(self) -> float | None:
@@ -109,6 +109,8 @@ class SignalWatch:
         return self.problems() | self._seen
 
     def _catch_up(self) -> None:
+        if not self._waiting:
+            return
         self._digest()
         times = self._signal[0]
         if not self._has_window and len(times) > 1:
@@ -124,7 +126,7 @@ class SignalWatch:
         if not count:
             return
         fresh = np.array([np.concatenate([batch[name] for batch in batches]) for name in COLUMNS])
-        self._clips.feed(list(fresh[1:]))
+        self._clips.feed(fresh[1:])
         signal = np.concatenate((self._signal, fresh), axis=1)
         used = (signal.shape[1] - 1) // WINDOW_STEPS * WINDOW_STEPS
         self._signal = signal[:, used:].copy()

@@ -11,7 +11,7 @@ from pibayes.sensors.equipment import Equipment
 from pibayes.sensors.supervisor import Supervisor
 from pibayes.service.config import Config, SensorConfig
 from pibayes.service.health import Health
-from pibayes.service.loop import Action, Loop
+from pibayes.service.loop import Loop
 from pibayes.service.store.notes import Notes
 from pibayes.sources import Data, Event, Lost, Opened
 from pibayes.wire.base import Parser, Rescuer
@@ -69,17 +69,15 @@ class Sensor:
         self._latest: Readings | None = None
         self._rows = 0
         self._unusable_rows = 0
-        self._cancel_timers: list[Action] = []
+        self._is_stopped = False
 
     def start(self) -> None:
         self._supervisor.start()
-        checks = [self._supervisor.check, *([self._rescue_when_quiet] if self._rescuer else [])]
-        self._cancel_timers = [self._loop.call_every(CHECK_INTERVAL_S, each) for each in checks]
+        self._check_later()
 
     def stop(self) -> None:
         """Score its last signal, and watch it no more."""
-        for cancel in self._cancel_timers:
-            cancel()
+        self._is_stopped = True
         self.rescue()
         self.flush()
 
@@ -168,7 +166,16 @@ class Sensor:
         if self._rescuer and (readings := self._rescuer.rescue()):
             self.feed(readings)
 
-    def _rescue_when_quiet(self) -> None:
+    def _check_later(self) -> None:
+        """On the second, so that one waking serves all sensors."""
+        since_s = self._loop.clock.monotonic_s() % CHECK_INTERVAL_S
+        self._loop.call_later(CHECK_INTERVAL_S - since_s, self._check)
+
+    def _check(self) -> None:
+        if self._is_stopped:
+            return
+        self._check_later()
+        self._loop.attempt(self._supervisor.check)
         if self._loop.clock.monotonic_s() - self._last_bytes_s >= FLUSH_AFTER_QUIET_S:
             self.rescue()
 

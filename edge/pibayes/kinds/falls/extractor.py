@@ -221,11 +221,11 @@ def _find_impacts(signal: Floats, after_t: float, until_t: float) -> Floats:
     """The times of the impacts between two times. Of equal jolts, the first counts."""
     size_g = motion.magnitude(signal[1:])
     t: Floats = signal[0, (size_g > IMPACT_G + 1e-9) & (signal[0] <= until_t)]
+    if not len(t):
+        return t
     # Averaged, so that a knock on the sensor does not outrank the body's landing; and rounded, so
     # that equal jolts stay equal however the sensor is turned.
     strength = np.round(sum(np.interp(t + lag, signal[0], size_g) for lag in _JOLT_LAGS_S), 6)
-    if not len(t):
-        return t
     # A sample with a harder neighbour close by cannot be an impact; this spares most of the search.
     close = np.diff(t) < CLEAR_BEFORE_S
     rising = strength[1:] > strength[:-1]
