@@ -1,5 +1,7 @@
 """A stream's bytes wait a moment in the serial reader, and that changes nothing but the cost."""
 
+import threading
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from pibayes.guard.pace import Pace
 from pibayes.service.clock import Clock
 from pibayes.service.config import Config, SensorConfig
 from pibayes.service.loop import Loop
-from pibayes.sources import Data, Needs, Opened, make_source, serial_port
+from pibayes.sources import Data, Needs, Opened, gathering, make_source
 from pibayes.wire.counted_clock import CountedClock
 from support.sensor import FakeSensor
 
@@ -38,8 +40,8 @@ class Line:
 @pytest.fixture
 def line(request, tmp_path, monkeypatch):
     """A port whose reader would gather for as long as it can."""
-    monkeypatch.setattr(serial_port, "GATHER_S", 1e12)
-    monkeypatch.setattr(serial_port, "END_GATHER_AFTER_QUIET_DS", 255)
+    monkeypatch.setattr(gathering, "GATHER_S", 1e12)
+    monkeypatch.setattr(gathering, "PAUSE_S", 1e12)
     line = Line(tmp_path / "port", Needs(is_stream=getattr(request, "param", True)))
     line.port.start(line.hear)
     line.run_until(lambda: line.events == ["opened"])
@@ -69,6 +71,38 @@ def test_a_call_for_help_does_not_wait(line, call):
     for piece in (b"1\n", call[:3], call[3:-2], call[-2:]):
         line.send(piece)
     line.run_until(lambda: b"".join(line.chunks).startswith(b"1\n" + call.strip()))
+
+
+def test_a_pause_ends_the_wait(line, monkeypatch):
+    line.send(b"1\n")
+    monkeypatch.setattr(gathering, "PAUSE_S", 0.1)
+    line.run_until(lambda: line.chunks == [b"1\n"])
+
+
+def test_a_port_that_the_loop_is_behind_on_loses_nothing_and_holds_up_no_other(
+    line, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(gathering, "GATHER_S", 1e-6)
+    monkeypatch.setattr(gathering, "LOOK_EVERY_S", 0.001)
+    flood = bytes(range(256)) * 4000
+    writer = threading.Thread(target=line.sensor.write, args=[flood])
+    writer.start()
+    other = Line(tmp_path / "other", Needs(is_stream=True))
+    other.port.start(other.hear)
+    for count in range(1, 20):
+        other.send(b"1\n")
+        other.run_until(lambda count=count: len(other.chunks) == count)
+    other.sensor.unplug()
+    other.port.stop()
+    assert writer.is_alive()
+    line.run_until(lambda: b"".join(line.chunks) == flood)
+
+
+def test_stopping_hands_over_what_was_gathered(line, monkeypatch):
+    line.send(b"1\n")
+    line.port.stop()
+    monkeypatch.setattr(gathering, "GATHER_S", 1e-6)
+    line.run_until(lambda: line.port.is_stopped() and line.chunks == [b"1\n"])
 
 
 def gathered(arrivals_s):

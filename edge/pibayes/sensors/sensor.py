@@ -18,11 +18,11 @@ from pibayes.wire.base import Parser, Rescuer
 from pibayes.wire.notices import WearableNotice
 
 FLUSH_AFTER_QUIET_S = 3.0
-# With these three, a fall waits at most 3.75 s, wherever after it the signal stops; and a
-# serial port takes 0.1 s to see that it has.
+# With these three, a fall waits at most 3.6 s, wherever after it the signal stops. A serial
+# port's last bytes may have waited 0.15 s before that.
 STALLED_AFTER_QUIET_S = 1.0
 STALL_CHECK_INTERVAL_S = 0.5
-OVERDUE_AFTER_S = 3.25
+OVERDUE_AFTER_S = 3.1
 CHECK_INTERVAL_S = 1.0
 
 

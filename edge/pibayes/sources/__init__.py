@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 from pibayes.base.messages import Message
 from pibayes.service.config import Config, SensorConfig
 from pibayes.service.config.sources import SOURCE_KEYS
-from pibayes.service.loop import Action, Loop
+from pibayes.service.loop import Loop
 
 FIRST_TRY_TIMEOUT_S = 1.0
 # For commands. Every source reports sooner, but wearables take seconds each to connect.
@@ -96,19 +96,22 @@ class Source(ABC):
         self._loop.post_at_once(partial(self._emit, event))
         self._has_tried.set()
 
-    def _pass_on(self, data: Data, when_handled: Action = lambda: None) -> None:
+    def _pass_on(self, data: Data) -> None:
         """Waits while the loop is behind."""
-
-        def deliver() -> None:
-            self._room.release()
-            try:
-                self._emit(data)
-            finally:
-                when_handled()
-
         self._has_tried.set()
         self._room.acquire()
-        self._loop.post(deliver)
+        self._loop.post(partial(self._deliver, data))
+
+    def _offer(self, data: Data) -> bool:
+        """Pass it on, unless the loop is behind or the source is stopping."""
+        is_taken = not self._stopping.is_set() and self._room.acquire(blocking=False)
+        if is_taken:
+            self._loop.post_at_once(partial(self._deliver, data))
+        return is_taken
+
+    def _deliver(self, data: Data) -> None:
+        self._room.release()
+        self._emit(data)
 
 
 def make_source(

@@ -12,7 +12,7 @@ from pibayes.base.messages import Message
 from pibayes.service.config import Config, SensorConfig
 from pibayes.service.loop import Loop
 from pibayes.sources import IN_USE, Data, Lost, Needs, Opened, Source
-from pibayes.sources.gathering import READ_BYTES, shared_gatherer
+from pibayes.sources.gathering import READ_BYTES, Stream, shared_gatherer
 
 READ_TIMEOUT_S = 0.2
 REOPEN_INTERVAL_S = 0.4
@@ -66,13 +66,14 @@ class SerialPort(Source):
 
     def _pass_on_chunk(self, descriptor: int, timeout_s: float) -> bool:
         """Wait for bytes, and hand them over. False if none came."""
-        chunk, gathered_s = _read_some(descriptor, timeout_s), 0.0
+        chunk, clock = _read_some(descriptor, timeout_s), self._loop.clock
         if not chunk:
             return False
-        arrival_s = self._loop.clock.monotonic_s()
-        if self._gatherer:
-            chunk, gathered_s = self._gatherer.gather(descriptor, chunk)
-        self._pass_on(Data(chunk, arrival_s, gathered_s))
+        data = Data(chunk, clock.monotonic_s())
+        if self._gatherer and not self._stopping.is_set():
+            data = self._gatherer.follow(Stream(descriptor, data, clock, self._offer))
+        if data.chunk:
+            self._pass_on(data)
         return True
 
 
