@@ -100,16 +100,16 @@ class Source(ABC):
         """Waits while the loop is behind."""
         self._has_tried.set()
         self._room.acquire()
-        self._loop.post(partial(self._deliver, data))
+        self._loop.post(partial(self._emit_queued, data))
 
     def _offer(self, data: Data) -> bool:
         """Pass it on, unless the loop is behind or the source is stopping."""
         is_taken = not self._stopping.is_set() and self._room.acquire(blocking=False)
         if is_taken:
-            self._loop.post_at_once(partial(self._deliver, data))
+            self._loop.post_at_once(partial(self._emit_queued, data))
         return is_taken
 
-    def _deliver(self, data: Data) -> None:
+    def _emit_queued(self, data: Data) -> None:
         self._room.release()
         self._emit(data)
 
