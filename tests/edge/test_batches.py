@@ -236,3 +236,18 @@ def test_a_repeated_batch_does_not_call_for_help_again(wearer):
     [(_, payload)] = batches(signal([moves.standing(1)]), 1)
     wearer.hear([(1, payload + b"help\n"), (2, payload + b"help\n"), (3, b"help\n")])
     assert len(wearer.bench.notices) == 2
+
+
+@pytest.mark.parametrize(("scale", "cause"), [(0, "frozen_clock"), (1000, "slow")])
+def test_the_guards_still_see_a_wrong_clock(wearer, scale, cause):
+    whole = signal([moves.standing(30)])
+    whole[0] *= scale
+    assert cause in wearer.hear(batches(whole, 0.5)).bench.open_causes
+
+
+@pytest.mark.parametrize("place", [349, 350, 360])
+@pytest.mark.parametrize("garbled_t", [0.5, 9999, 1e30])
+def test_a_garbled_time_changes_nothing(wearer, place, garbled_t):
+    whole = signal(FALL)
+    whole[0, place] = garbled_t
+    assert wearer.hear(batches(whole, 1)).falls() == [7.7] and wearer.lateness() is None

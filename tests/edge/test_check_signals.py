@@ -26,7 +26,7 @@ def clipped(t):
 
 @pytest.fixture
 def check(tmp_path, monkeypatch):
-    def check(line, rate_hz=50, **keys):
+    def check(line, rate_hz=50, source="port", **keys):
         clock = FakeClock()
         loop = Loop(clock, reraise)
 
@@ -38,7 +38,7 @@ def check(tmp_path, monkeypatch):
         class Scripted(Source):
             def start(self, emit):
                 emit(Opened())
-                for number in range(12 * rate_hz):
+                for number in range(25 * rate_hz):
                     loop.post_at_once(partial(send, emit, line(number / rate_hz)))
 
             def is_stopped(self):
@@ -48,8 +48,8 @@ def check(tmp_path, monkeypatch):
                 pass
 
         monkeypatch.setitem(globals(), "SCRIPTED", Scripted)
-        monkeypatch.setitem(SOURCE_KEYS, "port", SourceKey(f"{__name__}:SCRIPTED"))
-        sensor = FALL_SENSOR | {"port": "scripted"} | keys
+        monkeypatch.setitem(SOURCE_KEYS, source, SourceKey(f"{__name__}:SCRIPTED"))
+        sensor = FALL_SENSOR | {source: "scripted"} | keys
         config = load_config(write_config(tmp_path, {}, [sensor]))
         return [each.line("en") for each in check_signals(config, check_models(config)[0], loop)]
 
@@ -89,3 +89,28 @@ def test_a_phone_without_gravity_is_told_what_to_turn_on(check):
 
     (line,) = check(linear, format="sensor-logger")
     assert "Total Acceleration" in line
+
+
+def batched(size, sent):
+    """`sent` gives the numbers of the batches that go out in a batch's turn."""
+
+    def line(t):
+        turn, rest = divmod(round(t * 50), size)
+        numbers = [n for batch in sent(turn) for n in range(batch * size, (batch + 1) * size)]
+        return "" if rest else "".join(walking(n / 50) for n in numbers)
+
+    return line
+
+
+@pytest.mark.parametrize("size", [5, 50, 250])
+@pytest.mark.parametrize(
+    "sent", [lambda n: [n], lambda n: [n, n], lambda n: [[1, 0, 2][n % 3] + n // 3 * 3]]
+)
+def test_batches_that_come_late_or_twice_are_no_fault(check, size, sent):
+    shown, _clipping = check(batched(size, sent), source="topic")
+    assert shown.startswith("ok")
+
+
+def test_lost_batches_are_a_fault(check):
+    lines = check(batched(25, lambda n: [] if n % 2 else [n, n]), source="topic")
+    assert any("heard only part of the time" in line for line in lines)

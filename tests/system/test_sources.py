@@ -94,12 +94,14 @@ def test_check_and_record_leave_what_is_kept_for_the_service(
     )
 
 
-def test_record_reads_a_topic(tmp_path, broker, subscriber, launch):
+def test_record_puts_a_topics_batches_in_order(tmp_path, broker, subscriber, launch):
     config = write_config(tmp_path, {"port": broker.port}, [FALL_SENSOR | {"topic": TOPIC}])
-    recorder = launch(pibayes(*record(config, tmp_path / "out"), "--seconds", 0.1))
+    recorder = launch(pibayes(*record(config, tmp_path / "out"), "--seconds", 2))
     recorder.wait_for_log("Recording from")
-    send(subscriber, "5,0,0,1\n5.02,0,0.5,1")
+    for batch in ["5.04,0,0,1\n5.06,0,0,1", "5,0,0,1\n5.02,0,0.5,1"] * 2:
+        send(subscriber, batch)
     assert recorder.process.wait(30) == 0, recorder.log
+    assert len(recorded(tmp_path / "out")) == 4
     assert recorded(tmp_path / "out")[1] == "0.020000,0.000000,0.500000,1.000000"
 
 

@@ -13,6 +13,7 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Language, Message
 from pibayes.base.motion import COLUMNS, Floats
 from pibayes.commands.recordings_folder import RecordingsFolder
+from pibayes.guard.batches.gathered import Gathered
 from pibayes.guard.gravity import gravity_problem
 from pibayes.guard.pace import WRONG_RATE, Pace
 from pibayes.guard.signal import CLIPPING, SignalWatch
@@ -97,6 +98,7 @@ class _Recorder:
         self._seconds = seconds
         self._language = config.language
         self._columns = [array("d") for _ in COLUMNS]
+        self._batches = Gathered() if sensor.topic else None
         self._pace = Pace(parser.clock.rate_hz) if parser.clock else None
         self._last_reading_s = self._end_s = math.inf
         self._lost: Message | None = None
@@ -115,7 +117,7 @@ class _Recorder:
 
     def finish(self) -> Floats:
         """Rows t, ax, ay and az, from time zero."""
-        motion = np.array(self._columns)
+        motion = self._batches.signal() if self._batches else np.array(self._columns)
         if self._is_counted() and (pace := self._pace):
             pace.conclude()
             # Silences keep their length.
@@ -155,7 +157,8 @@ class _Recorder:
         self._had_bytes = True
         if self._parser.clock:
             self._parser.clock.note_arrival(arrival_s)
-        if readings := self._parser.feed(chunk):
+        readings = self._parser.feed(chunk)
+        if readings and (self._batches is None or self._batches.add(readings, arrival_s)):
             self._last_reading_s = arrival_s
             self._end_s = min(self._end_s, arrival_s + self._seconds)
             for column, name in zip(self._columns, COLUMNS, strict=True):

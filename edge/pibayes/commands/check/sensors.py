@@ -9,6 +9,7 @@ from pibayes.base.messages import Message
 from pibayes.base.motion import COLUMNS, Floats
 from pibayes.base.readings import Readings
 from pibayes.commands.check.verdict import Verdict, fix, note, ok, untried
+from pibayes.guard.batches.gathered import Gathered
 from pibayes.guard.gravity import gravity_problem
 from pibayes.guard.pace import Pace, rates_differ
 from pibayes.guard.signal import CLIPPING, MIN_RATE_HZ, SLOW, SignalWatch
@@ -95,6 +96,7 @@ class _Trial:
         """When the first readings came, and how many: they may have waited in a buffer."""
         self._last_s = 0.0
         self._signal: list[Floats] = []
+        self._batches = Gathered() if plan.config.topic and self._is_motion else None
         self._damaged_at_first = 0
         self._has_evidence: dict[str, bool] = {}
 
@@ -123,7 +125,10 @@ class _Trial:
             self._ends_s = self._last_s + LISTEN_S
             self._damaged_at_first = self._plan.parser.damaged
         self._examples = (self._examples + _describe_last(readings))[-READINGS_SHOWN:]
-        if self._is_motion:
+        if self._batches:
+            self._batches.add(readings, arrival_s)
+            self._ends_s = max(self._ends_s, self._first[0] + LISTEN_S + 2 * self._batches.batch_s)
+        if self._is_motion and not self._is_timed_by_batches:
             self._watch.feed(readings)
             if self._first[1] < self._plan.parser.readings:  # Not those that waited in a buffer.
                 self._pace.feed(len(readings["t"]), arrival_s)
@@ -148,6 +153,11 @@ class _Trial:
             yield fix(UNREADABLE, name=name, sample=repr(self._sample)[1:], **self._advice)
         else:
             rate_hz = self._arrival_rate_hz(*self._first)
+            if self._batches and self._is_timed_by_batches:
+                self._signal = [signal := self._batches.signal()]
+                self._watch.feed(dict(zip(COLUMNS, signal, strict=True)))
+                if covered_s := np.diff(signal[0]).clip(0).sum():
+                    rate_hz = (signal.shape[1] - 1) / covered_s
             examples = "".join(f"\n        {example}" for example in self._examples)
             yield ok(READINGS, name=name, count=parser.readings, rate_hz=rate_hz, examples=examples)
             if parser.skipped > max(parser.readings / 2, 50):  # More than any banner.
@@ -157,6 +167,12 @@ class _Trial:
         for model, has_evidence in self._has_evidence.items():
             if not has_evidence:
                 yield fix(UNKNOWN_VALUES, name=name, model=model)
+
+    @property
+    def _is_timed_by_batches(self) -> bool:
+        """They may come late or twice, so only their own times show the rate."""
+        counted = self._plan.parser.clock
+        return self._batches is not None and not (counted and counted.is_used)
 
     def _arrival_rate_hz(self, first_s: float, first_count: int) -> float:
         count, span_s = self._plan.parser.readings, self._last_s - first_s

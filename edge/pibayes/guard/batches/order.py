@@ -22,6 +22,8 @@ REPLAYED_AFTER_S = 5.0
 
 _MIN_HOLE_S = 0.07
 _MIN_REPLAYED = 3
+_MAX_LEAD_IN = 2048
+_MAX_STRETCHES = 64
 
 
 class Next(NamedTuple):
@@ -210,6 +212,7 @@ class BatchOrder:
         past = np.empty((4, 0))
         if abs(batch.first_t - self.head_t) < RESET_S:
             past = self.history.between(self.head_t - 2 * CONTEXT_S, self.head_t)
+            past = past[:, -_MAX_LEAD_IN:].copy()  # A frozen clock comes here with each batch.
         is_led_in = self._repeats and self._continues_repeats(batch)
         batches = [*(self._repeats if is_led_in else ()), batch]
         self.repeated -= sum(each.signal.shape[1] for each in batches[:-1])
@@ -237,4 +240,5 @@ def _stretches(signal: Floats) -> list[Floats]:
     signal = np.hstack(motion.drop_stray_times(signal, math.nan))
     stretches = [in_order(stretch) for _, stretch in motion.split_at_breaks(signal, math.nan)]
     # Lone readings are garbled if others are not alone. If all are, the guards must see why.
-    return [each for each in stretches if each.shape[1] > 1] or [in_order(signal)] * bool(stretches)
+    runs = [each for each in stretches if each.shape[1] > 1]
+    return runs if 0 < len(runs) <= _MAX_STRETCHES or not signal.size else [in_order(signal)]
