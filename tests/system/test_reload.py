@@ -13,6 +13,7 @@ from pibayes.base.errors import PibayesError
 from pibayes.cli import main
 from pibayes.commands.demo.signal import simulate_fall, to_csv
 from pibayes.commands.reload import ask_to_reload
+from pibayes.service.config import salvage_whereabouts
 from pibayes.service.config.sources import SOURCE_KEYS, SourceKey
 from pibayes.service.store.notes import Notes
 from pibayes.sources import Source
@@ -226,6 +227,12 @@ def test_other_keys_are_named_until_a_restart_or_until_they_are_put_back(site, c
     site.write(site.belt("a"), state_dir="elsewhere")
     assert site.command("reload") == 2
     assert '"state_dir", restart' in capsys.readouterr().err
+
+
+def test_a_wrong_file_as_notepad_saves_it_still_finds_the_service(tmp_path):
+    path = tmp_path / "pibayes.toml"
+    path.write_bytes('\ufeffstate_dir = "s" # here\r\n language="ZH"\r\nname = “b”\r\n'.encode())
+    assert salvage_whereabouts(path) == (tmp_path / "s", "zh")
 
 
 def test_a_copy_of_the_file_is_not_mistaken_for_it(site):

@@ -91,7 +91,8 @@ def salvage_whereabouts(path: Path) -> Whereabouts | None:
             values = tomllib.loads(line.decode("utf-8-sig").strip()) | values
     if not isinstance(folder := values.get("state_dir"), str):
         return None
-    language = next((each for each in LANGUAGES if each == values.get("language")), LANGUAGES[0])
+    given = str(values.get("language")).strip().lower()
+    language = next((each for each in LANGUAGES if each == given), LANGUAGES[0])
     return Whereabouts(locate(folder.strip(), path.absolute().parent), language)
 
 
