@@ -136,8 +136,8 @@ class BatchedSensor(Sensor):
         """From about when the next batch was due. While one is awaited, it has not ended."""
         quiet_s = super()._quiet_s() - max(self._order.batch_s - STALL_CHECK_INTERVAL_S, 0.0)
         if self._order.is_waiting:
-            return min(quiet_s, FLUSH_AFTER_QUIET_S - STALL_CHECK_INTERVAL_S)
-        return quiet_s
+            quiet_s = min(quiet_s, FLUSH_AFTER_QUIET_S - STALL_CHECK_INTERVAL_S)
+        return round(quiet_s, 3)  # A wait too short to add to the clock would never end.
 
     def _score_late(self, now_s: float) -> None:
         if self._late:
