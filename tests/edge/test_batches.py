@@ -76,7 +76,7 @@ class Wearer:
         self.bench = self.bench.restarted()
 
     def falls(self):
-        self.until(self.clock.elapsed_s + 9.5)
+        self.until(self.clock.elapsed_s + 15)
         return [round(finding.row.t, 2) for _, finding in self.alerts]
 
     def lateness(self):
@@ -154,8 +154,27 @@ def test_the_batch_with_the_fall_comes_long_after_its_successors(tmp_path, late_
 
 def test_a_fall_that_its_hole_gave_away_is_not_told_again(wearer):
     timed = batches(signal([*FALL, moves.lying(30)]), 1)
-    timed[7] = (30.5, timed[7][1])
-    assert len(wearer.hear(timed).falls()) == 1 and wearer.alerts[0][0] < 30
+    timed[6:9] = [(30.5, payload) for _, payload in timed[6:9]]
+    assert len(wearer.hear(timed).falls()) == 1 and wearer.alerts[0][0] < 25
+    assert not wearer.alerts[0][1].is_scored
+
+
+@pytest.mark.parametrize(("late_s", "count"), [(8, 0), (40, 1)])
+def test_lying_down_in_a_late_batch_is_no_fall_if_it_comes_in_time(wearer, late_s, count):
+    whole = signal([moves.standing(7), moves.lying(50)])
+    turn = np.linspace(0, 1, 100)
+    whole[1:, 300:400] = np.outer(whole[1:, 299], 1 - turn) + np.outer(whole[1:, 400], turn)
+    timed = batches(whole, 1)
+    timed[6:8] = [(time_s + late_s, payload) for time_s, payload in timed[6:8]]
+    assert not in_order(wearer, whole) and len(wearer.hear(timed).falls()) == count
+
+
+def test_a_stop_tells_of_a_possible_fall_that_was_waiting(wearer):
+    timed = batches(signal(FALL), 1)
+    wearer.hear(timed[:6] + timed[9:])
+    assert not wearer.alerts
+    wearer.restart(down_s=1)
+    assert len(wearer.alerts) == 1
 
 
 @pytest.mark.parametrize("from_s", [3, 7.3, 7.6])

@@ -5,6 +5,7 @@ import math
 from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ import numpy as np
 from pibayes.base.messages import Message
 from pibayes.base.motion import COLUMNS, Floats
 from pibayes.base.readings import Readings
+from pibayes.guard.batches.history import CONTEXT_S
 from pibayes.guard.batches.late import REACH_S, LateParts, Window
 from pibayes.guard.batches.order import BatchOrder, Next, Step
 from pibayes.pipeline import Finding, Pipeline, Result, findings_in
@@ -28,8 +30,11 @@ ON_TIME_S = 4.0
 TAIL_S = 6.0
 """Of the signal, kept over a restart, so that a fall across one is still whole."""
 MAX_TOLD = 32
+DOUBT_S = 10.0
+"""A possible fall that rests on a missing batch waits this long for it."""
 
 _UNBROKEN_S = 1.0
+_WHOLE_S = 0.1
 
 SECONDS_LATE = Message("The signal came late: it happened about {count} seconds before then.")
 MINUTES_LATE = Message("The signal came late: it happened about {count} minutes before then.")
@@ -57,6 +62,8 @@ class BatchedSensor(Sensor):
         self._late = LateParts()
         self._told: deque[tuple[str, list[float]]] = deque(maxlen=MAX_TOLD)
         """For each alert, its model and a reading at its time: a time alone may be any clock's."""
+        self._doubts: list[tuple[Pipeline, Finding]] = []
+        self._doubted_t = -math.inf
         self._has_recalled = self._is_ticking = False
         self._chunk, self._has_readings, self._is_repeat = b"", False, False
         self._calls: deque[int] = deque(maxlen=MAX_TOLD)
@@ -79,6 +86,8 @@ class BatchedSensor(Sensor):
 
     def stop(self) -> None:
         super().stop()
+        while self._doubts:
+            self._settle(self._doubts[0])
         if self._has_recalled:
             self._remember()
 
@@ -154,26 +163,55 @@ class BatchedSensor(Sensor):
             results = fresh.feed(readings) + (fresh.flush() if window.is_whole else [])
             for finding in findings_in(results):
                 is_inside = window.from_t <= (finding.row.t or 0.0) <= window.to_t
-                is_sure = finding.raises_alert and (finding.is_scored or window.is_whole)
-                if is_inside and is_sure and not self._was_told(pipeline, finding):
+                is_alert = finding.raises_alert and (finding.is_scored or window.is_whole)
+                if is_inside and is_alert and not self._was_told(pipeline, finding):
                     self._on_readings(self.config, readings)  # For the signal kept with the alert.
-                    self._advance(pipeline, lambda _, found=finding: [found])  # type: ignore[misc]
+                    self._raise(pipeline, finding, is_sure=self._is_whole(finding.row.t or 0.0))
+
+    def _raise(self, pipeline: Pipeline, finding: Finding, *, is_sure: bool) -> None:
+        vet = self._tell_once if is_sure else self._vet
+        super()._advance(pipeline, lambda _: [vet(pipeline, finding)])
 
     def _advance(self, pipeline: Pipeline, step: Callable[[Pipeline], list[Result]]) -> None:
         super()._advance(pipeline, lambda _: [self._vet(pipeline, each) for each in step(pipeline)])
 
     def _vet(self, pipeline: Pipeline, result: Result) -> Result:
         """An alert is raised once, and says how old it is."""
-        is_urgent = pipeline.kind.severity == "urgent"
-        if not (isinstance(result, Finding) and result.raises_alert and is_urgent):
+        if not isinstance(result, Finding) or result.severity != "urgent":
             return result
+        t, history = result.row.t or 0.0, self._order.history
+        # The pipeline takes a possible fall that is held back for one that was told.
+        if not result.raises_alert and abs(t - self._doubted_t) >= pipeline.kind.merge_window_s:
+            return result
+        if not result.is_scored and history.is_near_hole(t, t):
+            self._doubts.append(doubt := (pipeline, result))
+            self._doubted_t = t
+            self._loop.call_later(DOUBT_S, partial(self._settle, doubt))
+            return replace(result, raises_alert=False)
+        return self._tell_once(pipeline, result)
+
+    def _settle(self, doubt: tuple[Pipeline, Finding]) -> None:
+        if not self._doubts or self._doubts[0] is not doubt:
+            return
+        pipeline, finding = self._doubts.pop(0)
+        if not self._is_whole(t := finding.row.t or 0.0):
+            self._raise(pipeline, finding, is_sure=True)
+        else:
+            signal = self._order.history.between(t - CONTEXT_S, t + CONTEXT_S)
+            self._score(Window(signal, t - REACH_S, t + REACH_S, is_whole=True))
+
+    def _is_whole(self, t: float) -> bool:
+        times = self._order.history.between(t - REACH_S, t + REACH_S)[0]
+        return bool(np.diff([t - REACH_S, *times, t + REACH_S]).max() < _WHOLE_S)
+
+    def _tell_once(self, pipeline: Pipeline, result: Finding) -> Finding:
         if self._was_told(pipeline, result):
             return replace(result, raises_alert=False)
         t = result.row.t or 0.0
         if (near := self._order.history.between(t - REACH_S, t + REACH_S)).size:
             self._told.append((pipeline.model.name, near[:, abs(near[0] - t).argmin()].tolist()))
             self._loop.call_later(0, self._remember)  # After the alert: twice is better than never.
-        return replace(result, lateness=self._lateness(t))
+        return replace(result, raises_alert=True, lateness=self._lateness(t))
 
     def _was_told(self, pipeline: Pipeline, finding: Finding) -> bool:
         history, t = self._order.history, finding.row.t or 0.0
