@@ -66,14 +66,14 @@ class Runtime:
         self._config = config
         self._outlets: list[Outlet] = []
         self._features: list[Feature] = []
-        self._is_built = self._is_stopping = False
+        self._is_built = self._is_stopping = self._is_health_due = False
         self._errors_seen: set[type[Exception]] = set()
         self._started_s = clock.monotonic_s()
         self._walk_test: WalkTest | None = None
         self._repair_queue: Feature | None = None
 
         self.loop = loop = Loop(clock, self._report_error)
-        self.health = health = Health(config.language, self._tell_health)
+        self.health = health = Health(config.language, self._tell_health_soon)
         self.database = Database(config.state_dir, health, config.language, self._on_salvage)
         self.alerts = Alerts(config, loop, AlertStore(self.database), self._on_change)
         self.broker = Broker(config, client, loop, health, self._on_connect)
@@ -265,7 +265,14 @@ class Runtime:
             self.alerts.store_again()
             self._each(self._parts, lambda part: part.on_salvage())
 
+    def _tell_health_soon(self) -> None:
+        """A report lists every sensor, so sensors that change together must share one."""
+        if not self._is_health_due:
+            self._is_health_due = True
+            self.loop.call_later(0, self._tell_health)
+
     def _tell_health(self) -> None:
+        self._is_health_due = False
         if self._is_built:
             report = self.report()
             self._each(self._outlets, lambda outlet: outlet.tell_health(report))

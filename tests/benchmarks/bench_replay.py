@@ -1,8 +1,9 @@
 """`pibayes replay` on an hour of simulated 100 Hz signal, against the hour itself.
 
 The time is the least CPU time of several runs in this process, with the guards on, after checking
-that every simulated fall is found. Growth compares ten hours with one: time is allowed a fifth
-over ten times, for noise, and peak resident memory a tenth over the one hour's.
+that every simulated fall is found. Machines differ, so the target is against numpy only reading the
+same file. Growth compares ten hours with one: time is allowed a fifth over ten times, for
+noise, and peak resident memory a tenth over the one hour's.
 """
 
 import contextlib
@@ -24,7 +25,10 @@ RATE_HZ = 100
 
 
 def replay(path):
-    with contextlib.redirect_stdout(io.StringIO()) as output:
+    with (
+        contextlib.redirect_stdout(io.StringIO()) as output,
+        contextlib.redirect_stderr(io.StringIO()),
+    ):
         assert main(["replay", "fall", str(path)]) == 0
     return [json.loads(line)["t"] for line in output.getvalue().splitlines()]
 
@@ -35,7 +39,9 @@ def peak_kb(path):
         "import sys; from pibayes.cli import main; assert main(sys.argv[1:]) == 0; "
         "print(open('/proc/self/status').read())"
     )
-    output = subprocess.check_output([sys.executable, "-c", script, "replay", "fall", path])
+    output = subprocess.check_output(
+        [sys.executable, "-c", script, "replay", "fall", path], stderr=subprocess.DEVNULL
+    )
     return int(output.split(b"VmHWM:")[1].split()[0])
 
 
@@ -63,7 +69,11 @@ def compare():
         packed.write_bytes(gzip.compress(plain.read_bytes()))
         for path in (plain, packed):
             np.testing.assert_allclose(replay(path), hour.impacts_s, atol=0.1)
-        plain_s, packed_s = best_cpu_s(lambda: replay(plain), lambda: replay(packed))
+        plain_s, packed_s, read_s = best_cpu_s(
+            lambda: replay(plain),
+            lambda: replay(packed),
+            lambda: np.loadtxt(plain, delimiter=",", skiprows=1),
+        )
         long = Path(folder, "ten-hours.csv")
         write_ten_times(hour, duration_s, long)
         impacts_s = [t + number * duration_s for number in range(10) for t in hour.impacts_s]
@@ -72,7 +82,8 @@ def compare():
             lambda: replay(long), lambda: [replay(plain) for _ in range(10)], rounds=2
         )
         long_kb, hour_kb = peak_kb(long), peak_kb(plain)
-    yield Comparison("Replay an hour at 100 Hz", plain_s, "real time", duration_s, 5000)
-    yield Comparison("The same, gzipped", packed_s, "real time", duration_s, 5000)
+    yield Comparison("Replay an hour at 100 Hz", plain_s, "real time", duration_s, 0)
+    yield Comparison("The same", plain_s, "numpy.loadtxt alone", read_s, 1 / 3)
+    yield Comparison("The same, gzipped", packed_s, "numpy.loadtxt alone", read_s, 1 / 4)
     yield Comparison("Replay ten hours", long_s, "10 × one hour", ten_s, 1 / 1.2)
     yield Comparison("Replay ten hours, memory", long_kb, "one hour", hour_kb, 1 / 1.1, "kB")

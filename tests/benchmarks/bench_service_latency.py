@@ -5,9 +5,7 @@ publishes with QoS 1 and TCP_NODELAY. It parses and scores nothing: it is told b
 lines raise an alert, and sends a ready-made one of the service's own. Both run at once on one
 Mosquitto, get the same lines, and take turns to go first. Each alert must name the expected `t`.
 
-For a table model, each line is an alert. For the fall model, the clock starts at the line that
-completes the seconds after an impact; the lines just before it come one at a time at 100 Hz, and
-the rest of the simulated signal at full speed.
+The model is a table's, and each line is an alert. A fall's delay is in bench_wearers.py.
 """
 
 import json
@@ -15,20 +13,14 @@ import queue
 import time
 
 import numpy as np
-from live_rig import RATE_HZ, LiveRig, send_live, simulated_lines, wait_for_readings
+from live_rig import RATE_HZ, LiveRig
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from timing import Comparison
 
-from pibayes import load_model
-from pibayes.base.motion import COLUMNS
-from pibayes.commands.demo import signal as moves
-from pibayes.pipeline import Pipeline, findings_in
 from support.door import write_door_config
 
 ROWS = 400
-FALLS = 100
-LIVE_LINES = 12
 PAUSE_S = 1 / RATE_HZ
 
 
@@ -83,7 +75,7 @@ class Race:
             )
 
 
-def table_rows():
+def compare():
     cases = [(b"%d,open,high\n" % t, t) for t in range(ROWS + 1)]
     with LiveRig() as rig:
         sensor = rig.sensor()
@@ -92,43 +84,3 @@ def table_rows():
         for number in range(len(cases)):
             race.run(number)
     return race.rows("A table's row", 0.5)
-
-
-def deciding_lines(lines, cycle):
-    """For each fall, the index of the line that raises its alert, and the alert's `t`."""
-    pipeline, fed = Pipeline(load_model("fall")), 0
-    signal = np.loadtxt(lines, delimiter=",").T
-    for start in range(0, len(lines), cycle):
-        end = start + cycle - 5 * RATE_HZ
-        while not (
-            found := findings_in(pipeline.feed(dict(zip(COLUMNS, signal[:, fed:end], strict=True))))
-        ) or (not found[-1].raises_alert):
-            fed, end = end, end + 1
-        assert end - fed == 1
-        yield fed, found[-1].row.t
-        fed = end
-
-
-def fall_rows():
-    # Far enough apart not to count as a storm.
-    movements = [moves.standing(27), moves.falling(), moves.lying(4)]
-    lines = simulated_lines(movements * (FALLS + 1))
-    deciding = list(deciding_lines(lines, len(lines) // (FALLS + 1)))
-    with LiveRig() as rig:
-        sensor, sent = rig.sensor(), 0
-        config = rig.fall_config([sensor])
-        race = Race(rig, config, sensor, [(lines[index], t) for index, t in deciding])
-        for number, (index, _) in enumerate(deciding):
-            for each in race.sensors:
-                each.write(b"".join(lines[sent : index - LIVE_LINES]))
-                each.wait_until_read()
-            wait_for_readings(config, index - LIVE_LINES)
-            send_live(lines[index - LIVE_LINES : index], race.sensors)
-            race.run(number)
-            sent = index + 1
-    return race.rows("A fall", 0)
-
-
-def compare():
-    yield from table_rows()
-    yield from fall_rows()

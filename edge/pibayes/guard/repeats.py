@@ -52,15 +52,15 @@ class RepeatWatch:
 
 
 def _repeats(axes: Floats) -> bool:
-    x = axes[0, : MAX_PACKET_READINGS + 1].tolist()
-    lengths = (length for length in range(1, len(x)) if x[length] == x[0])
+    x = axes[0, : MAX_PACKET_READINGS + 2].tolist()
+    lengths = [n for n in range(1, len(x) - 1) if x[n] == x[0] and x[n + 1] == x[1]]
     return any(np.array_equal(axes[:, length:], axes[:, :-length]) for length in lengths)
 
 
 def _only_flickers(axes: Floats) -> bool:
     """A rest that sits on the edge of a level, and in another posture would not change at all."""
-    if len({*axes[0].tolist()}) > _MAX_FLICKER_READINGS:
-        return False
+    if len({*axes[0, ::8].tolist()}) > _MAX_FLICKER_READINGS:
+        return False  # Most windows end here, cheaply.
     steps_g = np.abs(np.diff(axes)).max(axis=0)
     is_few = len({*zip(*axes.tolist(), strict=True)}) <= _MAX_FLICKER_READINGS
     return bool(is_few and np.count_nonzero(steps_g) >= _MIN_FLICKERS and steps_g.max() < STILL_G)
