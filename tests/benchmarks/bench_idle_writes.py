@@ -1,7 +1,7 @@
 """What the service writes to disk in an hour with no alert, against a limit that spares a card.
 
 The whole runtime runs in this process with default settings, on a clock that is stepped. Thirty
-simulated wearers walk and sit, and say each minute that their batteries are running down. The figure
+simulated wearers walk and sit, and say each minute that their batteries are draining. The figure
 is Linux's count of bytes that this process sent to storage, plus the log's lines. It leaves out the
 broker's own file, and the file system's journal, which also records a file's time twice a minute.
 """
