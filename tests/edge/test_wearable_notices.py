@@ -35,6 +35,7 @@ def hear(parser, data, size=1 << 20):
     ("said", "lines"),
     [
         ([HELP], ["help", " HELP! ", "Help.", '{"help": true}', '{"help":1}', "{'help': True}"]),
+        ([HELP], ["help\0", "\0help", "2990,help", "3.00,0.0help", "\ufffdHELP"]),
         ([CANCEL], ["cancel", "Cancel\r", "cancel:1", '{"cancel":true}', '{ "Cancel" : "true" }']),
         ([BATTERY], ["battery 37", "Battery: 37%", "battery=37.00", "battery,37", "battery\t37 %"]),
         ([BATTERY], ['{"battery": 37}', '{"battery":36.8}', '{"battery": "37%"}']),
@@ -59,6 +60,27 @@ def test_beside_a_reading_it_comes_after_that_reading():
     data = b'cancel\n{"t": 5, "ax": 0, "ay": 0, "az": 1, "help": true, "battery": 37}\n'
     assert hear(parser, data) == [(*CANCEL, None), (*HELP, 5), (*BATTERY, 5)]
     assert (parser.readings, parser.skipped) == (1, 0)
+
+
+@pytest.mark.parametrize("name", ["csv", "jsonl"])
+@pytest.mark.parametrize(("own_ms", "after_t"), [(3000, 3), (2500, 2.5), (500, None)])
+def test_a_cancel_is_dated_by_its_own_time(name, own_ms, after_t):
+    parser = make_parser(
+        WireSettings(name, MOTION, number_columns=frozenset(MOTION), time_unit="ms")
+    )
+    data = ENCODERS[name](2990, 0, 0, 1) + b'{"t": %d, "cancel": true}\n' % own_ms
+    assert hear(parser, data) == [(*CANCEL, after_t)]
+
+
+def test_a_menu_is_no_call_for_help():
+    menu = "3) Help\n3. Help\n3 - help\n--help\n1. 输入 help\n".encode()
+    assert hear(parser_for("csv"), menu) == []
+
+
+def test_help_beside_a_phones_readings():
+    entry = b'{"name": "totalacceleration", "time": 5, "values": {"x": 0, "y": 0, "z": 9.8}}'
+    data = b'{"help": true, "payload": [%s]}\n' % entry
+    assert hear(parser_for("sensor-logger"), data) == [(*HELP, 0)]
 
 
 def test_help_is_heard_as_the_first_line_of_a_running_sensor():

@@ -76,6 +76,12 @@ def test_a_fall_while_the_service_was_down_alerts_once(
     assert "how long before then it happened is not known" in falls["belt-0"].message
 
 
+def test_a_message_may_be_one_bracketed_reading(subscriber, start):
+    service = start()
+    send(subscriber, [b"[0.0, 0.01, 0.0, 1.0]"])
+    service.until(lambda: counters(service)["belt-0"]["readings"] == 1)
+
+
 def test_a_retained_message_is_no_reading(subscriber, start):
     send(subscriber, [b"".join(fall()) + b"help"], retain=True)
     service = start()

@@ -75,5 +75,6 @@ def as_lines(payload: bytes) -> bytes:
         with suppress(ValueError, RecursionError):
             whole = parse_json(payload, allow_nan=True)
             items = whole if isinstance(whole, list) else [whole]
-            payload = "\n".join(json.dumps(item) for item in items).encode()
+            if not all(isinstance(item, int | float) for item in items):  # One bracketed reading.
+                payload = "\n".join(json.dumps(item) for item in items).encode()
     return payload + b"\n"

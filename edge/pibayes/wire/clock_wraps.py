@@ -33,6 +33,10 @@ class ClockWraps:
             offsets_s.append(self._offset_s)
         return np.asarray(t + np.repeat(offsets_s, np.diff([0, *jumps, len(t)])))
 
+    def place(self, t: float) -> float | None:
+        """A time that is no reading's, on the same clock. None if no reading has had a time."""
+        return None if math.isnan(self._last_s) else t + self._offset_s
+
     def _wrap_s(self, before_s: float, after_s: float) -> float:
         low_s, high_s = sorted((before_s, after_s))
         for period_s in _PERIODS_S:

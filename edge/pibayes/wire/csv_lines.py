@@ -66,8 +66,8 @@ class CsvParser:
         self.first_skipped: bytes | None = None
         self._settings = settings
         self._splitter = LineSplitter()
-        self._notices = NoticeTray()
         self._wraps = ClockWraps() if settings.is_motion else None
+        self._notices = NoticeTray(self._wraps, settings.divisor("t"))
         self._is_first_line = True
         self._is_mid_stream = False
         self._printed_to_skip = 0

@@ -23,9 +23,9 @@ class NamedLineParser:
         self.clock = CountedClock(settings.rate_hz) if settings.rate_hz and counts_time else None
         self._settings = settings
         self._splitter = LineSplitter()
-        self._notices = NoticeTray()
         self._is_motion = settings.is_motion
         self._wraps = ClockWraps() if settings.is_motion else None
+        self._notices = NoticeTray(self._wraps, settings.divisor("t"))
         self._numbers = sorted(settings.number_columns - {"t"}) + ([] if self.clock else ["t"])
         self._texts = sorted(settings.text_columns - settings.number_columns - {"t"})
 

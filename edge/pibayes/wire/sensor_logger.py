@@ -133,7 +133,7 @@ class SensorLoggerParser:
         parts, rows = [], 0
         for line in filter(bytes.strip, self._splitter.feed(chunk).splitlines()):
             try:
-                parts.append(self._read_message(line))
+                parts.append(self._read_message(line, rows))
                 rows += parts[-1].shape[1]
             except ValueError:
                 if not self._notices.read_line(line, rows):
@@ -148,7 +148,7 @@ class SensorLoggerParser:
         self._notices.place(readings)
         return readings
 
-    def _read_message(self, line: bytes) -> Floats:
+    def _read_message(self, line: bytes, rows_before: int) -> Floats:
         if len(line) > MAX_MESSAGE_BYTES:
             raise ValueError("the message is too long")
         message = parse_json(line.decode("utf-8-sig"), allow_nan=True)
@@ -169,6 +169,7 @@ class SensorLoggerParser:
         else:
             signal = session.read(*signals)
         self.problem = TWO_PHONES if is_shared else None if session.has_gravity else NO_GRAVITY
+        self._notices.read_values(message, rows_before + signal.shape[1])
         return signal
 
     def _session_of(self, message: dict[str, Any]) -> _Session:
