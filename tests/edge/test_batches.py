@@ -251,6 +251,14 @@ def test_a_fall_across_a_lost_connection(wearer):
     wearer.check_age(7.7)
 
 
+@pytest.mark.parametrize(("late_s", "count"), [(0.1, 1), (8, 0)])
+def test_a_lone_cancel_counts_only_while_batches_are_on_time(wearer, late_s, count):
+    timed = batches(signal([moves.standing(12)]), 0.5)
+    due_s, payload = timed.pop(3)
+    wearer.hear([*timed, (due_s + late_s + 0.01, payload), (10.2, b"cancel\nhelp\n")])
+    assert [notice.word for notice in wearer.bench.notices] == ["cancel"] * count + ["help"]
+
+
 def test_a_repeated_batch_does_not_call_for_help_again(wearer):
     [(_, payload)] = batches(signal([moves.standing(1)]), 1)
     wearer.hear([(1, payload + b"help\n"), (2, payload + b"help\n"), (3, b"help\n")])

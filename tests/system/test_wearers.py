@@ -170,6 +170,18 @@ def test_a_backlog_is_judged_by_the_sensors_clock(floor, lying_s, label):
     assert floor.open == [(label, WANG)]
 
 
+@pytest.mark.parametrize(("after_s", "label"), [(-1, "fall"), (0.5, "fall"), (2, "cancelled_fall")])
+def test_a_cancel_may_come_before_the_alert(floor, after_s, label):
+    lines = floor.lines([*FALL, lying(3)])
+    sizes = [sum(float(axis) ** 2 for axis in line.split(",")[1:]) for line in lines]
+    place = sizes.index(max(sizes)) + round(after_s * 50)
+    floor.say("a", *lines[:place], "cancel")
+    assert floor.open == []
+    floor.say("a", *lines[place:])
+    floor.service.pass_time(1)
+    assert floor.open == [(label, WANG)]
+
+
 def test_a_cancel_never_touches_a_later_fall(floor):
     lines = floor.lines(FALL)
     floor.say("a", *lines[:100], "cancel", *lines[100:])

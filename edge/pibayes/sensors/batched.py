@@ -13,9 +13,10 @@ import numpy as np
 from pibayes.base.messages import Message
 from pibayes.base.motion import COLUMNS, Floats
 from pibayes.base.readings import Readings
+from pibayes.guard.batches.delay import LATE_S
 from pibayes.guard.batches.history import CONTEXT_S
 from pibayes.guard.batches.late import REACH_S, LateParts, Window
-from pibayes.guard.batches.order import BatchOrder, Next, Step
+from pibayes.guard.batches.order import MAX_WAIT_S, BatchOrder, Next, Step
 from pibayes.pipeline import Finding, Pipeline, Result, findings_in
 from pibayes.sensors.sensor import FLUSH_AFTER_QUIET_S, STALL_CHECK_INTERVAL_S, Sensor
 from pibayes.service.config import SensorConfig
@@ -66,6 +67,7 @@ class BatchedSensor(Sensor):
         self._doubted_t = -math.inf
         self._has_recalled = self._is_ticking = False
         self._chunk, self._has_readings, self._is_repeat = b"", False, False
+        self._came_late_s = -math.inf
         self._calls: deque[int] = deque(maxlen=MAX_TOLD)
 
     def hear(self, event: Event) -> None:
@@ -100,6 +102,9 @@ class BatchedSensor(Sensor):
         steps = order.add(np.array([readings[name] for name in COLUMNS]), arrival_s)
         self._has_readings, self._is_repeat = True, order.repeated - repeated >= len(readings["t"])
         self._supervisor.discount(order.repeated - repeated)
+        age_s = order.delay.age_s(readings["t"][-1], arrival_s)
+        if age_s is None or age_s > LATE_S:
+            self._came_late_s = now_s
         if order.clock_starts != clock_starts:
             for window in self._late.take(history, math.nan, math.inf):
                 self._score(window)
@@ -113,7 +118,9 @@ class BatchedSensor(Sensor):
     def _is_news(self, notice: WearableNotice) -> bool:
         """In doubt, a call for help counts and a `cancel` does not."""
         if notice.word == "cancel":
-            is_undated = self._order.delay.is_catching_up and not self._has_readings
+            # One that comes alone is dated by its arrival, which needs a link that is on time.
+            is_muddled = self._loop.clock.monotonic_s() - self._came_late_s < MAX_WAIT_S
+            is_undated = (self._order.delay.is_catching_up or is_muddled) and not self._has_readings
             return not (self._is_repeat or is_undated)
         was_heard = self._is_repeat and hash(self._chunk) in self._calls
         self._calls.append(hash(self._chunk))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 
 from pibayes.alerts.alert import Alert, Change, Event
 from pibayes.base.kind import Severity
@@ -16,6 +17,8 @@ KNOCKED_WITHIN_S = 1.0
 """A press so soon after the impact may be the fall's own doing."""
 HELD_WITHIN_S = 2.0
 """Presses so close together are one press: a button that is held, stuck or lain on."""
+EARLY_WITHIN_S = 5.0
+"""A press waits this long for the alert of a fall that came just before it."""
 
 HELP = Message("Someone is calling for help")
 HELP_REASON = Message("The wearer pressed the help button")
@@ -27,7 +30,9 @@ CHECK_REASON = Message("The wearer pressed cancel after a possible fall, and may
 class _Wearable:
     """Times named `t` are on the sensor's clock, so that a late batch is judged as it happened."""
 
+    sensor: SensorConfig
     heard_s: float
+    released_s: float = -math.inf
     pressed_t: float = -math.inf
     held_until_t: float = -math.inf
     falls: dict[str, tuple[Alert, float]] = field(default_factory=dict)
@@ -37,7 +42,7 @@ class _Wearable:
 class WearerCalls(Feature):
     def __init__(self, services: Services) -> None:
         self._language, self._alerts = services.config.language, services.alerts
-        self._clock = services.loop.clock
+        self._loop, self._clock = services.loop, services.loop.clock
         self._wearables: dict[str | None, _Wearable] = {}
 
     def on_readings(self, sensor: SensorConfig, readings: Readings) -> None:
@@ -45,7 +50,7 @@ class WearerCalls(Feature):
         if wearable := self._wearables.get(sensor.name):
             wearable.heard_s = now_s
         else:
-            self._wearables[sensor.name] = _Wearable(now_s)
+            self._wearables[sensor.name] = _Wearable(sensor, now_s)
 
     def on_sensor_removed(self, sensor: SensorConfig) -> None:
         self._wearables.pop(sensor.name, None)
@@ -56,7 +61,11 @@ class WearerCalls(Feature):
             if change.closing:
                 wearable.falls.pop(alert.id, None)
             elif change.what == "opened" and alert.severity == "urgent" and alert.t is not None:
-                wearable.falls[alert.id] = (alert, self._clock.monotonic_s())
+                now_s = self._clock.monotonic_s()
+                wearable.falls[alert.id] = (alert, now_s)
+                early_s = max(now_s - wearable.released_s, wearable.held_until_t - alert.t)
+                if early_s <= EARLY_WITHIN_S:  # Later, so that all hear of the fall first.
+                    self._loop.call_later(0, partial(self._replace_falls, wearable))
 
     def on_notice(self, sensor: SensorConfig, notice: WearableNotice) -> None:
         if notice.word == "help":
@@ -73,7 +82,11 @@ class WearerCalls(Feature):
         t = after_t + now_s - wearable.heard_s  # Its readings may have stopped.
         if abs(t - wearable.held_until_t) >= HELD_WITHIN_S:
             wearable.pressed_t = t
-        wearable.held_until_t = t
+        wearable.held_until_t, wearable.released_s = t, now_s
+        self._replace_falls(wearable)
+
+    def _replace_falls(self, wearable: _Wearable) -> None:
+        sensor, t, now_s = wearable.sensor, wearable.held_until_t, self._clock.monotonic_s()
         falls = [
             fall
             for fall, raised_s in wearable.falls.values()
