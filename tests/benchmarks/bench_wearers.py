@@ -1,8 +1,8 @@
 """The service's CPU for many wearers at 50 Hz, against a script that only reads and parses.
 
 Both run at once and get the same simulated lines. The figure is user and system time of all threads
-for each second of each wearer, after a warm-up, while half of them walk and half sit. Then each one
-falls. Both sides must have counted every line, and the service, with default settings, must have
+for each second of each wearer, after a warm-up, while half of them walk and half sit. Then thirty
+fall. Both sides must have counted every line, and the service, with default settings, must have
 told a subscriber of each fall, and of nothing else, within 4 s of the line that holds its impact.
 
 Thirty wearers each have a pseudo-terminal, which gets one line at a time, and out of step with the
@@ -26,6 +26,7 @@ from support.waiting import wait_for
 RATE_HZ = 50
 WARM_UP_S, MEASURED_S, FALLING_S = 3, 12, 11
 MAX_DELAY_S = 4
+FALLS = 30
 
 
 class Wearer:
@@ -34,12 +35,14 @@ class Wearer:
         movements = [
             moves.walking(calm_s) if number % 2 else moves.seated(calm_s),
             moves.walking(1) if number % 2 else moves.standing_up(),
-            *(moves.walking(2 + number * 0.37 % 2), moves.falling(), moves.lying(FALLING_S)),
+            moves.walking(2 + number * 0.37 % 2),
+            *([moves.falling()] if number < FALLS else []),
+            moves.lying(FALLING_S) if number < FALLS else moves.standing(FALLING_S),
         ]
         signal = moves.simulate(movements, rate_hz=RATE_HZ, seed=number)
         lines = moves.to_csv(signal.readings, header=False).splitlines(keepends=True)
         self.lines = lines[: (calm_s + FALLING_S) * RATE_HZ]
-        (self.impact_t,) = signal.impacts_s
+        self.impacts_s = signal.impacts_s
 
 
 def race(rig, config, script, wearers, send, lines_at_once):
@@ -57,21 +60,21 @@ def race(rig, config, script, wearers, send, lines_at_once):
             send(number, b"".join(wearer.lines[first : first + lines_at_once]))
     (used_s,) = np.diff(marks_s, axis=0)
     wait_for_readings(config, len(wearers[0].lines))
-    wait_for(lambda: len(alerts) >= len(wearers), "a fall was missed")
+    wait_for(lambda: len(alerts) >= FALLS, "a fall was missed")
     time.sleep(0.5)  # For the script's last read.
     script.terminate()
     assert script.output.split()[-1] == str(sum(len(wearer.lines) for wearer in wearers))
     heard = {json.loads(payload)["sensor"]: heard_s for heard_s, payload in alerts}
-    assert [json.loads(payload)["label"] for _, payload in alerts] == ["fall"] * len(wearers)
+    assert [json.loads(payload)["label"] for _, payload in alerts] == ["fall"] * FALLS
     # A message is sent here when its first line is due, and by a wearable when its last one is.
     early_s = (lines_at_once - 1) / RATE_HZ
     delay_s = max(
         heard[f"waist-{number}"]
         - start_s
-        - wearer.impact_t
+        - wearer.impacts_s[0]
         + early_s
         - lines_at_once * number / len(wearers) / RATE_HZ
-        for number, wearer in enumerate(wearers)
+        for number, wearer in enumerate(wearers[:FALLS])
     )
     return *(used_s / MEASURED_S / len(wearers)).tolist(), delay_s
 
