@@ -278,3 +278,9 @@ def test_a_garbled_time_changes_nothing(wearer, place, garbled_t):
     whole = signal(FALL)
     whole[0, place] = garbled_t
     assert wearer.hear(batches(whole, 1)).falls() == [7.7] and wearer.lateness() is None
+
+
+def test_a_resend_after_a_crash_alerts_no_second_time(wearer):
+    timed = batches(signal(FALL), 0.5)
+    wearer.hear(timed).bench = wearer.bench.restarted()
+    assert wearer.hear([(0, payload) for _, payload in timed], True).falls() == [7.7]

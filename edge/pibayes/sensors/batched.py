@@ -31,6 +31,8 @@ ON_TIME_S = 4.0
 TAIL_S = 6.0
 """Of the signal, kept over a restart, so that a fall across one is still whole."""
 MAX_TOLD = 32
+REMEMBER_AFTER_S = 3.0
+"""So that the write holds no alert up. After a crash, twice is better than never."""
 DOUBT_S = 10.0
 """A possible fall that rests on a missing batch waits this long for it."""
 
@@ -65,7 +67,7 @@ class BatchedSensor(Sensor):
         """For each alert, its model and a reading at its time: a time alone may be any clock's."""
         self._doubts: list[tuple[Pipeline, Finding]] = []
         self._doubted_t = -math.inf
-        self._has_recalled = self._is_ticking = False
+        self._has_recalled = self._is_ticking = self._is_stopped = False
         self._chunk, self._has_readings, self._is_repeat = b"", False, False
         self._came_late_s = -math.inf
         self._calls: deque[int] = deque(maxlen=MAX_TOLD)
@@ -90,8 +92,8 @@ class BatchedSensor(Sensor):
         super().stop()
         while self._doubts:
             self._settle(self._doubts[0])
-        if self._has_recalled:
-            self._remember()
+        self._remember()
+        self._is_stopped = True
 
     def _read(self, readings: Readings, now_s: float, arrival_s: float) -> None:
         if not self._has_recalled:
@@ -217,7 +219,7 @@ class BatchedSensor(Sensor):
         t = result.row.t or 0.0
         if (near := self._order.history.between(t - REACH_S, t + REACH_S)).size:
             self._told.append((pipeline.model.name, near[:, abs(near[0] - t).argmin()].tolist()))
-            self._loop.call_later(0, self._remember)  # After the alert: twice is better than never.
+            self._loop.call_later(REMEMBER_AFTER_S, self._remember)
         return replace(result, raises_alert=True, lateness=self._lateness(t))
 
     def _was_told(self, pipeline: Pipeline, finding: Finding) -> bool:
@@ -247,6 +249,8 @@ class BatchedSensor(Sensor):
         return (self._parser.epoch_s if isinstance(self._parser, Dated) else None) or 0.0
 
     def _remember(self) -> None:
+        if self._is_stopped or not self._has_recalled:
+            return
         head_t = self._order.head_t
         tail = self._order.history.between(head_t - TAIL_S, head_t)
         entry = {
