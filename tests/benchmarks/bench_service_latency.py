@@ -83,4 +83,4 @@ def compare():
         race = Race(rig, config, sensor, cases)
         for number in range(len(cases)):
             race.run(number)
-    return race.rows("A table's row", 0.5)
+    return race.rows("A table's row", 1 / 3)
