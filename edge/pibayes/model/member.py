@@ -9,10 +9,19 @@ from pibayes.base.messages import Message
 from pibayes.model.document import Node
 from pibayes.model.inputs import Input
 from pibayes.model.tables import safe_log
-from pibayes.model.terms import MAX_WEIGHT, BinnedTerm, CategoricalTerm, Term, read_terms
+from pibayes.model.terms import (
+    MAX_WEIGHT,
+    BinnedTerm,
+    CategoricalTerm,
+    GaussianTerm,
+    Term,
+    read_terms,
+)
 
 _MAX_OFFSET = 1e6
 _MAX_EXPONENT = 700.0
+_TAME = 1e40
+"""Between numbers smaller than this, no squared distance reaches its cap."""
 
 
 class _LogOdds:
@@ -25,6 +34,7 @@ class _LogOdds:
         self._rival, self._start = rival, start
         self._bins: list[tuple[str, list[float], list[float], Term]] = []
         self._categories: list[tuple[str, dict[str, float], Term]] = []
+        self._bells = [term for term in terms if isinstance(term, GaussianTerm)]
         for term in terms:
             if isinstance(term, BinnedTerm):
                 edges, odds = term.lookup()
@@ -45,6 +55,12 @@ class _LogOdds:
                 total += known[row[name]]
             except (KeyError, TypeError):
                 total += term.evidence(row.get(name))[self._rival]
+        for bell in self._bells:
+            value = row.get(bell.input.name)
+            if type(value) is float and abs(value) < _TAME:
+                total += bell.log_odds(value, self._rival)
+            else:
+                total += bell.evidence(value)[self._rival]
         return total
 
 
@@ -72,12 +88,12 @@ class Member:
             for feature in node["features"].items()
             for term in read_terms(feature, inputs, scale, class_count)
         ]
-        tabled = [term for term in self.terms if _has_table(term)]
-        self._computed = [term for term in self.terms if not _has_table(term)]
-        self._log_odds = [_LogOdds(tabled, *pair) for pair in enumerate(self.start_log_odds)]
+        quick = [term for term in self.terms if _is_quick(term)]
+        self._others = [term for term in self.terms if not _is_quick(term)]
+        self._log_odds = [_LogOdds(quick, *pair) for pair in enumerate(self.start_log_odds)]
 
     def probabilities(self, row: Mapping[str, Any]) -> dict[str, float]:
-        if len(self._classes) == 2 and not self._computed:  # The usual case needs no lists.
+        if len(self._classes) == 2 and not self._others:  # The usual case needs no lists.
             first, second = self._classes
             total = self._log_odds[0].of(row)
             # This way round, NaN passes the cap and reaches the breaker.
@@ -85,7 +101,7 @@ class Member:
             whole = 1.0 + odds
             return {first: 1.0 / whole, second: odds / whole}
         totals = [log_odds.of(row) for log_odds in self._log_odds]
-        for term in self._computed:
+        for term in self._others:
             evidence = term.evidence(row.get(term.input.name))
             totals = [total + more for total, more in zip(totals, evidence, strict=True)]
         highest = max(0.0, *totals)
@@ -94,5 +110,7 @@ class Member:
         return {label: share / whole for label, share in zip(self._classes, shares, strict=True)}
 
 
-def _has_table(term: Term) -> bool:
+def _is_quick(term: Term) -> bool:
+    if isinstance(term, GaussianTerm) and term.part is None:
+        return max(map(abs, term.means)) < _TAME and not term.input.missing_numbers
     return isinstance(term, BinnedTerm | CategoricalTerm) and term.part is None

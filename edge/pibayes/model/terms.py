@@ -134,6 +134,12 @@ class GaussianTerm(Term):
             for peak, mean, variance in zip(self.log_peaks, self.means, self.variances, strict=True)
         ]
 
+    def log_odds(self, value: float, rival: int) -> float:
+        """As `evidence`, for one class and a number too small to reach the cap."""
+        first = (value - self.means[0]) ** 2 / self.variances[0]
+        other = (value - self.means[rival + 1]) ** 2 / self.variances[rival + 1]
+        return self.weight * (self.log_peaks[rival + 1] - self.log_peaks[0] + (first - other) / 2)
+
 
 class CountTerm(Term):
     """One column of a multinomial feature."""
