@@ -282,5 +282,6 @@ def test_a_garbled_time_changes_nothing(wearer, place, garbled_t):
 
 def test_a_resend_after_a_crash_alerts_no_second_time(wearer):
     timed = batches(signal(FALL), 0.5)
-    wearer.hear(timed).bench = wearer.bench.restarted()
+    wearer.hear(timed)
+    wearer.bench = wearer.bench.restarted()
     assert wearer.hear([(0, payload) for _, payload in timed], True).falls() == [7.7]

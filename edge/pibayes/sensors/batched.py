@@ -67,7 +67,7 @@ class BatchedSensor(Sensor):
         """For each alert, its model and a reading at its time: a time alone may be any clock's."""
         self._doubts: list[tuple[Pipeline, Finding]] = []
         self._doubted_t = -math.inf
-        self._has_recalled = self._is_ticking = self._is_stopped = False
+        self._has_recalled = self._is_ticking = self._is_last_stored = False
         self._chunk, self._has_readings, self._is_repeat = b"", False, False
         self._came_late_s = -math.inf
         self._calls: deque[int] = deque(maxlen=MAX_TOLD)
@@ -93,7 +93,7 @@ class BatchedSensor(Sensor):
         while self._doubts:
             self._settle(self._doubts[0])
         self._remember()
-        self._is_stopped = True
+        self._is_last_stored = True
 
     def _read(self, readings: Readings, now_s: float, arrival_s: float) -> None:
         if not self._has_recalled:
@@ -249,7 +249,7 @@ class BatchedSensor(Sensor):
         return (self._parser.epoch_s if isinstance(self._parser, Dated) else None) or 0.0
 
     def _remember(self) -> None:
-        if self._is_stopped or not self._has_recalled:
+        if self._is_last_stored or not self._has_recalled:
             return
         head_t = self._order.head_t
         tail = self._order.history.between(head_t - TAIL_S, head_t)
