@@ -39,7 +39,7 @@ def drop_stray_times(signal: Floats, previous_t: float) -> tuple[Floats, Floats]
     Returns the samples to use now, and a last one if only its successor can judge it.
     """
     t = np.concatenate(([previous_t], signal[0]))
-    steps_s = np.diff(t)
+    steps_s = t[1:] - t[:-1]
     jumps = (steps_s > _STRAY_S) | (steps_s < -RESET_S)
     if not jumps.any():
         return signal, signal[:, :0]
@@ -52,8 +52,8 @@ def drop_stray_times(signal: Floats, previous_t: float) -> tuple[Floats, Floats]
 
 def split_at_breaks(signal: Floats, previous_t: float) -> Iterator[tuple[bool, Floats]]:
     """Yield each unbroken stretch, and whether a stop or a clock reset came before it."""
-    steps_s = np.diff(signal[0], prepend=previous_t)
-    breaks = np.flatnonzero((steps_s > STOP_S) | (steps_s < -RESET_S)).tolist()
+    steps_s = signal[0] - np.concatenate(([previous_t], signal[0]))[:-1]
+    breaks = ((steps_s > STOP_S) | (steps_s < -RESET_S)).nonzero()[0].tolist()
     for number, (start, end) in enumerate(zip([0, *breaks], [*breaks, len(steps_s)], strict=True)):
         if end > start:
             yield number > 0, signal[:, start:end]
@@ -82,12 +82,12 @@ def direction(vectors: Floats) -> Floats:
 
 def angle_deg(first: Floats, second: Floats) -> Floats:
     """The angle between directions of unit length."""
-    return np.degrees(np.arccos(np.clip(dot(first, second), -1.0, 1.0)))
+    return np.degrees(np.arccos(np.minimum(np.maximum(dot(first, second), -1.0), 1.0)))
 
 
 def resample(signal: Floats, times: Floats) -> Floats:
     """Acceleration at `times`, of shape (3, *times.shape); the end samples are held beyond it."""
-    return np.stack([np.interp(times, signal[0], axis) for axis in signal[1:]])
+    return np.array([np.interp(times, signal[0], axis) for axis in signal[1:]])
 
 
 def block_means(values: Floats, size: int) -> Floats:

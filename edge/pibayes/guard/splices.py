@@ -32,7 +32,7 @@ class SpliceFilter:
 
     def feed(self, signal: Floats) -> Floats:
         """The samples to believe. A last one is held if only its successor can judge it."""
-        signal = np.hstack((self._previous, self._held, signal))
+        signal = np.concatenate((self._previous, self._held, signal), axis=1)
         size_g = np.fmax(np.abs(signal[1:]), 0.0)
         if size_g.max() <= ORDINARY_G and (signal[0, 1:] >= signal[0, :-1]).all():
             self._previous = signal[:, -_KEPT:].copy()

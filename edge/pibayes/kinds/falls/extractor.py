@@ -117,7 +117,7 @@ class FallExtractor:
         return self._take_believed(self._splices.feed(motion.drop_impossible(signal)))
 
     def _take_believed(self, signal: Floats) -> list[Row]:
-        possible = np.hstack((self._undecided, signal))
+        possible = np.concatenate((self._undecided, signal), axis=1)
         trusted, self._undecided = motion.drop_stray_times(possible, self._previous_t)
         return self._take_trusted(trusted)
 
@@ -133,8 +133,8 @@ class FallExtractor:
             rows += self._describe_until(float(self._signal[0, -1]) - AFTER_S)
             # The sample just before a window is kept too: to interpolate from, or as a gap's edge.
             t = self._signal[0]
-            edge = max(int(np.searchsorted(t, self._described_until_t - _GAP_LAG_S)) - 1, 0)
-            needed = int(np.searchsorted(t, t[edge] - max(BEFORE_S, MAX_FILLED_S + SIDE_S))) - 1
+            edge = max(int(t.searchsorted(self._described_until_t - _GAP_LAG_S)) - 1, 0)
+            needed = int(t.searchsorted(t[edge] - max(BEFORE_S, MAX_FILLED_S + SIDE_S))) - 1
             self._signal = self._signal[:, max(needed, 0) :][:, -MAX_HELD_SAMPLES:].copy()
         return rows
 
@@ -158,7 +158,7 @@ class FallExtractor:
         """Give the rows of new impacts and gaps up to `until_t`, and note when the next is due."""
         known_until_t = until_t + AFTER_S - 2 * _JOLT_LAGS_S[-1]
         times = _find_impacts(self._signal, self._described_until_t, known_until_t)
-        ready = int(np.searchsorted(times, until_t, side="right"))
+        ready = int(times.searchsorted(until_t, side="right"))
         next_t = float(times[ready]) if ready < len(times) else known_until_t
         rows = list(zip(times.tolist(), self._describe(times[:ready]), strict=False))
         t = self._signal[0]
@@ -180,7 +180,7 @@ class FallExtractor:
     def _judge_gap(self, lost_from: int, place: int) -> PossibleFall | None:
         """The gap before `place`; for a stretch's first, whatever came before the stretch."""
         t = self._signal[0]
-        after = self._signal[:, place : np.searchsorted(t, t[place] + AFTER_S + TIME_SLACK_S)]
+        after = self._signal[:, place : t.searchsorted(t[place] + AFTER_S + TIME_SLACK_S)]
         if not place and self._ended_in_fall:
             return None
         self._upright.learn(self._signal, float(t[place]))
@@ -191,7 +191,7 @@ class FallExtractor:
 
     def _before(self, place: int) -> Floats:
         t = self._signal[0]
-        return self._signal[:, np.searchsorted(t, t[place - 1] - SIDE_S) : place]
+        return self._signal[:, t.searchsorted(t[place - 1] - SIDE_S) : place]
 
     def _suspect(self, fall: PossibleFall) -> Row:
         return Row(dict.fromkeys(FEATURES), fall.t, str(self._clock_starts), suspicion=fall.why)
@@ -227,15 +227,15 @@ def _find_impacts(signal: Floats, after_t: float, until_t: float) -> Floats:
     # that equal jolts stay equal however the sensor is turned.
     strength = np.round(sum(np.interp(t + lag, signal[0], size_g) for lag in _JOLT_LAGS_S), 6)
     # A sample with a harder neighbour close by cannot be an impact; this spares most of the search.
-    close = np.diff(t) < CLEAR_BEFORE_S
+    close = t[1:] - t[:-1] < CLEAR_BEFORE_S
     rising = strength[1:] > strength[:-1]
     hopeful = t > after_t
     hopeful[:-1] &= ~(close & rising)
     hopeful[1:] &= ~(close & ~rising)
     peaks = np.flatnonzero(hopeful)
-    starts = np.searchsorted(t, t[peaks] - CLEAR_BEFORE_S)
-    ends = np.searchsorted(t, t[peaks] + CLEAR_AFTER_S)
-    bounds = np.stack((starts, peaks, ends), axis=1).ravel()
+    starts = t.searchsorted(t[peaks] - CLEAR_BEFORE_S)
+    ends = t.searchsorted(t[peaks] + CLEAR_AFTER_S)
+    bounds = np.array((starts, peaks, ends)).T.ravel()
     hardest = np.maximum.reduceat(np.append(strength, 0.0), bounds)
     beats_earlier = (starts == peaks) | (strength[peaks] > hardest[::3])
     return np.asarray(t[peaks[beats_earlier & (strength[peaks] >= hardest[1::3])]])

@@ -52,7 +52,7 @@ def describe_impacts(signal: Floats, times: Floats) -> tuple[Floats, NDArray[np.
     measures = _measure(motion.block_means(fine, _FINE_HZ // _HZ))
     measures["unrest_g"][seen_after_s < _UNREST_NEEDS_S] = np.nan
     measures["early_turn_deg"][seen_before_s < _EARLY_TURN_NEEDS_S] = np.nan
-    values = np.stack([measures[name] for name in FEATURES], axis=1)
+    values = np.array([measures[name] for name in FEATURES]).T
     return np.round(values, 3), _fell_freely(fine)
 
 
@@ -93,7 +93,7 @@ def _measure(acceleration: Floats) -> dict[str, Floats]:
     tipping = _posture(acceleration, -1.6, -0.6)
     halfway = direction(tipping + landed)[..., None]
     # A cheap sensor at rest reads up to 15% off 1 g, which would add up to a false speed.
-    resting_g = magnitude(_during(acceleration, -3.0, -1.2).mean(axis=-1, keepdims=True))
+    resting_g = magnitude(_mean(_during(acceleration, -3.0, -1.2)))[..., None]
     weight_lost_g = np.clip(resting_g, 0.85, 1.15) - _during(force_g, -1.2, 0.2)
     return {
         "impact_g": moving_means(_during(force_g, -0.4, 0.4), 4).max(axis=-1),
@@ -119,12 +119,16 @@ def _during(values: Floats, start_s: float, end_s: float) -> Floats:
 
 def _posture(acceleration: Floats, start_s: float, end_s: float) -> Floats:
     """Which way is up: over a while, the body's own accelerations cancel and gravity is left."""
-    return direction(_during(acceleration, start_s, end_s).mean(axis=-1))
+    return direction(_mean(_during(acceleration, start_s, end_s)))
 
 
 def _spread(acceleration: Floats) -> Floats:
-    distances = magnitude(acceleration - acceleration.mean(axis=-1, keepdims=True))
-    return np.asarray(distances.mean(axis=-1))
+    return _mean(magnitude(acceleration - _mean(acceleration)[..., None]))
+
+
+def _mean(values: Floats) -> Floats:
+    """Over time. On so few values, numpy's own takes over twice as long."""
+    return np.asarray(values.sum(axis=-1) / values.shape[-1])
 
 
 def _largest_rise(values: Floats) -> Floats:

@@ -147,15 +147,17 @@ class Upright:
 
     def learn(self, signal: Floats, until_t: float) -> None:
         """Look at each whole second that is new, up to `until_t`."""
-        seconds = np.floor(signal[0] + TIME_SLACK_S)
-        first, end = np.searchsorted(seconds, (self._until_t, np.floor(until_t)))
-        self._until_t = max(self._until_t, float(np.floor(until_t)))
+        seconds, until_t = np.floor(signal[0] + TIME_SLACK_S), float(np.floor(until_t))
+        first, end = seconds.searchsorted((self._until_t, until_t)).tolist()
+        self._until_t = max(self._until_t, until_t)
         if end <= first:
             return
-        _, starts, counts = np.unique(seconds[first:end], return_index=True, return_counts=True)
+        seconds = seconds[first:end]
+        starts = np.concatenate(([True], seconds[1:] > seconds[:-1])).nonzero()[0]
         force_g = magnitude(signal[1:, first:end])
-        values = np.vstack((force_g, force_g**2, signal[1:, first:end]))
-        means = np.add.reduceat(values, starts, axis=1) / counts
+        values = np.array((force_g, force_g**2, *signal[1:, first:end], np.ones(end - first)))
+        sums = np.add.reduceat(values, starts, axis=1)
+        means = sums[:-1] / sums[-1]
         for has_steps, posture in zip(
             (means[1] - means[0] ** 2 > _STEPS_G**2).tolist(), direction(means[2:]).T, strict=True
         ):
@@ -233,8 +235,8 @@ def find_filled_gaps(signal: Floats) -> dict[int, int]:
     For the first real sample after each, the place of its first repeat.
     """
     t, axes = signal[0], signal[1:]
-    changes = np.flatnonzero((axes[:, 1:] != axes[:, :-1]).any(axis=0)) + 1
-    runs = np.flatnonzero(np.diff(changes) > MIN_SAMPLES)
+    changes = (axes[:, 1:] != axes[:, :-1]).any(axis=0).nonzero()[0] + 1
+    runs = (changes[1:] - changes[:-1] > MIN_SAMPLES).nonzero()[0]
     if not runs.size:
         return {}
     starts, ends = changes[runs], changes[runs + 1]
