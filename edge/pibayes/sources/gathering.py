@@ -20,9 +20,9 @@ PAUSE_S = 0.1
 LOOK_EVERY_S = 0.05
 MAX_GATHER_BYTES = 16_384
 READ_BYTES = 4096
-# Beyond a few ports, each waking serves several. A USB adapter holds bytes back for longer.
+# Beyond a few ports, each waking serves many. A USB adapter may hold bytes back as long.
 FEW_PORTS = 4
-REST_S = 0.005
+REST_S = 0.015
 
 
 class Stream:
