@@ -13,7 +13,7 @@ import numpy as np
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
-from pibayes.base.motion import COLUMNS, Floats
+from pibayes.base.motion import COLUMNS, Floats, as_readings, as_signal
 from pibayes.base.readings import Readings
 from pibayes.guard.gravity import GRAVITY_G, SUBTRACTED_G, felt_gravity_g
 from pibayes.guard.signal import FROZEN, MIN_RATE_HZ, clock_problem
@@ -74,7 +74,7 @@ def read_motion(
         count = 0
         for readings in batches:
             if not count:
-                start = _to_signal(readings)[:, :_JUDGED_READINGS]
+                start = as_signal(readings)[:, :_JUDGED_READINGS]
                 check_clock(path, start[0])
                 if not is_own:
                     check_gravity(path, start, _app_advice(source.header))
@@ -180,13 +180,13 @@ def _joined(
     path: str | Path, batches: Iterator[Readings], gravity_batches: Iterator[Readings]
 ) -> Iterator[Readings]:
     """The two sensors' rows need not line up. Gravity turns slowly, so it is interpolated."""
-    held = _to_signal(next(gravity_batches))
+    held = as_signal(next(gravity_batches))
     lost_s, has_any = 0.0, False
     for readings in batches:
-        signal = _to_signal(readings)
+        signal = as_signal(readings)
         t, parts = signal[0], [held]
         while parts[-1][0, -1] < t[-1] and (more := next(gravity_batches, None)):
-            parts.append(_to_signal(more))
+            parts.append(as_signal(more))
         held = np.hstack(parts)
         held = held[:, np.argsort(held[0], kind="stable")]
         total, is_known = add_gravity(signal, held)
@@ -195,7 +195,7 @@ def _joined(
         held = held[:, max(int(np.searchsorted(held[0], t[-1])) - 1, 0) :]
         if total.size:
             has_any = True
-            yield dict(zip(COLUMNS, total, strict=True))
+            yield as_readings(total)
     if lost_s > _MAX_WITHOUT_GRAVITY_S or not has_any:
         raise PibayesError(
             "{path}: gravity is missing for {lost_s:,.0f} s of it, where a fall cannot be seen. "
@@ -203,7 +203,3 @@ def _joined(
             path=path,
             lost_s=lost_s,
         )
-
-
-def _to_signal(readings: Readings) -> Floats:
-    return np.array([readings[name] for name in COLUMNS])

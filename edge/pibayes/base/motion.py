@@ -6,6 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from pibayes.base.readings import Readings
+
 Floats: TypeAlias = NDArray[np.float64]
 
 COLUMNS = ("t", "ax", "ay", "az")
@@ -24,6 +26,14 @@ _STRAY_S = 0.12 + TIME_SLACK_S
 
 MAX_ACCELERATION_G = 1000.0
 MAX_TIME_S = 1e12
+
+
+def as_signal(readings: Readings) -> Floats:
+    return np.array([readings[name] for name in COLUMNS])
+
+
+def as_readings(signal: Floats) -> Readings:
+    return dict(zip(COLUMNS, signal, strict=True))
 
 
 def drop_impossible(signal: Floats) -> Floats:

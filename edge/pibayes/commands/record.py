@@ -11,7 +11,7 @@ import numpy as np
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Language, Message
-from pibayes.base.motion import COLUMNS, Floats
+from pibayes.base.motion import COLUMNS, Floats, as_readings
 from pibayes.commands.recordings_folder import RecordingsFolder
 from pibayes.guard.batches.gathered import Gathered
 from pibayes.guard.gravity import gravity_problem
@@ -69,7 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
     print(folder.add(motion, arguments.subject, arguments.label, arguments.activity))
     _tell(SAVED, language, count=motion.shape[1], seconds=motion[0, -1])
     watch = SignalWatch()
-    watch.feed(dict(zip(COLUMNS, motion, strict=True)))
+    watch.feed(as_readings(motion))
     for message in watch.problems_seen().values():
         _tell(message, language)
     if watch.is_clipping:

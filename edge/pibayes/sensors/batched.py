@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pibayes.base.messages import Message
-from pibayes.base.motion import COLUMNS, Floats
+from pibayes.base.motion import as_readings, as_signal
 from pibayes.base.readings import Readings
 from pibayes.guard.batches.delay import LATE_S
 from pibayes.guard.batches.history import CONTEXT_S
@@ -101,7 +101,7 @@ class BatchedSensor(Sensor):
             self._loop.attempt(self._recall)
         order, history, repeated = self._order, self._order.history, self._order.repeated
         clock_starts = order.clock_starts
-        steps = order.add(np.array([readings[name] for name in COLUMNS]), arrival_s)
+        steps = order.add(as_signal(readings), arrival_s)
         self._has_readings, self._is_repeat = True, order.repeated - repeated >= len(readings["t"])
         self._supervisor.discount(order.repeated - repeated)
         age_s = order.delay.age_s(readings["t"][-1], arrival_s)
@@ -134,7 +134,7 @@ class BatchedSensor(Sensor):
             if not isinstance(step, Next):
                 self._late.add(step.from_t, step.to_t, now_s)
                 continue
-            readings = _as_readings(step.signal)
+            readings = as_readings(step.signal)
             self._take(readings, now_s)
             if not self._order.delay.is_catching_up:
                 self._supervisor.read(readings, now_s, now_s if arrival_s is None else arrival_s)
@@ -164,7 +164,7 @@ class BatchedSensor(Sensor):
                 self._score(window)
 
     def _score(self, window: Window) -> None:
-        readings = _as_readings(window.signal)
+        readings = as_readings(window.signal)
         for pipeline in self.pipelines:
             if pipeline.kind.severity != "urgent" or pipeline.is_paused:
                 continue
@@ -276,7 +276,3 @@ def make_sensor(
 ) -> Sensor:
     is_batched = config.topic and any(pipeline.kind.columns for pipeline in pipelines)
     return (BatchedSensor if is_batched else Sensor)(config, parser, pipelines, **others)
-
-
-def _as_readings(signal: Floats) -> Readings:
-    return dict(zip(COLUMNS, signal, strict=True))

@@ -9,7 +9,7 @@ import numpy as np
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message, either
-from pibayes.base.motion import COLUMNS, Floats
+from pibayes.base.motion import Floats, as_signal
 from pibayes.guard.signal import clock_problem
 from pibayes.motion_recording import check_clock, check_gravity, read_motion
 from pibayes.wire.base import read_number
@@ -36,7 +36,7 @@ class Recording:
             max_readings=MAX_READINGS,
             on_skipped=logging.getLogger(__name__).warning,
         )
-        signal = np.hstack([np.array([batch[name] for name in COLUMNS]) for batch in batches])
+        signal = np.hstack([as_signal(batch) for batch in batches])
         check_clock(self.path, signal[0])
         check_gravity(self.path, signal)
         if problem := clock_problem(signal[0]):

@@ -6,7 +6,7 @@ import numpy as np
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
-from pibayes.base.motion import COLUMNS, Floats
+from pibayes.base.motion import Floats, as_readings, as_signal
 from pibayes.base.readings import Readings
 from pibayes.commands.check.verdict import Verdict, fix, note, ok, untried
 from pibayes.guard.batches.gathered import Gathered
@@ -132,7 +132,7 @@ class _Trial:
             self._watch.feed(readings)
             if self._first[1] < self._plan.parser.readings:  # Not those that waited in a buffer.
                 self._pace.feed(len(readings["t"]), arrival_s)
-            self._signal.append(np.array([readings[name] for name in COLUMNS]))
+            self._signal.append(as_signal(readings))
         for pipeline in self._plan.pipelines:
             for finding in (
                 found for found in findings_in(pipeline.feed(readings)) if found.is_scored
@@ -155,7 +155,7 @@ class _Trial:
             rate_hz = self._arrival_rate_hz(*self._first)
             if self._batches and self._is_timed_by_batches:
                 self._signal = [signal := self._batches.signal()]
-                self._watch.feed(dict(zip(COLUMNS, signal, strict=True)))
+                self._watch.feed(as_readings(signal))
                 if covered_s := np.diff(signal[0]).clip(0).sum():
                     rate_hz = (signal.shape[1] - 1) / covered_s
             examples = "".join(f"\n        {example}" for example in self._examples)

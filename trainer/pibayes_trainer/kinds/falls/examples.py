@@ -10,7 +10,7 @@ from numpy.random import Generator
 from pibayes.base import motion
 from pibayes.base.kind import Row
 from pibayes.base.messages import Message
-from pibayes.base.motion import COLUMNS, Floats
+from pibayes.base.motion import Floats, as_readings
 from pibayes.kinds.falls.extractor import FallExtractor
 from pibayes.kinds.falls.features import AFTER_S, BEFORE_S, FEATURES
 from pibayes_trainer.base.dataset import Column, Dataset
@@ -64,7 +64,7 @@ class Extracted:
 
 def extract_rows(signal: Floats) -> list[Row]:
     extractor = FallExtractor({})
-    return extractor.feed(dict(zip(COLUMNS, signal, strict=True))) + extractor.flush()
+    return extractor.feed(as_readings(signal)) + extractor.flush()
 
 
 def _impacts(rows: list[Row]) -> list[Row]:
