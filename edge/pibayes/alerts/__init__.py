@@ -1,1 +1,1 @@
-"""What becomes an alert, and the outlets that announce it."""
+"""What becomes an alert, its words, and its life until it is closed."""

@@ -12,6 +12,7 @@ import numpy as np
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Language, Message
 from pibayes.base.motion import COLUMNS, Floats, as_readings
+from pibayes.base.names import NAME, NAME_RULE
 from pibayes.commands.recordings_folder import RecordingsFolder
 from pibayes.guard.batches.gathered import Gathered
 from pibayes.guard.gravity import gravity_problem
@@ -19,7 +20,7 @@ from pibayes.guard.pace import WRONG_RATE, Pace
 from pibayes.guard.signal import CLIPPING, SignalWatch
 from pibayes.sensors.plan import motion_parser
 from pibayes.sensors.presence import ALERT_AFTER_S, LOST, SILENT, UNREADABLE
-from pibayes.service.config import NAME, NAME_RULE, Config, SensorConfig, load_config
+from pibayes.service.config import Config, SensorConfig, load_config
 from pibayes.service.loop import command_loop
 from pibayes.sources import IN_USE, OPEN_TIMEOUT_S, Data, Event, Lost, Opened, listen, make_source
 

@@ -10,9 +10,10 @@ from pathlib import Path
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
+from pibayes.base.names import NAME, NAME_RULE
 from pibayes.commands.short_connection import ShortConnection
 from pibayes.outlets.home_assistant import COMPONENTS, discovery_topic
-from pibayes.service.config import NAME, NAME_RULE, MqttConfig
+from pibayes.service.config import MqttConfig
 from pibayes.service.control import NotRunningError, ask
 from pibayes.service.mqtt_client import topic
 from pibayes.watch.config import load_watch_config

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import LANGUAGES, Language, Message
-from pibayes.service.config import NAME, NAME_RULE
+from pibayes.base.names import NAME, NAME_RULE
 from pibayes.service.config.mqtt import MQTT_PROTOCOLS, is_host
 from pibayes.service.config.secrets import find_credential
 from pibayes.service.control import Control

@@ -1,1 +1,1 @@
-"""One sensor's pipelines, supervision, standby and equipment alerts."""
+"""The sensors: each one's pipelines, supervision, standby and equipment alerts."""

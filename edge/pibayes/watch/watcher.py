@@ -6,7 +6,7 @@ from typing import Any
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, read_request, text_field
 from pibayes.base.messages import Message
-from pibayes.service.config import NAME
+from pibayes.base.names import NAME
 from pibayes.service.loop import Loop
 from pibayes.watch import payloads
 from pibayes.watch.alarms import Alarms

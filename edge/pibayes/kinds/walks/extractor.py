@@ -23,8 +23,6 @@ from pibayes.kinds.walks.features import (
 from pibayes.kinds.walks.grid import RATE_HZ
 from pibayes.kinds.walks.steps import Steps, find_steps
 
-__all__ = ["FEATURES", "KIND", "STANDARD_COURSE_M", "Retry", "WalkExtractor", "stopwatch_features"]
-
 STANDARD_COURSE_M = 10.0
 """One way: the visitor walks this far, turns, and walks back."""
 

@@ -46,9 +46,6 @@ class TugTimer(BoutExtractor):
         if settings:
             raise PibayesError("the Timed Up and Go has no settings")
 
-    def adopt(self, other: "TugTimer") -> None:
-        """There are no settings to take."""
-
     def _judge(self, bout: Bout) -> Row | Retry | None:
         up = motion.direction(smooth(bout.accel_g, 0.25))
         steps = find_steps(bout.accel_g)

@@ -10,14 +10,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pibayes.base.messages import LANGUAGES, Language, Message
-from pibayes.base.names import NAME, NAME_RULE, locate, read_name
+from pibayes.base.names import locate, read_name
 from pibayes.base.toml_table import MAX_FILE_BYTES, TomlTable, read_toml
 from pibayes.service.config.gpio import read_gpio
 from pibayes.service.config.kiosk import KioskConfig, read_kiosk
 from pibayes.service.config.mqtt import MqttConfig, read_mqtt
 from pibayes.service.config.sensor import SensorConfig, read_sensors
 
-__all__ = ["NAME", "NAME_RULE", "Config", "MqttConfig", "SensorConfig", "load_config"]
+__all__ = ["Config", "MqttConfig", "SensorConfig", "load_config"]
 
 INSTALLED_CONFIG = Path("/etc/pibayes/pibayes.toml")
 
