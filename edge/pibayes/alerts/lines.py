@@ -7,7 +7,7 @@ from typing import Any
 from pibayes.base.messages import Language, Message
 from pibayes.base.terminal import show_controls
 
-SEVERITIES = {
+SEVERITY_WORDS = {
     "urgent": Message("URGENT"),
     "high": Message("HIGH"),
     "routine": Message("ROUTINE"),
@@ -25,7 +25,7 @@ def format_alert(alert: Mapping[str, Any], language: Language = "en") -> str:
             language, probability=_percent(share or 0), id=alert["id"]
         )
         lines = [
-            f"[{SEVERITIES[alert['severity']].say(language)}] {alert['message']} {details}",
+            f"[{SEVERITY_WORDS[alert['severity']].say(language)}] {alert['message']} {details}",
             *(f"  - {reason}" for reason in alert["reasons"] if reason not in alert["message"]),
         ]
     except (KeyError, TypeError, AttributeError) as error:

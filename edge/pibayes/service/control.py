@@ -30,6 +30,7 @@ _MAX_ADDRESS_BYTES = 100
 Command: TypeAlias = Callable[[Request], dict[str, Any]]
 """Runs on the loop's thread, and raises ValueError to refuse."""
 
+FAILED = Message("the service could not do that. Read its log, or restart it.")
 NO_SOCKET = Message(
     "Commands such as pibayes ack cannot reach the service ({cause}). Check the disk."
 )
@@ -91,9 +92,7 @@ class Control:
                 connection.sendall(json.dumps(self.call(request)).encode() + b"\n")
 
     def _answer(self, request: Request, reply: Callable[[dict[str, Any]], None]) -> None:
-        answer = refusal_fields(
-            PibayesError("the service could not do that. Read its log, or restart it.")
-        )
+        answer = refusal_fields(PibayesError(FAILED))
         try:
             if command := self._commands.get(str(request.get("command"))):
                 answer = command(request)

@@ -6,7 +6,7 @@ Each is known by its id alone, since a renamed device takes its alerts with it.
 
 from dataclasses import astuple, dataclass
 
-from pibayes.alerts.lines import SEVERITIES
+from pibayes.alerts.lines import SEVERITY_WORDS
 from pibayes.base.messages import Message
 from pibayes.service.clock import Clock
 from pibayes.watch.liveness import Liveness
@@ -87,7 +87,7 @@ class OpenAlerts:
         body = ABOUT.say(
             language, outcome=lost if alert.is_lost else "", message=alert.message, id=alert.id
         )
-        title = self._title(heading or SEVERITIES[alert.severity], alert)
+        title = self._title(heading or SEVERITY_WORDS[alert.severity], alert)
         return Notice(f"alert/{alert.id}", title, body.strip(), alert.severity)
 
     def raised(self, device: str, heard: HeardAlert, is_retained: bool = False) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from pibayes.alerts.lines import SEVERITIES
+from pibayes.alerts.alert import SEVERITIES
 from pibayes.base.messages import Message
 from pibayes.service.loop import Loop
 from pibayes.watch.notice import Notice, Notifier
@@ -34,7 +34,7 @@ class _Waiting:
 
     @property
     def rank(self) -> tuple[int, float]:
-        return list(SEVERITIES).index(self.notice.severity), self.delay_s
+        return SEVERITIES.index(self.notice.severity), self.delay_s
 
 
 class Outbox:

@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from pibayes.alerts.lines import SEVERITIES, format_alert
+from pibayes.alerts.alert import SEVERITIES
+from pibayes.alerts.lines import format_alert
 from pibayes.base.incoming import read_request, text_field
 from pibayes.base.messages import Language
 from pibayes.service.health import MAX_NEWS
@@ -36,9 +37,9 @@ class Listing(NamedTuple):
 
     def would_hold(self, severity: str) -> bool:
         """Whether an open alert of this severity is sure to be listed: the least severe are cut."""
-        order = list(SEVERITIES)
+        rank = SEVERITIES.index
         return self.is_whole or (
-            bool(self.alerts) and order.index(self.alerts[-1].severity) > order.index(severity)
+            bool(self.alerts) and rank(self.alerts[-1].severity) > rank(severity)
         )
 
 

@@ -22,7 +22,7 @@ from pibayes.base.messages import Message, listed, sentences
 from pibayes.sensors.plan import SensorPlan, plan_sensor
 from pibayes.sensors.sensors import Sensors
 from pibayes.service.config import Config, load_config
-from pibayes.service.control import Command, refusal_fields
+from pibayes.service.control import FAILED, Command, refusal_fields
 from pibayes.service.loop import Action
 from pibayes.service.parts import Feature, Services
 from pibayes.sources import STOP_TIMEOUT_S
@@ -33,7 +33,6 @@ _POLL_S = 0.02
 REFUSED = Message("The reload changed nothing, and the old configuration is still running. {error}")
 RELOADED = Message("The configuration was reloaded.")
 NEEDS_RESTART = Message("A change to {keys} takes effect only when the service is restarted.")
-FAILED = Message("the service could not do that. Read its log, or restart it.")
 
 _Value = TypeVar("_Value")
 
