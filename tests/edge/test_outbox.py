@@ -1,14 +1,5 @@
-import pytest
-
 from pibayes.watch.phones import UNSENT
-from support.watcher import ANSWERED, FALL, HEALTHY, Phone, SteppedWatcher
-
-
-@pytest.fixture
-def rig(tmp_path):
-    rig = SteppedWatcher(tmp_path)
-    yield rig
-    rig.store.close()
+from support.watcher import ANSWERED, FALL, HEALTHY, Phone
 
 
 def test_unsent_notices_outlast_a_restart(rig):

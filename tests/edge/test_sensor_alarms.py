@@ -2,8 +2,6 @@
 
 import pytest
 
-from support.watcher import SteppedWatcher
-
 
 def health(state="degraded", **states):
     sensors = {
@@ -12,13 +10,6 @@ def health(state="degraded", **states):
     }
     problems = [problem for sensor in sensors.values() for problem in sensor["problems"]]
     return {"state": state, "problems": problems, "sensors": sensors}
-
-
-@pytest.fixture
-def rig(tmp_path):
-    rig = SteppedWatcher(tmp_path)
-    yield rig
-    rig.store.close()
 
 
 def test_a_second_silent_sensor_is_told_too(rig):

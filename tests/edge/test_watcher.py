@@ -13,13 +13,6 @@ REMINDER = "URGENT, nobody has responded"
 FAILED = {"state": "failed", "problems": ["The sensor is silent."]}
 
 
-@pytest.fixture
-def rig(tmp_path):
-    rig = SteppedWatcher(tmp_path)
-    yield rig
-    rig.store.close()
-
-
 def test_shown_once_and_rung_until_someone_responds(rig, capsys):
     rig.hear("open", listing(FALL), retained=True)
     rig.hear("alert", FALL)

@@ -12,6 +12,7 @@ import pytest
 from paho.mqtt.client import Client, MQTTv5
 from paho.mqtt.enums import CallbackAPIVersion
 
+from support.ports import is_listening
 from support.waiting import wait_for
 
 
@@ -44,7 +45,7 @@ class Broker:
         )
         with config.with_suffix(".log").open("ab") as log:
             self._process = subprocess.Popen([self._program, "-c", config], stdout=log, stderr=log)
-        wait_for(self._is_listening, "Mosquitto did not start")
+        wait_for(lambda: is_listening(self.port), "Mosquitto did not start")
         return self
 
     def stop(self):
@@ -55,10 +56,6 @@ class Broker:
     def close(self):
         self.stop()
         self._reservation.close()
-
-    def _is_listening(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
 
 class Subscriber:

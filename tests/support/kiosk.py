@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from pibayes.page.pin import set_pin
 from pibayes.service.control import ask
+from support.ports import free_port
 from support.service import FALL_SENSOR, Program, pibayes, write_config
 from support.waiting import wait_for
 
@@ -93,17 +94,6 @@ class Kiosk:
             response = connection.getresponse()
             self.cookie = response.getheader("Set-Cookie", self.cookie).partition(";")[0]
             return Reply(response.status, response.headers, response.read())
-
-
-_reservations = []
-
-
-def free_port():
-    """It stays bound, but not listening, so that no other test's connection is given it."""
-    _reservations.append(reservation := socket.socket())
-    reservation.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-    reservation.bind(("127.0.0.1", 0))
-    return reservation.getsockname()[1]
 
 
 @contextmanager

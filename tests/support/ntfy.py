@@ -1,11 +1,10 @@
 """A real ntfy server on a free loopback port."""
 
 import json
-import socket
 from urllib.request import ProxyHandler, build_opener
 
 from support.broker import find_program
-from support.kiosk import free_port
+from support.ports import free_port, is_listening
 from support.waiting import wait_for
 
 
@@ -15,7 +14,7 @@ class Ntfy:
         self.address = f"127.0.0.1:{self.port}"
         options = ["--listen-http", self.address, "--visitor-request-limit-burst", "100000"]
         launch([find_program("ntfy"), "serve", *options])
-        wait_for(self._is_listening, "ntfy did not start")
+        wait_for(lambda: is_listening(self.port), "ntfy did not start")
 
     def url(self, topic):
         return f"ntfy://{self.address}/{topic}?mode=private"
@@ -23,7 +22,3 @@ class Ntfy:
     def messages(self, topic):
         with build_opener(ProxyHandler({})).open(f"http://{self.address}/{topic}/json?poll=1") as f:
             return [json.loads(line) for line in f]
-
-    def _is_listening(self):
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0

@@ -12,8 +12,8 @@ from pibayes.sensors.installed_models import InstalledModels
 from pibayes_trainer.cli import main as trainer
 from support.clock import FakeClock
 from support.in_process import SteppedService
-from support.kiosk import free_port
 from support.models import binned, document, save
+from support.ports import free_port
 from support.service import write_config
 
 DAY_S = 86_400

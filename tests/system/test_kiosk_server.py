@@ -13,7 +13,8 @@ import pytest
 from pibayes.commands.demo.signal import simulate_fall
 from pibayes.page import service_client
 from pibayes.page.sessions import RefusalError
-from support.kiosk import PIN, free_port, running_kiosk
+from support.kiosk import PIN, running_kiosk
+from support.ports import free_port, is_listening
 from support.service import FALL_SENSOR, pibayes, stored_alerts
 from support.waiting import wait_for
 
@@ -34,11 +35,6 @@ def page_pid(page):
     tasks = Path(f"/proc/{page.service.process.pid}/task")
     (pid,) = "".join(path.read_text() for path in tasks.glob("*/children")).split()
     return int(pid)
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def problems(page):

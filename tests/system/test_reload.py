@@ -18,8 +18,9 @@ from pibayes.service.config.sources import SOURCE_KEYS, SourceKey
 from pibayes.service.store.notes import Notes
 from pibayes.sources import Source
 from support.in_process import SteppedService
-from support.kiosk import KIOSK_SENSOR, free_port
+from support.kiosk import KIOSK_SENSOR
 from support.models import door_model, save
+from support.ports import free_port
 from support.sensor import FakeSensor
 from support.service import FALL_SENSOR, pibayes, write_config
 
