@@ -24,6 +24,7 @@ def test_alert_is_stored_and_published_whole(configure, launch, sensor, subscrib
     assert alert.pop("message").startswith("Predicted fault: Lift A (kiosk-1), ")
     assert alert.pop("clock_synchronised") in (True, False)
     assert alert == {
+        "wearer": None,
         "unit": None,
         "reported": None,
         "sequence": 1,

@@ -16,10 +16,10 @@ AXES = ("ax", "ay", "az")
     [
         (AXES, lambda g: g * 0.5, "accel_unit"),
         (AXES, lambda g: g * 2, "accel_unit"),
-        (AXES, lambda g: g * 16.384, "raw counts"),
+        (AXES, lambda g: g * 16.384, "16.38.*--counts-per-g"),
         (AXES, lambda g: g - g.reshape(-1, 20).mean(axis=1).repeat(20), "gravity left in"),
-        (("t",), lambda t: t / 1000, "larger unit"),
-        (("t",), lambda t: t * 1000, "smaller unit"),
+        (("t",), lambda t: t / 1000, "1e-05 s apart.*--time-unit"),
+        (("t",), lambda t: t * 1000, "10 s apart.*--time-unit"),
         (("t",), lambda t: t // 1, "too coarse"),
     ],
 )
