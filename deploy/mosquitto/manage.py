@@ -103,6 +103,18 @@ def write_broker_files(folder: Path) -> None:
             Path(scratch, name).replace(folder / name)
 
 
+def pace_saving(folder: Path) -> None:
+    """A save at each change would rewrite the broker's whole file for every wearable's message."""
+    # The underscore sorts it after pibayes.conf, which it overrules.
+    path = folder.parent / "conf.d" / "pibayes_wearables.conf"
+    if "wearable" not in map(read, folder.glob("accounts/*/role")):
+        path.unlink(missing_ok=True)
+    elif path.parent.is_dir():
+        settings = "# Written by manage.py.\nautosave_on_changes false\nautosave_interval 5\n"
+        path.write_text(settings, encoding="utf-8")
+        path.chmod(0o644)
+
+
 def node_id(device: str) -> str:
     """As in pibayes.outlets.home_assistant, which the broker's machine may not have."""
     safe = re.sub(r"[^A-Za-z0-9_-]", "", device)
@@ -167,6 +179,7 @@ def main() -> None:
         else:
             remove_account(folder, arguments.name)
         write_broker_files(folder)
+        pace_saving(folder)
     except OSError as error:
         fail(f"{error}. Install mosquitto and openssl, and run this with sudo.")
 

@@ -35,10 +35,10 @@ def secure(tmp_path, stopped_broker):
 
 
 class Guest:
-    def __init__(self, config):
+    def __init__(self, config, is_lasting):
         self._answers = answers = queue.SimpleQueue()
         self.messages = queue.SimpleQueue()
-        self.client = client = make_client(config, "")
+        self.client = client = make_client(config, "lasting" * is_lasting, is_lasting=is_lasting)
         client.on_publish = lambda _c, _u, _x, reason, _p: answers.put(reason)
         client.on_subscribe = lambda *_: answers.put(None)
         client.on_message = lambda _c, _u, message: self.messages.put(message)
@@ -56,7 +56,7 @@ class Guest:
 
 @pytest.fixture
 def connect(tmp_path, stopped_broker, cleanup):
-    def connect(name=None, **changes):
+    def connect(name=None, is_lasting=False, **changes):
         folder = tmp_path / "mosquitto"
         settings = {
             "tls": True,
@@ -64,7 +64,7 @@ def connect(tmp_path, stopped_broker, cleanup):
             "username": name,
             "password_file": name and folder / "accounts" / name / "password",
         }
-        guest = Guest(MqttConfig(port=stopped_broker.port, **settings | changes))
+        guest = Guest(MqttConfig(port=stopped_broker.port, **settings | changes), is_lasting)
         cleanup.callback(guest.client.disconnect)
         return guest
 
@@ -143,6 +143,26 @@ def test_secrets_are_private_and_names_are_checked(secure):
         assert {(secure.folder / name).owner() for name in ("acl", "passwords")} == {"mosquitto"}
     for name in ("li", "a/b", "+", "a:b", "a\nb"):
         assert secure.manage("add", "device", name, check=False).returncode == 2
+
+
+def test_a_wearables_messages_do_not_each_rewrite_the_brokers_file(
+    secure, connect, stopped_broker, tmp_path
+):
+    (settings := tmp_path / "conf.d").mkdir()
+    (settings / "pibayes.conf").write_text("autosave_on_changes true\n", encoding="utf-8")
+    secure.manage("add", "wearable", "belt", "--device", "kiosk-1")
+    stopped_broker.stop()
+    stopped_broker.start(
+        f"{secure.settings()}\npersistence true\npersistence_location {tmp_path}/\n"
+        f"include_dir {settings}"
+    )
+    service = connect("kiosk-1", is_lasting=True)
+    service.subscribe("pibayes/kiosk-1/in/belt")
+    belt = connect("belt")
+    assert all(belt.may_write("pibayes/kiosk-1/in/belt") for _ in range(100))
+    assert next(tmp_path.glob("mosquitto-*.log")).read_text(encoding="utf-8").count("Saving") < 10
+    secure.manage("remove", "belt")
+    assert [path.name for path in settings.iterdir()] == ["pibayes.conf"]
 
 
 def test_certificates_are_verified(secure, connect, stopped_broker):
