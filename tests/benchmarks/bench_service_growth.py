@@ -119,6 +119,7 @@ def compare():
     fewer, more = f"{STORED:,}", f"{10 * STORED:,}"
     yield Comparison(f"An alert after {more} open", many[2], f"after {fewer}", few[2], 1 / 1.5)
     few, many = (with_stored_alerts(count, is_open=False) for count in (STORED, 10 * STORED))
-    yield Comparison(f"Start on {more} closed alerts", many[0], f"on {fewer}", few[0], 1 / 1.5)
+    # Every row is checked for damage at the start, and no more closed alerts than these are kept.
+    yield Comparison(f"Start on {more} closed alerts", many[0], f"on {fewer}", few[0], 1 / 2.5)
     yield Comparison("The same, memory", many[1], f"on {fewer}", few[1], 1 / 1.1, "kB")
     yield Comparison(f"An alert after {more} closed", many[2], f"after {fewer}", few[2], 1 / 1.5)

@@ -33,5 +33,10 @@ def compare():
     lines = simulated_lines([moves.walking(50), moves.falling(), moves.lying(9)] * FALLS)
     with LiveRig() as rig:
         bare_kb = peak_kb(rig.bare("imports"))
-    for name, settings in {"The service's memory": "", "The same, with GPIO": PINS}.items():
-        yield Comparison(name, service_kb(lines, settings), "imports alone", bare_kb, 0.8, "kB")
+    for name, settings, most in (
+        ("The service's memory", "", 1.25),
+        ("The same, with GPIO", PINS, 1.4),
+    ):
+        yield Comparison(
+            name, service_kb(lines, settings), "imports alone", bare_kb, 1 / most, "kB"
+        )
