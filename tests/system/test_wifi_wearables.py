@@ -49,7 +49,7 @@ def test_two_hundred_wearers_share_one_connection(subscriber, start):
         send(subscriber, fall(number), number)
     service.until(lambda: len(service.open_alerts("fall")) == 2)
     assert {alert.sensor for alert in service.open_alerts("fall")} == {"belt-0", "belt-199"}
-    assert sum(each["readings"] for each in counters(service).values()) == 1500
+    service.until(lambda: sum(each["readings"] for each in counters(service).values()) == 1500)
 
 
 @pytest.mark.parametrize(("protocol", "qos"), [("5", 1), ("3.1.1", 1), ("5", 0)])
