@@ -7,6 +7,7 @@ import xlsxwriter
 from pibayes.base.errors import PibayesError
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading import parse_dates, parse_numbers, read_table
+from pibayes_trainer.reading.delimited import decode
 from support.english import english
 
 ROWS = [("东门的电梯", "1.5", "ok"), ("西门的电梯", "2.25", "fault"), ("东门的电梯", "3", "ok")]
@@ -247,3 +248,9 @@ def test_a_half_filled_last_case_is_no_note(read, before, case):
     earlier = "".join(f"{n},Lift {n},2024-03-0{n},door,a,b,c,d,e\n" for n in (1, 2, 3))
     table = read(f"no,lift,reported,symptom,v,w,x,y,z\n{earlier}{before}\n{case},,,,,\n")
     assert table.cells["symptom"][-1] == "trapped"
+
+
+@pytest.mark.parametrize("encoding", ["big5", "gbk"])
+def test_traditional_chinese_is_read_in_either_encoding(tmp_path, encoding):
+    text = "電梯編號,故障現象\n1號梯,困人\n2號梯,門打不開\n"
+    assert decode(tmp_path, text.encode(encoding), None)[0] == text

@@ -24,7 +24,7 @@ from pibayes_trainer.reading.grid import (
 )
 from pibayes_trainer.reading.names import match_column, name_key
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252")
 # chardet weighs only the first 16 kB that it is given, and takes later Chinese for Windows-1252.
 _ASCII_START = re.compile(rb"\A(?:[\x01-\x7f]{1000})++(?=[\x01-\x7f]*+[\x80-\xff])")
 _SEPARATORS = "\t;,|，"
