@@ -14,6 +14,7 @@ SEVERITY_WORDS = {
 }
 ID = Message("(id {id})")
 DETAILS = Message("(probability {probability}, id {id})")
+NOT_OPEN = Message("no alert with the id {id!r} is open. Give no id to list them.")
 
 
 def format_alert(alert: Mapping[str, Any], language: Language = "en") -> str:

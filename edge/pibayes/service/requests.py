@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from pibayes.alerts.alert import Event
+from pibayes.alerts.lines import NOT_OPEN
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, read_request, text_field
 from pibayes.base.messages import Language, Message
@@ -44,9 +45,7 @@ class AlertRequests(Feature):
 
     def _acknowledge_locally(self, request: Request) -> dict[str, Any]:
         if not self._acknowledge(request):
-            raise PibayesError(
-                "no alert with the id {id!r} is open. Give no id to list them.", id=request["id"]
-            )
+            raise PibayesError(NOT_OPEN, id=request["id"])
         return {}
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from pibayes.alerts.lines import NOT_OPEN
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, read_request, text_field
 from pibayes.base.messages import Message
@@ -106,10 +107,7 @@ class Watcher:
         alert_id, by = text_field(request, "id"), text_field(request, "by")
         alert = next((each for each in self.alerts.waiting() if each.id == alert_id), None)
         if alert is None:
-            raise PibayesError(
-                "no alert with the id {alert_id!r} is open. Give no id to list them.",
-                alert_id=alert_id,
-            )
+            raise PibayesError(NOT_OPEN, id=alert_id)
         if not self.alerts.is_beyond_its_device(alert):
             raise PibayesError(
                 "{alert_id} is still sounding on {device}. Acknowledge it there.",
