@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from pibayes.base.faults import Faults, Problem
-from pibayes.base.kind import Configurable, Ending, Row, Severity, Wording
+from pibayes.base.kind import Configurable, Ending, Row, Severity, Update, Wording
 from pibayes.base.messages import Language, Message
 from pibayes.base.readings import Readings
 from pibayes.guard.outputs import BREAKER, StormWatch, are_sound
@@ -66,7 +66,7 @@ class Passed(NamedTuple):
     """None when the signal stops."""
 
 
-Result: TypeAlias = Finding | Ending | Problem | Passed
+Result: TypeAlias = Finding | Ending | Update | Problem | Passed
 
 
 def findings_in(results: Iterable[Result]) -> list[Finding]:

@@ -49,6 +49,14 @@ class Ending(NamedTuple):
     cause: Literal["restored", "escalated"]
 
 
+class Update(NamedTuple):
+    """What has become of the alert that the row with this `key` and `t` raised."""
+
+    key: str | None
+    t: float
+    state: str
+
+
 class Guard:
     """Keeps what cannot be believed from the model. This one believes everything."""
 

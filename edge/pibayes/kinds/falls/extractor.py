@@ -24,9 +24,9 @@ from pibayes.kinds.falls.gaps import (
     MIN_GAP_S,
     SIDE_S,
     PossibleFall,
-    Upright,
     find_filled_gaps,
 )
+from pibayes.kinds.falls.posture import Upright
 
 IMPACT_G = 1.3
 

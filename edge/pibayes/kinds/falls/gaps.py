@@ -3,7 +3,6 @@
 A radio link is likeliest to fail just when a body lands on the sensor.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -39,9 +38,6 @@ SIDEWAYS_G = 1.1
 _EDGE_S = 0.6 + TIME_SLACK_S
 _TURNING_S = 0.8 + TIME_SLACK_S
 _SETTLED_S = 1.0 + TIME_SLACK_S
-_STEPS_G = 0.08
-_WALK_S = 4
-_SAME_POSTURE_DEG = 20.0
 
 GAP = Message(
     "The signal was lost for {gap_s:.1f} s. In that time the body tipped by {turn_deg:.0f} "
@@ -134,43 +130,6 @@ def at_start(after: Floats) -> PossibleFall | None:
     tilt_deg = _tilt_deg(down, _first(after, _EDGE_S / 4))
     has_tipped = tilt_deg > (TIPPED_DEG if _has_sideways_blow(edge, down) else UNSEEN_TURN_DEG)
     return _at_hardest(edge, BEGAN) if has_dropped and has_tipped else None
-
-
-class Upright:
-    """Which way gravity pointed when the wearer last walked: a sensor may be worn any way up."""
-
-    def __init__(self) -> None:
-        self.direction: Floats | None = None
-        self._until_t = -math.inf
-        self._walk: Floats = np.zeros(3)
-        self._walked_s = 0
-
-    def learn(self, signal: Floats, until_t: float) -> None:
-        """Look at each whole second that is new, up to `until_t`."""
-        seconds, until_t = np.floor(signal[0] + TIME_SLACK_S), float(np.floor(until_t))
-        first, end = seconds.searchsorted((self._until_t, until_t)).tolist()
-        self._until_t = max(self._until_t, until_t)
-        if end <= first:
-            return
-        seconds = seconds[first:end]
-        starts = np.concatenate(([True], seconds[1:] > seconds[:-1])).nonzero()[0]
-        force_g = magnitude(signal[1:, first:end])
-        values = np.array((force_g, force_g**2, *signal[1:, first:end], np.ones(end - first)))
-        sums = np.add.reduceat(values, starts, axis=1)
-        means = sums[:-1] / sums[-1]
-        for has_steps, posture in zip(
-            (means[1] - means[0] ** 2 > _STEPS_G**2).tolist(), direction(means[2:]).T, strict=True
-        ):
-            if not has_steps:
-                self._walked_s = 0
-            elif self._walked_s and self._walk @ posture > math.cos(
-                math.radians(_SAME_POSTURE_DEG)
-            ):
-                self._walked_s += 1
-            else:
-                self._walk, self._walked_s = posture, 1
-            if self._walked_s >= _WALK_S:
-                self.direction = self._walk
 
 
 def _is_losing_weight(before: Floats) -> bool:
