@@ -12,8 +12,8 @@ from pibayes.base.motion import COLUMNS
 from pibayes.commands.demo.signal import simulate_daily_life, simulate_fall
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.kinds.falls import KIND, variants
 from pibayes_trainer.kinds.falls import trainer as falls
-from pibayes_trainer.kinds.falls import variants
 from pibayes_trainer.kinds.falls.examples import CLASSES, extract_index
 from pibayes_trainer.reading.recordings import read_index
 from support.english import english
@@ -21,7 +21,7 @@ from support.english import english
 HEADER = "file,subject,label,activity\n"
 
 
-def write_folder(folder, people):
+def write_folder(folder, people, labels=CLASSES):
     folder.mkdir()
     lines = []
     for person in people:
@@ -29,7 +29,7 @@ def write_folder(folder, people):
             for label, simulate in (("fall", simulate_fall), ("normal", simulate_daily_life)):
                 name = f"{person}-{label}-{take}.csv"
                 (folder / name).write_bytes(simulate(rate_hz=50, seed=person * 10 + take).to_csv())
-                lines.append(f"{name},P{person},{label},{label}\n")
+                lines += [f"{name},P{person},{label},{label}\n"] * (label in labels)
     (folder / "index.csv").write_text(HEADER + "".join(lines), encoding="utf-8")
     return folder / "index.csv"
 
@@ -66,6 +66,59 @@ def test_no_fold_learns_from_the_people_it_tests(index):
         assert model.predict_one(row).probabilities == expected.predict_one(row).probabilities
         tested += [item.recording.path for item in unseen]
     assert sorted(tested) == sorted(item.recording.path for item in extracted)
+
+
+def test_no_model_learns_from_the_data_set_it_tests(index, tmp_path):
+    paths = index, write_folder(tmp_path / "other", [4])
+    parts = [list(extract_index(read_index(path, CLASSES, None, None))) for path in paths]
+    folds = list(falls.held_out_labs(parts[0] + parts[1], recipe_for()))
+    assert [len(unseen) for _, unseen in folds] == [18, 6]
+    for (model, _), others in zip(folds, reversed(parts), strict=True):
+        assert model.document == falls.fit(others, recipe_for())
+
+
+def test_several_data_sets_are_headlined_by_leaving_each_out(index, tmp_path):
+    other = write_folder(tmp_path / "other", [4])
+    quiet = write_folder(tmp_path / "quiet", [5], ["normal"])
+    document, outcome = KIND.train(recipe_for(index, other, quiet, plain=True))
+    scores = document["origin"]["scores"]
+    by_lab = scores["held_out_labs"]
+    assert (by_lab["falls"], by_lab["normal"], by_lab["untested"]) == (12, 15, [])
+    assert by_lab["by_data"]["quiet"]["sensitivity"] is None
+    assert scores["method"].startswith("Cross-validated")
+    lines = english(outcome.summary)
+    assert "False alarms an hour" in lines[0]
+    assert lines[1].startswith("Each data set tested")
+
+
+def test_the_data_set_with_all_the_falls_is_not_left_out(index, tmp_path):
+    quiet = write_folder(tmp_path / "quiet", [5], ["normal"])
+    outcome = falls.train(recipe_for(index, quiet, plain=True))[1]
+    by_lab = outcome.scores["held_out_labs"]
+    assert (by_lab["falls"], by_lab["normal"], by_lab["untested"]) == (0, 3, ["lab"])
+    assert outcome.scores["falls"] == 9
+    assert any(line.startswith("lab could not be left out") for line in english(outcome.summary))
+
+
+def test_falls_in_one_folder_and_the_rest_in_another_are_tested_by_person(tmp_path):
+    paths = [write_folder(tmp_path / label, [1, 2, 3], [label]) for label in CLASSES]
+    scores = falls.train(recipe_for(*paths, plain=True))[1].scores
+    assert (scores["falls"], scores["normal"], "held_out_labs" in scores) == (9, 9, False)
+
+
+def test_evaluate_gives_false_alarms_an_hour_and_scores_by_position(tmp_path):
+    lines = ["file,subject,label,Position"]
+    for seed, rest in enumerate(["fall,Waist", "normal,waist", "normal,neck", "fall,"]):
+        (tmp_path / f"{seed}.csv").write_bytes(simulate_fall(seed=seed).to_csv())
+        lines.append(f"{seed}.csv,P,{rest}")
+    (tmp_path / "index.csv").write_text("\n".join(lines), encoding="utf-8")
+    outcome = falls.evaluate(load_model("fall"), tmp_path, recipe_for())
+    rate = 3600 / np.ptp(simulate_fall().readings["t"])
+    assert outcome.scores["false_alarms_per_hour"] == pytest.approx(rate, rel=0.01)
+    found = {name: own["falls_found"] for name, own in outcome.scores["by_position"].items()}
+    assert found == {"waist": 1, "neck": 0}
+    day = f"would bring {24 * outcome.scores['false_alarms_per_hour']:.1f}."
+    assert day in english(outcome.summary)[2]
 
 
 def test_evaluate_leaves_out_known_people_even_in_another_folder(trained, tmp_path):

@@ -27,6 +27,8 @@ class Recording:
     label: str
     activity: str
     layout: Layout
+    position: str = ""
+    """Where the sensor was worn, in lower case."""
 
     def read_signal(self) -> Floats:
         """Rows t, ax, ay and az. Wrong units are refused: no score from them would be true."""
@@ -100,7 +102,8 @@ def read_index(
             )
         person = spellings.setdefault(person.casefold(), person)
         activity, layout = cells.get("activity", ""), _read_layout(cells, where)
-        recordings.append(Recording(recording, person, label.lower(), activity, layout))
+        position = cells.get("position", "").lower()
+        recordings.append(Recording(recording, person, label.lower(), activity, layout, position))
     if not recordings:
         raise PibayesError("{path}: lists no recordings. Add a line for each.", path=path)
     return Index(path, tuple(recordings))
@@ -121,7 +124,8 @@ def _read_layout(cells: dict[str, str], where: Message) -> Layout:
 
 
 def _read_rows(table: Table, needed: Sequence[str]) -> Iterator[dict[str, str]]:
-    columns = {name: table.find_any([name]) for name in [*needed, "activity", *_LAYOUT_COLUMNS]}
+    optional = ("activity", "position", *_LAYOUT_COLUMNS)
+    columns = {name: table.find_any([name]) for name in [*needed, *optional]}
     if missing := [name for name in needed if columns[name] is None]:
         raise PibayesError(
             "{path}: the header lacks the columns {missing}. An index lists one recording a line, "

@@ -1,7 +1,7 @@
 """Scores a fall model by whole recordings, since those are what carry labels."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from pibayes.base.messages import Message, listed, sentences
@@ -12,11 +12,17 @@ from pibayes_trainer.validation.study import Outcome
 
 _PEOPLE = Message("{method}: {people} people.")
 _OF_DATA = Message("  {name}: {scores}")
+_AT_POSITION = Message("  Position {name}: {scores}")
 _MISTAKES = Message("Most mistakes: {activities}")
 _FOUND = Message("Found {falls_found} of {falls} falls (sensitivity {sensitivity:.3f}).")
 _QUIET = Message(
     "Stayed quiet in {normal_quiet} of {normal} other recordings (specificity "
     "{specificity:.3f}; false alarms in {normal_hours} h: {false_alarms})."
+)
+_RATE = Message("False alarms an hour: {false_alarms_per_hour:.2f}.")
+_IN_A_DAY = Message(
+    "At that rate, a day of 24 h would bring {count:.1f}. Scripted movement is not daily life, "
+    "so a wearer may get more or fewer."
 )
 
 
@@ -30,18 +36,26 @@ def judge(model: Model, item: Extracted) -> Verdict:
     return Verdict(item, sum(pipeline.judge(row).raises_alert for row in item.all_rows))
 
 
+def lab_of(item: Extracted) -> str:
+    """The name of its data set's folder."""
+    return item.person.partition("/")[0]
+
+
 def summarise(verdicts: Sequence[Verdict], method: Message) -> Outcome:
-    """Scores for all the recordings together, and for each data set among them."""
+    """Scores for all the recordings together, and for each data set and position among them."""
     scores = _scores(verdicts)
     summary = [_sentence(scores), _PEOPLE.filled(method=method, people=scores["people"])]
-    by_data: dict[str, list[Verdict]] = {}
-    for verdict in verdicts:
-        by_data.setdefault(verdict.item.person.partition("/")[0], []).append(verdict)
+    if (rate := scores["false_alarms_per_hour"]) is not None:
+        summary.append(_IN_A_DAY.filled(count=24 * rate))
+    by_data = _scores_by(verdicts, lab_of)
     if len(by_data) > 1:
-        scores["by_data"] = {name: _scores(part) for name, part in by_data.items()}
+        scores["by_data"] = by_data
+        summary += [_OF_DATA.filled(name=n, scores=_sentence(own)) for n, own in by_data.items()]
+    if by_position := _scores_by(verdicts, lambda item: item.recording.position):
+        scores["by_position"] = by_position
         summary += [
-            _OF_DATA.filled(name=name, scores=_sentence(part))
-            for name, part in scores["by_data"].items()
+            _AT_POSITION.filled(name=name, scores=_sentence(own))
+            for name, own in by_position.items()
         ]
     mistakes = Counter(
         item.recording.activity
@@ -54,11 +68,22 @@ def summarise(verdicts: Sequence[Verdict], method: Message) -> Outcome:
     return Outcome({"method": method.english} | scores, summary)
 
 
+def _scores_by(
+    verdicts: Sequence[Verdict], name_of: Callable[[Extracted], str]
+) -> dict[str, dict[str, Any]]:
+    parts: dict[str, list[Verdict]] = {}
+    for verdict in verdicts:
+        parts.setdefault(name_of(verdict.item), []).append(verdict)
+    return {name: _scores(part) for name, part in parts.items() if name}
+
+
 def _scores(verdicts: Sequence[Verdict]) -> dict[str, Any]:
     falls = [verdict for verdict in verdicts if verdict.item.recording.label == FALL]
     normal = [verdict for verdict in verdicts if verdict.item.recording.label != FALL]
     found = sum(verdict.alerts > 0 for verdict in falls)
     quiet = sum(verdict.alerts == 0 for verdict in normal)
+    false_alarms = sum(verdict.alerts for verdict in normal)
+    hours = sum(verdict.item.duration_s for verdict in normal) / 3600
     return {
         "people": len({verdict.item.person for verdict in verdicts}),
         "sensitivity": round(found / len(falls), 4) if falls else None,
@@ -68,11 +93,14 @@ def _scores(verdicts: Sequence[Verdict]) -> dict[str, Any]:
         "falls_alerted_twice": sum(verdict.alerts > 1 for verdict in falls),
         "normal": len(normal),
         "normal_quiet": quiet,
-        "false_alarms": sum(verdict.alerts for verdict in normal),
-        "normal_hours": round(sum(verdict.item.duration_s for verdict in normal) / 3600, 2),
+        "false_alarms": false_alarms,
+        "normal_hours": round(hours, 2),
+        "false_alarms_per_hour": round(false_alarms / hours, 3) if hours else None,
     }
 
 
 def _sentence(scores: dict[str, Any]) -> Message:
-    parts = ((_FOUND, scores["falls"]), (_QUIET, scores["normal"]))
-    return sentences(part.filled(**scores) for part, count in parts if count)
+    parts = {"sensitivity": _FOUND, "specificity": _QUIET, "false_alarms_per_hour": _RATE}
+    return sentences(
+        part.filled(**scores) for key, part in parts.items() if scores[key] is not None
+    )

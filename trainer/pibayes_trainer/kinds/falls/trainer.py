@@ -1,6 +1,6 @@
 """Trains and evaluates models of the `falls` kind on folders of recordings."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -21,7 +21,7 @@ from pibayes_trainer.kinds.falls.examples import (
     extract_index,
     make_dataset,
 )
-from pibayes_trainer.kinds.falls.scores import judge, summarise
+from pibayes_trainer.kinds.falls.scores import Verdict, judge, lab_of, summarise
 from pibayes_trainer.reading.recordings import Index, read_index
 from pibayes_trainer.validation.study import Outcome
 from pibayes_trainer.writing.model_file import describe_data
@@ -29,6 +29,10 @@ from pibayes_trainer.writing.model_file import describe_data
 _MARKS_PER_PERSON = 4
 _UNTESTED = Message("Not tested: that takes recordings of two people or more.")
 _CROSS_VALIDATED = Message("Cross-validated, each person wholly on one side")
+_BY_LAB = Message("Each data set tested by a model that trained only on the others")
+_NEEDED_LAB = Message(
+    "{name} could not be left out: the other data sets lack falls, or lack ordinary movement."
+)
 _SEEN = Message("People that the model trained on")
 _UNSEEN = Message("People new to the model")
 _KNOWN = Message("People left out because the model trained on them: {count}.")
@@ -52,14 +56,7 @@ def train(recipe: Recipe) -> tuple[dict[str, Any], Outcome]:
     document = fit(extracted, recipe)
     document["drift"] = wearers_profile(Model(document), ordinary_rows(extracted))
     document["origin"] = {"data": list(map(_describe, indexes, parts))}
-    verdicts = [
-        judge(model, item)
-        for model, unseen in held_out_models(extracted, recipe)
-        for item in unseen
-    ]
-    if not verdicts:
-        return document, Outcome({}, [_UNTESTED])
-    return document, summarise(verdicts, _CROSS_VALIDATED)
+    return document, _test(extracted, recipe)
 
 
 def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
@@ -103,6 +100,47 @@ def held_out_models(
         yield model, [item for item in extracted if item.person in people]
 
 
+def held_out_labs(
+    extracted: Sequence[Extracted], recipe: Recipe
+) -> Iterator[tuple[Model, list[Extracted]]]:
+    """For each data set that the others can do without: their model, and its recordings."""
+    for lab in dict.fromkeys(map(lab_of, extracted)):
+        others = [item for item in extracted if lab_of(item) != lab]
+        if not _lacking_label(others):
+            yield Model(fit(others, recipe)), [item for item in extracted if lab_of(item) == lab]
+
+
+def _test(extracted: Sequence[Extracted], recipe: Recipe) -> Outcome:
+    """By data set first: one laboratory's people share a sensor and a script, which flatters."""
+    verdicts = _judge_all(held_out_models(extracted, recipe))
+    if not verdicts:
+        return Outcome({}, [_UNTESTED])
+    by_person = summarise(verdicts, _CROSS_VALIDATED)
+    labs = dict.fromkeys(map(lab_of, extracted))
+    if len(labs) == 1:
+        return by_person
+    verdicts = _judge_all(held_out_labs(extracted, recipe))
+    tested = {lab_of(verdict.item) for verdict in verdicts}
+    untested = [lab for lab in labs if lab not in tested]
+    notes = [_NEEDED_LAB.filled(name=lab) for lab in untested]
+    if not verdicts:
+        return replace(by_person, summary=by_person.summary + notes)
+    by_lab = summarise(verdicts, _BY_LAB)
+    return Outcome(
+        by_person.scores | {"held_out_labs": by_lab.scores | {"untested": untested}},
+        by_lab.summary + notes + by_person.summary,
+    )
+
+
+def _judge_all(folds: Iterable[tuple[Model, list[Extracted]]]) -> list[Verdict]:
+    return [judge(model, item) for model, unseen in folds for item in unseen]
+
+
+def _lacking_label(extracted: Sequence[Extracted]) -> str | None:
+    learnable = {item.recording.label for item in extracted if item.rows}
+    return next((label for label in CLASSES if label not in learnable), None)
+
+
 def _check_for_copies(extracted: Sequence[Extracted]) -> None:
     """A copy filed under another person would be tested by a model that trained on it."""
     originals: dict[bytes, Extracted] = {}
@@ -120,15 +158,14 @@ def _check_for_copies(extracted: Sequence[Extracted]) -> None:
 
 
 def _check_for_both_labels(extracted: Sequence[Extracted], recipe: Recipe) -> None:
-    for label in CLASSES:
-        if not any(item.rows for item in extracted if item.recording.label == label):
-            raise PibayesError(
-                "{files}: no recording labelled {label} has a jolt above {impact_g} g to "
-                "learn from. Add some, with t in seconds and the rest in g.",
-                files=", ".join(map(str, recipe.data)),
-                label=label,
-                impact_g=IMPACT_G,
-            )
+    if label := _lacking_label(extracted):
+        raise PibayesError(
+            "{files}: no recording labelled {label} has a jolt above {impact_g} g to "
+            "learn from. Add some, with t in seconds and the rest in g.",
+            files=", ".join(map(str, recipe.data)),
+            label=label,
+            impact_g=IMPACT_G,
+        )
 
 
 def _describe(index: Index, extracted: Sequence[Extracted]) -> dict[str, Any]:
