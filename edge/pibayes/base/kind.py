@@ -145,6 +145,8 @@ class Kind:
     site_settings: Callable[[Settings, Settings], Settings] = lambda *_: {}
     """From the model's extractor settings, and a sensor's own keys with the device's `timezone`:
     the settings that the site overrules."""
+    odds_factor: Callable[[Settings], float] = lambda _: 1.0
+    """From a sensor's own keys: what the odds of the model's threshold are multiplied by."""
     remarks: Callable[[Any], Iterable[Message]] = lambda _: ()
     """Takes from the extractor what `replay` should say of attempts that gave no row."""
     nothing_found: Message | None = None

@@ -19,7 +19,8 @@ from pibayes.base.motion import STOP_S
 from pibayes.base.readings import Readings
 from pibayes.commands.recording_options import add_layout_arguments, read_layout
 from pibayes.guard.signal import CLIPPING, SignalWatch
-from pibayes.kinds import find_kind
+from pibayes.kinds import SITE_KEYS, find_kind
+from pibayes.kinds.falls.sensitivity import ODDS_FACTORS
 from pibayes.kinds.load import load_model
 from pibayes.model.scorer import Model
 from pibayes.motion_recording import read_motion
@@ -46,6 +47,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="METRES",
         help="a walk test's course, one way; without it a walk has no speed",
     )
+    parser.add_argument(
+        "--sensitivity",
+        type=str.lower,
+        choices=tuple(ODDS_FACTORS),
+        help="of a falls model: low for fewer false alarms, high for fewer misses",
+    )
     add_layout_arguments(parser)
 
 
@@ -57,6 +64,10 @@ def run(arguments: argparse.Namespace) -> int:
     layout, kind = read_layout(arguments), find_kind(model.kind)
     if layout != Layout() and (kind.read_file or not kind.columns):
         raise PibayesError("the options for columns and units are for falls and walks models.")
+    if arguments.sensitivity:
+        if "sensitivity" not in SITE_KEYS[model.kind]:
+            raise PibayesError("--sensitivity is for falls models.")
+        model = model.with_threshold_odds(kind.odds_factor({"sensitivity": arguments.sensitivity}))
     if caveat := kind.caveat({**model.extractor_settings, **site_settings}):
         _warn(caveat.say(language))
     status = 0

@@ -6,7 +6,7 @@ from pibayes.base.kind import Kind
 
 SITE_KEYS: dict[str, tuple[str, ...]] = {
     "table": (),
-    "falls": (),
+    "falls": ("sensitivity",),
     "walks": ("course_m", "standby_between_tests"),
     "outages": ("urgent_symptoms", "importance"),
 }

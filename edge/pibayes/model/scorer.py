@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -49,6 +50,7 @@ class Model:
         self.alert_index = self.classes.index(self.alert_label)
         threshold = decision.get("threshold", None)
         self.threshold = None if threshold.value is None else threshold.number(0, 1)
+        self._own_threshold = self.threshold
         inputs = [Input(node) for node in root["inputs"].items()]
         self.inputs = {source.name: source for source in inputs}
         if len(self.inputs) != len(inputs):
@@ -64,6 +66,15 @@ class Model:
 
         content = json.dumps(self.document, sort_keys=True).encode()
         return hashlib.sha256(content).hexdigest()[:12]
+
+    def with_threshold_odds(self, factor: float) -> "Model":
+        """The same model and version, alerting from `factor` times the odds that its file asks."""
+        model, own = copy(self), self._own_threshold
+        if factor != 1:
+            own = 0.5 if own is None else own
+            own = own * factor / (own * factor + 1 - own)
+        model.threshold = own
+        return model
 
     def predict_one(self, row: Mapping[str, Any]) -> Prediction:
         """Score one row. Absent, empty and unknown values add no evidence."""

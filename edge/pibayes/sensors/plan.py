@@ -74,7 +74,9 @@ def plan_models(config: Config, sensor: SensorConfig, models: list[Model]) -> Se
 
 def _make_pipeline(config: Config, sensor: SensorConfig, model: Model) -> Pipeline:
     site = {**sensor.site, **({"timezone": str(config.timezone)} if config.timezone else {})}
-    settings = find_kind(model.kind).site_settings(model.extractor_settings, site)
+    kind = find_kind(model.kind)
+    settings = kind.site_settings(model.extractor_settings, site)
+    model = model.with_threshold_odds(kind.odds_factor(site))
     return Pipeline(model, settings, rate_hz=sensor.rate_hz)
 
 

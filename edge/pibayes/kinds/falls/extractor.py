@@ -27,6 +27,7 @@ from pibayes.kinds.falls.gaps import (
     find_filled_gaps,
 )
 from pibayes.kinds.falls.posture import Upright
+from pibayes.kinds.falls.sensitivity import SITE, odds_factor
 
 IMPACT_G = 1.3
 
@@ -249,5 +250,7 @@ KIND = Kind(
     headline=Message("Someone may have fallen"),
     nothing_found=Message("No fall was found in {seconds:,.0f} s of readings."),
     merge_window_s=10.0,
+    site=SITE,
+    odds_factor=odds_factor,
     make_guard=lambda _, faults, rate_hz: MotionGuard(faults, rate_hz),
 )
