@@ -6,7 +6,10 @@ from datetime import timedelta
 import pytest
 
 from pibayes.base.export_format import export_bytes
+from pibayes.drift.profile import read_profile
+from pibayes.drift.tally import Tally
 from pibayes.features.review.export import gather_export
+from pibayes.kinds import find_kind
 from pibayes.model.scorer import Model
 from pibayes.sensors.installed_models import InstalledModels
 from pibayes_trainer.cli import main as trainer
@@ -158,3 +161,14 @@ def test_what_a_site_was_always_like_is_excused_but_a_later_change_is_not(start)
     site = start({"format": 1, "watch": [DRIFT["watch"][0] | {"settles": True}]})
     assert [bool(site.day(HIGH)) for _ in range(7)] == [True] * 5 + [False] * 2
     assert all(site.day([0, 1] * 20) for _ in range(20))
+
+
+def test_a_feature_that_begins_without_values_is_no_drift_and_settles_later():
+    model = Model(MODEL | {"drift": DRIFT | {"watch": [DRIFT["watch"][0] | {"settles": True}]}})
+    tally, drifted = Tally(read_profile(model, find_kind("table"))), []
+    for values in [[None] * 40] * 6 + [HIGH] * 20:
+        for value in values:
+            tally.add({"load": value}, False)
+        assert tally.end_day("")
+        drifted.append(bool(tally.drifted()))
+    assert drifted == [False] * 6 + [True] + [False] * 19

@@ -16,7 +16,7 @@ from pibayes_trainer.retraining.confirmed_cases import ConfirmedCase
 from pibayes_trainer.retraining.counts import add_counts
 from pibayes_trainer.retraining.retrainer import Retrainer
 from pibayes_trainer.retraining.threshold import raised_threshold
-from support.models import categorical, document, door_model, save
+from support.models import binned, categorical, document, door_model, save
 from support.review import answer, case, save_csv, sheet_rows, write_export
 
 OPEN = {"door": "open", "load": "low"}
@@ -171,6 +171,29 @@ def test_weight_is_held_back_where_it_would_hide_real_events_round_after_round()
     for some in (confirmed[:3], confirmed[3:]):
         model, _, is_held_back, _ = Retrainer(model).retrain(some)
         assert is_held_back and model.predict_one({"door": "ajar"}).label == "fault"
+
+
+def posture_model():
+    """The posture speaks loudly, but half of the real events came without one."""
+    force = binned("force", [1, 2], [[0, 2999], [30, 1], [270, 0]])
+    posture = binned("posture", [45], [[0, 1500], [150, 0]])
+    return Model(document({"fault": 300, "ok": 3000}, [force, posture]))
+
+
+@pytest.mark.parametrize("row", [{"force": 3}, {"force": 3, "posture": None}])
+def test_a_false_alarm_that_lacks_a_value_is_compared_with_events_that_lack_it(row):
+    force = binned("force", [2], [[0, 3000], [300, 0]])
+    posture = binned("posture", [45], [[0, 3000], [300, 0]])
+    model = Model(document({"fault": 300, "ok": 3000}, [force, posture]))
+    assert Retrainer(model).is_lookalike(ConfirmedCase("1", row, "ok", ""))
+
+
+def test_retraining_keeps_finding_events_that_lack_an_often_unknown_value():
+    confirmed = [ConfirmedCase(str(n), {"force": 1.5, "posture": 0}, "ok", "") for n in range(6)]
+    model = posture_model()
+    for some in (confirmed[:3], confirmed[3:]):
+        model = Retrainer(model).retrain(some).model
+        assert model.predict_one({"force": 1.5}).label == "fault"
 
 
 def site_cases(events=60, wearers=6, more=()):

@@ -110,11 +110,13 @@ class Watched:
         return Comparison(self, was, now, self.difference(was, now), is_usual)
 
     def _is_as_at_first(self, now: Counts, earlier: Sequence[Counts]) -> bool:
-        first = add_counts(earlier[:SETTLING_PERIODS])
-        if len(earlier) < SETTLING_PERIODS or sum(first.values()) < MIN_ROWS:
-            return False
-        # A feature that began near its limit must still be able to drift past it.
-        return self.difference(first, now).distance <= self.limit / 2
+        """A feature that began without values, as before a posture is learnt, settles later."""
+        for end in range(SETTLING_PERIODS, len(earlier) + 1):
+            first = add_counts(earlier[:end])
+            if sum(first.values()) >= MIN_ROWS:
+                # A feature that began near its limit must still be able to drift past it.
+                return self.difference(first, now).distance <= self.limit / 2
+        return False
 
 
 class Comparison(NamedTuple):

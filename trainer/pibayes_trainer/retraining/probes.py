@@ -4,6 +4,7 @@ The original data is not at hand, so these stand in for it when asking whether a
 finds what the old one did.
 """
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ _ROWS = 2000
 _WORDS_PER_TEXT = 12
 _CORRELATION = 0.5
 """A faint event is faint in many features at once; independent draws would be too easy."""
+_USUALLY_KNOWN = 0.9
 
 
 def draw_probes(model: Model) -> dict[str, Any]:
@@ -36,6 +38,22 @@ def draw_probes(model: Model) -> dict[str, Any]:
             elif "part" not in feature and feature["counts"]:
                 columns[feature["input"]] = _draw(feature, alert, score, random)
     return columns
+
+
+def without(probes: dict[str, Any], inputs: Collection[str]) -> dict[str, Any]:
+    return {name: column for name, column in probes.items() if name not in inputs}
+
+
+def often_unknown(model: Model) -> set[str]:
+    """The binned inputs that many real events lacked, as falls do until a posture is learnt."""
+    known = {
+        feature["input"]: sum(row[model.alert_index] for row in feature["counts"])
+        for member in model.document["members"]
+        for feature in member["features"]
+        if feature["type"] == "binned"
+    }
+    usual = _USUALLY_KNOWN * max(known.values(), default=0)
+    return {name for name, rows in known.items() if rows < usual}
 
 
 def share_found(model: Model, probes: dict[str, Any]) -> float:

@@ -11,7 +11,7 @@ from pibayes.model.scorer import Model
 from pibayes_trainer.kinds import find_trainer
 from pibayes_trainer.retraining.confirmed_cases import ConfirmedCase, learnt_cases
 from pibayes_trainer.retraining.counts import add_counts
-from pibayes_trainer.retraining.probes import draw_probes, share_found
+from pibayes_trainer.retraining.probes import draw_probes, often_unknown, share_found, without
 from pibayes_trainer.retraining.threshold import raised_threshold
 
 CASE_SHARE = 0.01
@@ -35,13 +35,15 @@ class Retrainer:
         """A given `weight` is used for every case as it stands."""
         self._model, self._weight = model, weight
         self._probes = draw_probes(model)
-        shares = model.predict_many(self._probes)[:, model.alert_index]
-        found = shares[shares >= (model.threshold or 0.5)]
-        self._convincing = float(np.quantile(found, FAINT_SHARE)) - 1e-9 if len(found) else 1.0
-        # Both are the first model's, so that rounds neither snowball nor wear recall away.
+        self._probe_sets = {"probes_found": self._probes}
+        if unknown := often_unknown(model):
+            self._probe_sets["sparse_probes_found"] = without(self._probes, unknown)
+        self._convincing: dict[frozenset[str], float] = {}
+        """By the inputs that a case lacks."""
+        # All are the first model's, so that rounds neither snowball nor wear recall away.
         self._history: dict[str, Any] = {
             "training_rows": _training_rows(model),
-            "probes_found": round(share_found(model, self._probes), 4),
+            **{key: round(share_found(model, own), 4) for key, own in self._probe_sets.items()},
             "rounds": [],
         } | model.origin.get("retraining", {})
 
@@ -66,8 +68,10 @@ class Retrainer:
         return is_allowed and not is_asked_for and not self._history["rounds"]
 
     def _keeps_recall(self, model: Model) -> bool:
-        floor: float = self._history["probes_found"] - MAX_PROBES_LOST
-        return share_found(model, self._probes) >= floor
+        return all(
+            share_found(model, probes) >= self._history[key] - MAX_PROBES_LOST
+            for key, probes in self._probe_sets.items()
+        )
 
     def _count(self, cases: Sequence[ConfirmedCase]) -> Retrained:
         """Other labels' weights are halved, down to 1, while the model loses sight of alerts."""
@@ -103,7 +107,18 @@ class Retrainer:
         alert = self._model.alert_label
         if self._weight or case.label == alert:
             return False
-        return self._model.predict_one(case.row).probabilities[alert] > self._convincing
+        inputs = self._model.inputs.items()
+        lacking = frozenset(name for name, own in inputs if own.read(case.row.get(name)) is None)
+        if lacking not in self._convincing:
+            self._convincing[lacking] = self._faint_alert_share(lacking)
+        return self._model.predict_one(case.row).probabilities[alert] > self._convincing[lacking]
+
+    def _faint_alert_share(self, lacking: frozenset[str]) -> float:
+        """With fewer values even a real event convinces less, so like is compared with like."""
+        model = self._model
+        shares = model.predict_many(without(self._probes, lacking))[:, model.alert_index]
+        found = shares[shares >= (model.threshold or 0.5)]
+        return float(np.quantile(found, FAINT_SHARE)) - 1e-9 if len(found) else 1.0
 
 
 def _training_rows(model: Model) -> list[float]:
