@@ -106,6 +106,17 @@ def test_falls_in_one_folder_and_the_rest_in_another_are_tested_by_person(tmp_pa
     assert (scores["falls"], scores["normal"], "held_out_labs" in scores) == (9, 9, False)
 
 
+def test_the_only_person_who_fell_is_not_scored_by_a_model_that_knows_no_fall(tmp_path):
+    paths = write_folder(tmp_path / "a", [1]), write_folder(tmp_path / "b", [2], ["normal"])
+    outcome = falls.train(recipe_for(*paths, plain=True))[1]
+    assert (outcome.scores["sensitivity"], outcome.scores["people"]) == (None, 1)
+    assert english(outcome.summary)[-1].startswith("People not tested")
+
+
+def test_a_few_quiet_minutes_promise_no_quiet_day(trained):
+    assert "could still bring up to 1,442." in english(trained[1].summary)[2]  # 3 in 9 x 19.98 s
+
+
 def test_evaluate_gives_false_alarms_an_hour_and_scores_by_position(tmp_path):
     lines = ["file,subject,label,Position"]
     for seed, rest in enumerate(["fall,Waist", "normal,waist", "normal,neck", "fall,"]):

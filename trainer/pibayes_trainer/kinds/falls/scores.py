@@ -1,5 +1,6 @@
 """Scores a fall model by whole recordings, since those are what carry labels."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
@@ -20,10 +21,11 @@ _QUIET = Message(
     "{specificity:.3f}; false alarms in {normal_hours} h: {false_alarms})."
 )
 _RATE = Message("False alarms an hour: {false_alarms_per_hour:.2f}.")
-_IN_A_DAY = Message(
-    "At that rate, a day of 24 h would bring {count:.1f}. Scripted movement is not daily life, "
-    "so a wearer may get more or fewer."
-)
+_IN_A_DAY = Message("At that rate, a day of 24 h would bring {count:.1f}.")
+_NONE_YET = Message("With none in that time, a day of 24 h could still bring up to {count:,.0f}.")
+_SCRIPTED = Message("Scripted movement is not daily life, so a wearer may get more or fewer.")
+_MOST_BEHIND_NONE = 3
+"""With none seen, the expected count is under this, at 95% confidence."""
 
 
 class Verdict(NamedTuple):
@@ -45,8 +47,8 @@ def summarise(verdicts: Sequence[Verdict], method: Message) -> Outcome:
     """Scores for all the recordings together, and for each data set and position among them."""
     scores = _scores(verdicts)
     summary = [_sentence(scores), _PEOPLE.filled(method=method, people=scores["people"])]
-    if (rate := scores["false_alarms_per_hour"]) is not None:
-        summary.append(_IN_A_DAY.filled(count=24 * rate))
+    if hours := _normal_hours(verdicts):
+        summary.append(_in_a_day(scores["false_alarms"], hours))
     by_data = _scores_by(verdicts, lab_of)
     if len(by_data) > 1:
         scores["by_data"] = by_data
@@ -68,6 +70,16 @@ def summarise(verdicts: Sequence[Verdict], method: Message) -> Outcome:
     return Outcome({"method": method.english} | scores, summary)
 
 
+def _normal_hours(verdicts: Sequence[Verdict]) -> float:
+    return sum(item.duration_s for item, _ in verdicts if item.recording.label != FALL) / 3600
+
+
+def _in_a_day(false_alarms: int, hours: float) -> Message:
+    if false_alarms:
+        return sentences([_IN_A_DAY.filled(count=24 * false_alarms / hours), _SCRIPTED])
+    return sentences([_NONE_YET.filled(count=math.ceil(24 * _MOST_BEHIND_NONE / hours)), _SCRIPTED])
+
+
 def _scores_by(
     verdicts: Sequence[Verdict], name_of: Callable[[Extracted], str]
 ) -> dict[str, dict[str, Any]]:
@@ -83,7 +95,7 @@ def _scores(verdicts: Sequence[Verdict]) -> dict[str, Any]:
     found = sum(verdict.alerts > 0 for verdict in falls)
     quiet = sum(verdict.alerts == 0 for verdict in normal)
     false_alarms = sum(verdict.alerts for verdict in normal)
-    hours = sum(verdict.item.duration_s for verdict in normal) / 3600
+    hours = _normal_hours(verdicts)
     return {
         "people": len({verdict.item.person for verdict in verdicts}),
         "sensitivity": round(found / len(falls), 4) if falls else None,

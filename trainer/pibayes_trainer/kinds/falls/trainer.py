@@ -27,11 +27,14 @@ from pibayes_trainer.validation.study import Outcome
 from pibayes_trainer.writing.model_file import describe_data
 
 _MARKS_PER_PERSON = 4
-_UNTESTED = Message("Not tested: that takes recordings of two people or more.")
+_UNTESTED = Message("Not tested: that takes falls and ordinary movement from two people or more.")
 _CROSS_VALIDATED = Message("Cross-validated, each person wholly on one side")
 _BY_LAB = Message("Each data set tested by a model that trained only on the others")
 _NEEDED_LAB = Message(
     "{name} could not be left out: the other data sets lack falls, or lack ordinary movement."
+)
+_NEEDED_PEOPLE = Message(
+    "People not tested, since the others lack falls or lack ordinary movement: {count}."
 )
 _SEEN = Message("People that the model trained on")
 _UNSEEN = Message("People new to the model")
@@ -95,9 +98,10 @@ def held_out_models(
     rowless = {item.person for item in extracted} - set(dataset.groups)
     for fold in make_folds(dataset, recipe.folds, recipe.seed):
         people = set(dataset.groups[fold.test]) | rowless
-        rowless = set()
-        model = Model(fit([item for item in extracted if item.person not in people], recipe))
-        yield model, [item for item in extracted if item.person in people]
+        others = [item for item in extracted if item.person not in people]
+        if not _lacking_label(others):
+            rowless = set()
+            yield Model(fit(others, recipe)), [item for item in extracted if item.person in people]
 
 
 def held_out_labs(
@@ -116,6 +120,8 @@ def _test(extracted: Sequence[Extracted], recipe: Recipe) -> Outcome:
     if not verdicts:
         return Outcome({}, [_UNTESTED])
     by_person = summarise(verdicts, _CROSS_VALIDATED)
+    if count := len({item.person for item in extracted}) - by_person.scores["people"]:
+        by_person.summary.append(_NEEDED_PEOPLE.filled(count=count))
     labs = dict.fromkeys(map(lab_of, extracted))
     if len(labs) == 1:
         return by_person
@@ -126,9 +132,10 @@ def _test(extracted: Sequence[Extracted], recipe: Recipe) -> Outcome:
     if not verdicts:
         return replace(by_person, summary=by_person.summary + notes)
     by_lab = summarise(verdicts, _BY_LAB)
+    figures, method, *details = by_person.summary
     return Outcome(
         by_person.scores | {"held_out_labs": by_lab.scores | {"untested": untested}},
-        by_lab.summary + notes + by_person.summary,
+        [*by_lab.summary, *notes, method, figures, *details],
     )
 
 
