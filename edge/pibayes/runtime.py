@@ -16,6 +16,7 @@ from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.features.drift_monitor.monitor import DriftMonitor
 from pibayes.features.model_updates.installer import ModelUpdates
+from pibayes.features.no_movement.alert import NoMovement
 from pibayes.features.reload.reloader import Reloader
 from pibayes.features.review.queue import ReviewQueue
 from pibayes.features.wearer_calls.calls import WearerCalls
@@ -104,6 +105,7 @@ class Runtime:
         self._features += [
             self.sensors,
             self._reloader,
+            NoMovement(services, self.sensors.named),
             TopicRights(services),
             OldSessions(services),
             ModelUpdates(config, self.sensors.plans, health, self._on_new_model),

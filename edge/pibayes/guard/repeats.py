@@ -41,7 +41,7 @@ class RepeatWatch:
 
     def judge(self, axes: Floats, seconds: float) -> None:
         """`axes` is a window of readings, several packets long."""
-        if _repeats(axes):
+        if is_repeated(axes):
             self._repeated_s += seconds
         else:
             self._repeated_s = 0.0
@@ -51,7 +51,7 @@ class RepeatWatch:
             )
 
 
-def _repeats(axes: Floats) -> bool:
+def is_repeated(axes: Floats) -> bool:
     x = axes[0, : MAX_PACKET_READINGS + 2].tolist()
     lengths = [n for n in range(1, len(x) - 1) if x[n] == x[0] and x[n + 1] == x[1]]
     return any(np.array_equal(axes[:, length:], axes[:, :-length]) for length in lengths)

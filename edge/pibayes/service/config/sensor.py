@@ -16,6 +16,8 @@ from pibayes.service.config.sources import SOURCE_KEYS, Advice, read_source
 
 MAX_WEARER_CHARACTERS = 100
 MAX_STANDBY_MINUTES = 16 * 60
+NO_MOVEMENT_HOURS = 5.0
+"""Most sleepers shift every hour or two. Those who cannot are commonly turned every four."""
 _DAY_MINUTES = 24 * 60
 _TIME = r"\s*([01]?[0-9]|2[0-3]|24(?=[:：]00))[:：]([0-5][0-9])\s*"
 _PERIOD = re.compile(f"{_TIME}[-\u2013\u2014~\uff5e]{_TIME}")
@@ -55,6 +57,8 @@ class SensorConfig:
     """The keys that belong to a kind, such as `course_m`. Any may be absent."""
     wearer: str | None = None
     counts_per_g: float | None = None
+    no_movement_hours: float = 0.0
+    """Zero for no such alert."""
 
     @property
     def advice(self) -> Advice:
@@ -67,7 +71,17 @@ class SensorConfig:
 
 
 def read_sensors(top: TomlTable, folder: Path) -> tuple[SensorConfig, ...]:
-    keys = ("name", "wearer", "place", *SOURCE_KEYS, "baud", "models", "heartbeat_s", "standby")
+    keys: tuple[str, ...] = (
+        "name",
+        "wearer",
+        "place",
+        *SOURCE_KEYS,
+        "baud",
+        "models",
+        "heartbeat_s",
+        "standby",
+    )
+    keys += ("no_movement_hours",)
     wire_keys = ("format", "columns", "time_unit", "accel_unit", "counts_per_g", "rate_hz")
     site_keys = tuple(key for own in SITE_KEYS.values() for key in own)
     sensors: list[SensorConfig] = []
@@ -93,6 +107,7 @@ def _read_sensor(table: TomlTable, folder: Path) -> SensorConfig:
             "models", Message('is empty. Name at least one, as in models = ["fall"].')
         )
     source, address = read_source(table, folder)
+    site, wearer = _read_site(table), _read_wearer(table)
     return SensorConfig(
         name=read_name(table, "name"),
         address=address,
@@ -107,8 +122,9 @@ def _read_sensor(table: TomlTable, folder: Path) -> SensorConfig:
         heartbeat_s=table.number("heartbeat_s", 1, 604_800) if "heartbeat_s" in table else None,
         standby=_read_standby(table),
         source=source,
-        site=_read_site(table),
-        wearer=_read_wearer(table),
+        site=site,
+        wearer=wearer,
+        no_movement_hours=_read_no_movement(table, wearer, site),
         counts_per_g=table.number("counts_per_g", 0.001, 1e9) if "counts_per_g" in table else None,
     )
 
@@ -123,6 +139,14 @@ def _read_wearer(table: TomlTable) -> str | None:
             Message("must be one line of up to {limit} characters.", limit=MAX_WEARER_CHARACTERS),
         )
     return name or None
+
+
+def _read_no_movement(table: TomlTable, wearer: str | None, site: Mapping[str, Any]) -> float:
+    is_worn_all_day = wearer and not site.get("standby_between_tests")
+    hours = table.number("no_movement_hours", 0, 168, NO_MOVEMENT_HOURS if is_worn_all_day else 0)
+    if hours and not wearer:
+        raise table.error("no_movement_hours", Message('needs a "wearer". Say who wears it.'))
+    return hours
 
 
 def _read_site(table: TomlTable) -> dict[str, Any]:
