@@ -165,21 +165,27 @@ def main() -> None:
     add.add_argument("name", type=account_name, help="for a device, its `device` setting")
     add.add_argument("--device", type=account_name, help="for a wearable, the device that reads it")
     commands.add_parser("remove", help="delete an account").add_argument("name", type=account_name)
+    commands.add_parser("upgrade", help="give every account this release's rules for its role")
     arguments = parser.parse_args()
 
     os.umask(0o077)
     folder = arguments.folder.absolute()
     try:
+        # With the wrong folder, an upgrade would seem to work and change nothing.
+        if arguments.command == "upgrade" and not any(folder.glob("accounts/*")):
+            fail(f"{folder} has no accounts. Run this with sudo, on the broker's machine.")
         folder.mkdir(exist_ok=True)
         share_with_broker(folder, 0o755)
         if arguments.command == "certificate":
             make_certificates(folder, arguments.hosts)
         elif arguments.command == "add":
             add_account(folder, arguments.role, arguments.name, arguments.device)
-        else:
+        elif arguments.command == "remove":
             remove_account(folder, arguments.name)
         write_broker_files(folder)
         pace_saving(folder)
+        if arguments.command == "upgrade":
+            print("The rules are up to date, and the passwords unchanged. Reload Mosquitto.")
     except OSError as error:
         fail(f"{error}. Install mosquitto and openssl, and run this with sudo.")
 

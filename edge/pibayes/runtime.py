@@ -11,7 +11,7 @@ from pibayes.alerts.alert import Change
 from pibayes.alerts.findings import alert_key, describe
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request
-from pibayes.base.kind import Ending, Row
+from pibayes.base.kind import Ending, Row, Update
 from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.features.drift_monitor.monitor import DriftMonitor
@@ -38,6 +38,7 @@ from pibayes.service.health import Health
 from pibayes.service.loop import Loop
 from pibayes.service.parts import Feature, Outlet, Part, Services
 from pibayes.service.requests import AlertRequests
+from pibayes.service.role_probe import RoleProbe
 from pibayes.service.store.alerts import AlertStore
 from pibayes.service.store.database import RETRY_INTERVAL_S, Database
 from pibayes.sources.old_sessions import OldSessions
@@ -107,6 +108,7 @@ class Runtime:
             self._reloader,
             NoMovement(services, self.sensors.named),
             TopicRights(services),
+            RoleProbe(services),
             OldSessions(services),
             ModelUpdates(config, self.sensors.plans, health, self._on_new_model),
             self._reviews,
@@ -218,6 +220,9 @@ class Runtime:
             if isinstance(result, Finding):
                 self._on_finding(sensor, pipeline, result)
                 self.loop.attempt(partial(self._raise_alert, sensor, pipeline, result))
+            elif isinstance(result, Update):
+                origin = (pipeline, result.key, result.t)
+                self.loop.attempt(partial(self.alerts.update, origin, result.state))
             elif isinstance(result, Ending) and (
                 key := alert_key(sensor.name, pipeline, result.key)
             ):
@@ -235,7 +240,7 @@ class Runtime:
             event = describe(
                 self._config.language, sensor.name, sensor.place, pipeline, finding, sensor.wearer
             )
-            self.alerts.raise_alert(event, key)
+            self.alerts.raise_alert(event, key, (pipeline, finding.row.key, finding.row.t))
 
     def _was_raised(self, key: str) -> bool:
         """If the store cannot say, a second alert is the lesser harm."""

@@ -4,6 +4,7 @@ import getpass
 import json
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import threading
@@ -48,6 +49,9 @@ class Broker:
         wait_for(lambda: is_listening(self.port), "Mosquitto did not start")
         return self
 
+    def reload(self):
+        self._process.send_signal(signal.SIGHUP)
+
     def stop(self):
         if self._process:
             self._process.kill()
@@ -61,10 +65,12 @@ class Broker:
 class Subscriber:
     """Collects every device's messages; subscribed by the time that it is built."""
 
-    def __init__(self, broker):
+    def __init__(self, broker, login=()):
         self.messages = []
         subscribed = threading.Event()
         self.client = Client(CallbackAPIVersion.VERSION2, protocol=MQTTv5)
+        if login:
+            self.client.username_pw_set(*login)
         self.client.on_connect = lambda client, *_: client.subscribe("pibayes/#", qos=1)
         self.client.on_subscribe = lambda *_: subscribed.set()
         self.client.on_message = lambda _c, _u, message: self.messages.append(message)

@@ -8,11 +8,11 @@ DEPLOY = Path(__file__).parents[2] / "deploy" / "mosquitto"
 
 
 class SecureSetup:
-    def __init__(self, folder):
-        self.folder = folder
+    def __init__(self, folder, deploy=DEPLOY):
+        self.folder, self._deploy = folder, deploy
 
     def manage(self, *words, check=True):
-        command = [sys.executable, DEPLOY / "manage.py", "--folder", self.folder, *words]
+        command = [sys.executable, self._deploy / "manage.py", "--folder", self.folder, *words]
         result = subprocess.run(command, capture_output=True, text=True)
         assert not (check and result.returncode), result.stderr
         return result

@@ -73,7 +73,7 @@ def connect(tmp_path, stopped_broker, cleanup):
 
 def test_each_role_writes_only_what_it_should(secure, connect):
     def own(device):
-        names = ("alert", "open", "closed", "status", "health", "shown")
+        names = ("alert", "update", "open", "closed", "status", "health", "shown")
         return {discovery_topic(device, "acknowledge")} | {
             f"pibayes/{device}/{name}" for name in names
         }

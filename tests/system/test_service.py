@@ -25,6 +25,7 @@ def test_alert_is_stored_and_published_whole(configure, launch, sensor, subscrib
     assert alert.pop("clock_synchronised") in (True, False)
     assert alert == {
         "wearer": None,
+        "state": None,
         "unit": None,
         "reported": None,
         "sequence": 1,

@@ -14,6 +14,9 @@ SEVERITIES: tuple[Severity, ...] = ("urgent", "high", "routine")
 
 Cause = Literal["acknowledged", "cancelled", "recovered", "restored", "escalated", "withdrawn"]
 
+STATES = (None, "still_down", "up_again")
+"""What was seen after a fall. An alert only moves forward through these."""
+
 
 @dataclass(frozen=True)
 class Event:
@@ -60,6 +63,7 @@ class Alert:
     unit: str | None = None
     reported: str | None = None
     wearer: str | None = None
+    state: str | None = None
 
     def to_json(self) -> str:
         return json.dumps(vars(self), ensure_ascii=False, allow_nan=False)
@@ -80,10 +84,14 @@ class Closing(NamedTuple):
 class Change(NamedTuple):
     """One step in an alert's life."""
 
-    what: Literal["opened", "repeated", "closed"]
+    what: Literal["opened", "repeated", "updated", "closed"]
     alert: Alert
     key: str | None = None
     closing: Closing | None = None
+
+
+def is_later_state(state: object, than: object) -> bool:
+    return state in STATES and (than not in STATES or STATES.index(state) > STATES.index(than))
 
 
 def iso_time(moment: datetime) -> str:

@@ -12,6 +12,11 @@ SEVERITY_WORDS = {
     "high": Message("HIGH"),
     "routine": Message("ROUTINE"),
 }
+# As what was seen, which stays true after a restart or a lost signal has ended the watching.
+STATE_WORDS = {
+    "still_down": Message("The wearer stayed down, and has not been seen to get up."),
+    "up_again": Message("The wearer got up and walked, but may be hurt."),
+}
 ID = Message("(id {id})")
 DETAILS = Message("(probability {probability}, id {id})")
 NOT_OPEN = Message("no alert with the id {id!r} is open. Give no id to list them.")
@@ -29,6 +34,8 @@ def format_alert(alert: Mapping[str, Any], language: Language = "en") -> str:
             f"[{SEVERITY_WORDS[alert['severity']].say(language)}] {alert['message']} {details}",
             *(f"  - {reason}" for reason in alert["reasons"] if reason not in alert["message"]),
         ]
+        if seen := STATE_WORDS.get(alert.get("state", "")):
+            lines.insert(1, f"  - {seen.say(language)}")
     except (KeyError, TypeError, AttributeError) as error:
         raise ValueError(f"not an alert: {error}") from error
     return "\n".join(map(printable, lines))

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime, tzinfo
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from pibayes.alerts.alert import (
     Change,
     Closing,
     Event,
+    is_later_state,
     iso_time,
     json_value,
 )
@@ -96,6 +98,15 @@ class Policy:
         alert = self._compose(event, at)
         self.resume(alert, key, at.monotonic_s)
         return [Change("opened", alert, key)]
+
+    def update(self, alert_id: str, state: str) -> list[Change]:
+        """More has been seen of a fall. That neither closes its alert nor opens a closed one."""
+        alert = self.open_alerts.find(alert_id)
+        if alert is None or not is_later_state(state, alert.state):
+            return []
+        alert, key = replace(alert, state=state), self.open_alerts.key_of(alert)
+        self.open_alerts.add(alert, key)
+        return [Change("updated", alert, key)]
 
     def acknowledge(self, alert_id: str, by: str | None, now: datetime) -> list[Change]:
         """A person has responded."""

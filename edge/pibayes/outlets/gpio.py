@@ -62,7 +62,7 @@ class GpioOutlet(Outlet):
         self._follow_alerts()
 
     def tell(self, change: Change) -> None:
-        if change.what != "repeated":
+        if change.what in ("opened", "closed"):
             self._follow_alerts(change.alert)
 
     def tell_health(self, report: Mapping[str, Any]) -> None:

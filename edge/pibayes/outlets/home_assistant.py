@@ -22,7 +22,7 @@ TIME_TO_READ_S = 3.0
 HEALTH_EXPIRES_S = 180
 MAX_STATE_CHARACTERS = 255
 NO_ALERT_ID = "none"
-SHOWN_FIELDS = ("id", "label", "severity", "wearer", "place", "time", "message", "reasons")
+SHOWN_FIELDS = ("id", "label", "severity", "wearer", "place", "time", "message", "reasons", "state")
 
 NAMES = {
     "alarm": Message("Alarm"),

@@ -1,4 +1,4 @@
-"""The MQTT outlet: the `alert`, `closed`, `open` and `health` topics."""
+"""The MQTT outlet: the `alert`, `update`, `closed`, `open` and `health` topics."""
 
 import json
 from collections import OrderedDict
@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
-from pibayes.alerts.alert import Change
+from pibayes.alerts.alert import Change, iso_time
 from pibayes.outlets.open_list import OpenList
 from pibayes.service.broker import OwnTopicHandler
 from pibayes.service.parts import Outlet, Services
@@ -18,7 +18,7 @@ REMIND_TWIN_S = 30.0
 LOOK_FOR_AUDIENCE_S = 2.0
 RECORD_AFTER_S = 0.2
 
-_Message: TypeAlias = tuple[Literal["alert", "closed"], str]
+_Message: TypeAlias = tuple[Literal["alert", "update", "closed"], str]
 """A topic's name and an alert's id."""
 
 
@@ -37,6 +37,7 @@ class MqttOutlet(Outlet):
         self._in_flight: set[_Message] = set()
         self._refused: list[_Message] = []
         self._accepted: list[_Message] = []
+        self._unsent_updates: dict[str, str] = {}
         self._list_is_stale = False
         self._list_in_flight = False
 
@@ -56,7 +57,16 @@ class MqttOutlet(Outlet):
         if change.closing:
             self.open_list.add_closing(alert, change.closing)
             self._record_accepted()  # Or a crash now would have a closed alert raised again.
+            self._unsent_updates.pop(alert.id, None)
             self._send(("closed", alert.id))
+        elif change.what == "updated":
+            update = {
+                "id": alert.id,
+                "time": iso_time(self._loop.clock.now()),
+                "state": alert.state,
+            }
+            self._unsent_updates[alert.id] = json.dumps(update)
+            self._send(("update", alert.id))
         elif change.what == "opened" and alert.severity == "urgent" and is_held_up:
             self._publish(("alert", alert.id))  # Order gives way to someone on the floor.
         else:
@@ -98,6 +108,8 @@ class MqttOutlet(Outlet):
                 self._waiting["closed", alert_id] = None
         for alert in self._alerts.open:  # In case the store failed one.
             self._waiting["alert", alert.id] = None
+        for alert_id in self._unsent_updates:
+            self._waiting["update", alert_id] = None
         self._list_is_stale = True
         self._send_list()  # First, since a long backlog can overflow a subscriber's queue.
         self._send()
@@ -115,7 +127,11 @@ class MqttOutlet(Outlet):
         self._send_list()
 
     def _publish(self, message: _Message) -> None:
-        if message not in self._in_flight and (payload := self._payload(message)):
+        if message[0] == "update":
+            # Neither awaited nor retried, so that a role that forbids it holds nothing up.
+            if update := self._unsent_updates.pop(message[1], None):
+                self._broker.publish(self._broker.topic("update"), update)
+        elif message not in self._in_flight and (payload := self._payload(message)):
             self._in_flight.add(message)
             answered = partial(self._answered, message)
             self._broker.publish(self._broker.topic(message[0]), payload, on_answer=answered)

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 
 from pibayes.alerts.alert import Alert, Cause, Change, Event
@@ -27,6 +27,8 @@ class Alerts:
         self.raised_count = 0
         self._loop = loop
         self._announce = announce
+        self._ids_by_origin: dict[Hashable, str] = {}
+        """Not stored: after a restart, the same times on a sensor's clock may be another fall."""
         self._policy.skip_sequences_to(store.last_sequence())
         for stored in store.unfinished():
             if stored.closing is None:
@@ -38,16 +40,24 @@ class Alerts:
 
     def start(self) -> None:
         self.store.prune()
-        self._loop.call_every(PRUNE_INTERVAL_S, self.store.prune)
+        self._loop.call_every(PRUNE_INTERVAL_S, self._prune)
         clock = self._loop.clock
         self._loop.call_every(TICK_S, lambda: self._apply(self._policy.tick(clock.monotonic_s())))
 
-    def raise_alert(self, event: Event, key: str | None = None) -> Alert:
-        """Returns the new alert, or the one that is already open with this `key`."""
+    def raise_alert(self, event: Event, key: str | None = None, origin: Hashable = None) -> Alert:
+        """Returns the new alert, or the one that is already open with this `key`.
+
+        `origin` is how `update` will name it.
+        """
         standing = self.open.with_key(key or "")
-        changes = self._apply(self._policy.open(event, key, self._loop.clock.moment()))
-        self.raised_count += len(changes)
+        changes = self._policy.open(event, key, self._loop.clock.moment())
+        if changes and origin is not None:
+            self._ids_by_origin[origin] = changes[0].alert.id
+        self.raised_count += len(self._apply(changes))
         return standing or changes[0].alert
+
+    def update(self, origin: Hashable, state: str) -> None:
+        self._apply(self._policy.update(self._ids_by_origin.get(origin, ""), state))
 
     def acknowledge(self, alert_id: str, by: str | None) -> bool:
         """False if no such alert is open."""
@@ -77,14 +87,21 @@ class Alerts:
                 log.info("%s", change.closing.to_json())
             elif change.what == "opened":
                 log.info("%s [%s]", change.alert.message, change.alert.id)
+            elif change.what == "updated":
+                log.info("%s [%s]", change.alert.state, change.alert.id)
         return changes
 
     def _store(self, change: Change) -> None:
         alert = change.alert
         if change.closing:
             self.store.close(alert.id, change.closing.to_json())
-        elif change.what == "opened":
+        elif change.what != "repeated":
             self.store.add(alert.id, alert.sequence, alert.to_json(), change.key)
+
+    def _prune(self) -> None:
+        known = self._ids_by_origin.items()
+        self._ids_by_origin = {origin: each for origin, each in known if self.open.find(each)}
+        self.store.prune()
 
     def _resume(self, payload: str, key: str | None) -> None:
         self._policy.resume(Alert(**json.loads(payload)), key, self._loop.clock.monotonic_s())

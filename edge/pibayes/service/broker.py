@@ -181,7 +181,9 @@ class Broker:
             return
         full_topic, on_answer = self._unanswered.pop(number)
         if reason.is_failure:
-            self._refused[full_topic] = reason
+            # Older roles forbid `update`, and `open` carries the same news.
+            if full_topic != self.topic("update"):
+                self._refused[full_topic] = reason
         else:
             self._refused.pop(full_topic, None)
             name = full_topic.removeprefix(self.topic(""))

@@ -39,7 +39,7 @@ class Connection:
 
     def _granted(self, reasons: list[ReasonCode]) -> None:
         for name, reason in zip(self._topics, reasons, strict=False):
-            if reason.is_failure:
+            if reason.is_failure and not name.endswith("/update"):  # `open` says the same.
                 self._lost(NOT_ALLOWED.filled(topic=name))
                 return
         self._cause = None

@@ -6,8 +6,9 @@ Each is known by its id alone, since a renamed device takes its alerts with it.
 
 from dataclasses import astuple, dataclass
 
-from pibayes.alerts.lines import SEVERITY_WORDS
-from pibayes.base.messages import Message
+from pibayes.alerts.alert import is_later_state
+from pibayes.alerts.lines import SEVERITY_WORDS, STATE_WORDS
+from pibayes.base.messages import Message, sentences
 from pibayes.service.clock import Clock
 from pibayes.watch.liveness import Liveness
 from pibayes.watch.notice import NOTICE, Notice, Notifier
@@ -35,6 +36,10 @@ RESPONDED = Message("{by} responded.")
 NO_LONGER_OPEN = Message("No longer open.")
 CANCELLED = Message("CANCELLED, check on the wearer")
 CANCELLED_BY = Message("{by} cancelled this alert, and may still be hurt. Go and check.")
+STATE_HEADINGS = {
+    "still_down": Message("URGENT, STILL DOWN"),
+    "up_again": Message("UP AGAIN, still check on them"),
+}
 CAUSES = {
     "acknowledged": Message("Someone responded."),
     "recovered": Message("It recovered by itself."),
@@ -53,6 +58,7 @@ class OpenAlert:
     is_lost: bool = False
     answered_by: str | None = None
     """From an `ack` that its device has not confirmed."""
+    state: str | None = None
 
 
 class OpenAlerts:
@@ -83,9 +89,9 @@ class OpenAlerts:
         return [a for a in self._open.values() if a.severity == "urgent" or not a.is_lost]
 
     def describe(self, alert: OpenAlert, heading: Message | None = None) -> Notice:
-        language, lost = self._notifier.language, LOST.say(self._notifier.language)
+        outcome = sentences([STATE_WORDS.get(alert.state or "", ""), LOST if alert.is_lost else ""])
         body = ABOUT.say(
-            language, outcome=lost if alert.is_lost else "", message=alert.message, id=alert.id
+            self._notifier.language, outcome=outcome, message=alert.message, id=alert.id
         )
         title = self._title(heading or SEVERITY_WORDS[alert.severity], alert)
         return Notice(f"alert/{alert.id}", title, body.strip(), alert.severity)
@@ -98,16 +104,29 @@ class OpenAlerts:
             return
         alert = OpenAlert(device, heard.id, heard.severity, heard.message)
         alert.answered_by = known.answered_by if known else None
+        alert.state = known.state if known else heard.state
         self._missing_s.pop(alert.id, None)
         self._keep(alert)
         self._remind_s.setdefault(alert.id, self._clock.monotonic_s() + self._repeat_s)
         if known is None:
-            self._notifier.announce(self.describe(alert)._replace(body=alert.message), heard.lines)
+            notice = self.describe(alert)
+            notice = notice if alert.state else notice._replace(body=alert.message)
+            self._notifier.announce(notice, heard.lines)
+        self.updated(alert.id, heard.state)
         if closing := self._past.pop(alert.id, None):
             self._store.forget("past", alert.id)
             self.closed(HeardClosing(*closing))
         if len(self._open) > MAX_OPEN:
             self._drop(min(self._open.values(), key=lambda each: each.severity == "urgent").id)
+
+    def updated(self, alert_id: str, state: str | None) -> None:
+        """The same news comes in `update`, in `open` and in each repeat, and is told once."""
+        alert = self._open.get(alert_id)
+        if alert and state and is_later_state(state, alert.state):
+            alert.state = state
+            self._keep(alert)
+            # As severe as the alert, whose place it takes on a phone not yet reached.
+            self._notifier.announce(self.describe(alert, STATE_HEADINGS[state]))
 
     def closed(self, closing: HeardClosing) -> None:
         was_answered = closing.cause == "acknowledged"

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from pibayes.alerts.alert import SEVERITIES
+from pibayes.alerts.alert import SEVERITIES, STATES
 from pibayes.alerts.lines import format_alert
 from pibayes.base.incoming import read_request, text_field
 from pibayes.base.messages import Language
@@ -21,6 +21,7 @@ class HeardAlert(NamedTuple):
     lines: str
     first_device: str
     """The name that its device had when it was raised."""
+    state: str | None
 
 
 class HeardClosing(NamedTuple):
@@ -79,6 +80,12 @@ def read_closing(payload: bytes) -> HeardClosing:
     return _closing(read_request(payload))
 
 
+def read_update(payload: bytes) -> tuple[str, str]:
+    """An alert's id and its state."""
+    fields = read_request(payload)
+    return text_field(fields, "id"), text_field(fields, "state")
+
+
 def read_health(payload: bytes) -> HeardHealth:
     fields = read_request(payload)
     return HeardHealth(
@@ -135,7 +142,13 @@ def _alert(fields: Any, language: Language) -> HeardAlert:
         _text(fields["message"]),
         lines,
         text_field(fields, "device", ""),
+        _state(fields),
     )
+
+
+def _state(fields: dict[str, Any]) -> str | None:
+    """One that a later release adds is passed over."""
+    return fields.get("state") if fields.get("state") in STATES else None
 
 
 def _text(value: object) -> str:

@@ -20,7 +20,7 @@ from pibayes.watch.outbox import FAILING, SENDING, open_outboxes
 from pibayes.watch.phones import Destination
 from pibayes.watch.store import WatchStore
 
-TOPIC_NAMES = ("alert", "closed", "open", "status", "health", "ack")
+TOPIC_NAMES = ("alert", "closed", "open", "status", "health", "ack", "update")
 REPORT_DROPPED_EVERY_S = 60.0
 MAX_UNSENT_S = 60.0
 
@@ -98,7 +98,13 @@ class Watcher:
         fields: dict[str, Any] = {"probability": None, "reasons": []}
         return {
             "alerts": [
-                fields | {"id": alert.id, "severity": alert.severity, "message": alert.message}
+                fields
+                | {
+                    "id": alert.id,
+                    "severity": alert.severity,
+                    "message": alert.message,
+                    "state": alert.state,
+                }
                 for alert in self.alerts.waiting()
             ]
         }
@@ -140,6 +146,8 @@ class Watcher:
             self.alerts.answered(text_field(request, "id"), text_field(request, "by", ""))
         elif topic_name == "closed":
             self.alerts.closed(payloads.read_closing(payload))
+        elif topic_name == "update":
+            self.alerts.updated(*payloads.read_update(payload))
         elif topic_name == "alert":
             alert = payloads.read_alert(payload, language)
             self._find(name)

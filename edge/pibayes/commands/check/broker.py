@@ -18,6 +18,7 @@ from pibayes.service.clock import Clock
 from pibayes.service.config import Config
 from pibayes.service.mqtt_client import topic
 from pibayes.service.requests import trial_event
+from pibayes.service.role_probe import role_probe_topic
 from pibayes.sources.topic_rights import ANSWER_WITHIN_S, UNPROVEN, probe_topic, proof_file
 
 LOGGED_IN = Message("Logged in to the MQTT broker at {address}.")
@@ -34,6 +35,11 @@ OTHER_TOPICS_UNTRIED = Message(
 )
 OWN_TOPIC_UNTRIED = Message(
     "Whether this device may read {topic} shows only with the service running. Check again then."
+)
+OLD_ROLE = Message(
+    "This device's role on the broker seems too old to allow {topic}. Alerts and phones still "
+    "work. On the broker's machine, in this release's folder, run: "
+    "sudo deploy/mosquitto/manage.py upgrade && sudo systemctl reload mosquitto"
 )
 TEST_SENT = Message("Test alert {id} went to the broker. See that it reaches each subscriber.")
 TEST_UNHEARD = Message(
@@ -61,6 +67,10 @@ def check_broker(
             yield untried(OTHER_TOPICS_UNTRIED)
             yield from _check_discovery(broker, config)
             yield from _check_sensor_topics(broker, config, heard)
+            if not broker.first_message(
+                role_probe_topic(config.device), ANSWER_WITHIN_S, send="probe"
+            ):
+                yield note(OLD_ROLE, topic=topic(config.device, "update"))
     except PibayesError as error:
         yield fix(error.message)
 

@@ -3,15 +3,18 @@
 import shlex
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import GivenWords, Message, listed, sentences
+from pibayes.commands.check.broker import OLD_ROLE
 from pibayes.commands.check.verdict import Verdict, fix, note, ok
 from pibayes.commands.reload import ask_to_reload
 from pibayes.features.reload.reloader import NEEDS_RESTART
 from pibayes.service.config import Config
 from pibayes.service.control import ask
+from pibayes.service.mqtt_client import topic
 
 LISTEN_S = 3.0
 
@@ -39,6 +42,8 @@ def check_service(
     if send_test_alert:  # First, so that the report below shows it if the broker refuses.
         alert_id = ask(config.state_dir, "test")["id"]
         yield ok(TEST_RAISED, config=shlex.quote(str(config.path)), id=alert_id)
+    with suppress(PibayesError):  # A service of an earlier release has no such command.
+        ask(config.state_dir, "probe_role")
     time.sleep(LISTEN_S)
     report = ask(config.state_dir, "health")
     elapsed_s = time.monotonic() - started_s
@@ -47,6 +52,9 @@ def check_service(
             continue
         count = report["sensors"][name]["readings"] - earlier["sensors"][name]["readings"]
         yield (ok if count else note)(RATE, name=name, rate_hz=count / elapsed_s)
+    with suppress(PibayesError):
+        if ask(config.state_dir, "role")["is_old"]:
+            yield note(OLD_ROLE, topic=topic(config.device, "update"))
     for news in report["news"]:
         yield note(GivenWords(news))
     for problem in report["problems"]:

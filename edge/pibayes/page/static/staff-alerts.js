@@ -15,6 +15,10 @@ const SEVERITIES = {
   high: ["medium", message("◆ High")],
   routine: ["", message("● Routine")],
 };
+const STATES = {
+  still_down: ["high", message("Still down"), message("The wearer stayed down, and has not been seen to get up.")],
+  up_again: ["medium", message("Up again"), message("The wearer got up and walked, but may be hurt. Still check on them.")],
+};
 const VERDICTS = {
   wrong: message("Marked wrong"),
   right: message("Marked right"),
@@ -79,11 +83,17 @@ const verdictTag = (verdict) => el("span", { class: "tag" }, say(VERDICTS[verdic
 // A follow-up alert says nothing of the visitor, since it goes to MQTT.
 const findVisit = (id) => staffEvents.dispatchEvent(new CustomEvent("find", { detail: id }));
 
+function stateLine(state) {
+  const [tone, name, meaning] = STATES[state];
+  return el("p", { class: "title" }, el("span", { class: `tag ${tone}` }, say(name)), say(meaning));
+}
+
 const alertCard = ([alert, verdict]) =>
   el("article", { class: "card", "data-severity": alert.severity },
     el("div", { class: "title" },
       severityTag(alert.severity), sayTime(alert.time), verdict && verdictTag(verdict)),
     el("h2", {}, alert.message),
+    alert.state in STATES && stateLine(alert.state),
     el("div", { class: "actions" },
       actionButton(say("Acknowledge"), () => acknowledge(alert.id), "primary"),
       alert.label === "follow_up" && button(say("See the visit"), () => findVisit(alert.id)),

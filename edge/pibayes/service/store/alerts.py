@@ -29,7 +29,7 @@ class AlertStore:
         self._notes = Notes(database)
 
     def add(self, alert_id: str, sequence: int, payload: str, key: str | None) -> None:
-        """Adding an open alert again replaces whatever a salvage made of it."""
+        """Adding an open alert again replaces its earlier state, or what a salvage made of it."""
         upsert = (
             "INSERT INTO alerts (id, sequence, payload, key) VALUES (?, ?, ?, ?) ON CONFLICT (id) "
             "DO UPDATE SET (sequence, payload, key, closing, closing_accepted) = "

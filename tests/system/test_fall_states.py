@@ -1,0 +1,120 @@
+"""What became of a fall: on disk, on the broker under old and new roles, and on the page."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from pibayes.alerts.alert import Event
+from support.broker import Subscriber
+from support.in_process import SteppedService
+from support.secure_broker import DEPLOY, SecureSetup
+from support.service import FALL_SENSOR, pibayes, stored_alerts, write_config
+
+FALL = Event("fall", "urgent", "Someone may have fallen")
+FIRST_ROLE = Path(__file__).parents[1] / "stored" / "format-1" / "device.acl"
+
+
+@pytest.fixture
+def start(tmp_path, stopped_broker, sensor, cleanup):
+    def start(**mqtt):
+        sensors = [FALL_SENSOR | {"port": str(sensor.path)}]
+        service = SteppedService(
+            write_config(tmp_path, {"port": stopped_broker.port} | mqtt, sensors)
+        )
+        cleanup.callback(service.stop)
+        return service
+
+    return start
+
+
+def connected(service):
+    service.until(lambda: service.runtime.broker.is_connected)
+    return service
+
+
+def states(payloads):
+    return [payload["state"] for payload in payloads]
+
+
+def listed_states(subscriber):
+    return [states(listing["alerts"]) for listing in subscriber.payloads("open")]
+
+
+def test_a_state_is_stored_told_once_and_repeated_after_a_restart(start, subscriber):
+    service = connected(start())
+    fall = service.alerts.raise_alert(FALL, origin=1)
+    for origin in (1, 1, 2):
+        service.alerts.update(origin, "still_down")
+    assert states(stored_alerts(service.config.path)) == ["still_down"]
+    service.until(lambda: ["still_down"] in listed_states(subscriber))
+    service.until(lambda: "still_down" in states(subscriber.payloads("shown")))
+    (update,) = subscriber.payloads("update")
+    assert update == {"id": fall.id, "time": fall.time, "state": "still_down"}
+    service.stop()
+
+    service = connected(start())
+    service.alerts.update(1, "up_again")  # The same times may now be another fall's.
+    service.until(lambda: len(subscriber.on("alert")) == 2)
+    assert subscriber.payloads("alert")[1] == vars(fall) | {"state": "still_down"}
+    assert len(subscriber.on("update")) == 1
+
+
+def test_an_answered_fall_stays_closed(start):
+    service = start()
+    service.alerts.acknowledge(service.alerts.raise_alert(FALL, origin=1).id, "Li")
+    service.alerts.update(1, "still_down")
+    assert not service.open_alerts() and states(stored_alerts(service.config.path)) == [None]
+
+
+def test_a_change_while_the_broker_is_away_follows_its_alert(start, stopped_broker, subscribe):
+    service = start()
+    service.alerts.raise_alert(FALL, origin=1)
+    service.alerts.update(1, "up_again")
+    stopped_broker.start()
+    subscriber = subscribe()
+    service.until(lambda: subscriber.on("update"))
+    assert states(subscriber.payloads("alert")) == ["up_again"]
+    assert not subscribe().on("update")
+
+
+@pytest.mark.parametrize("protocol", ["5", "3.1.1"])
+def test_the_first_roles_hold_nothing_up_and_can_be_upgraded(
+    tmp_path, start, stopped_broker, launch, cleanup, protocol
+):
+    first_release = shutil.copytree(DEPLOY, tmp_path / "first")
+    shutil.copy(FIRST_ROLE, first_release / "roles")
+    old = SecureSetup(folder := tmp_path / "mosquitto", first_release)
+    old.manage("add", "device", "kiosk-1")
+    old.manage("add", "watcher", "desk")
+    stopped_broker.start(f"password_file {folder}/passwords\nacl_file {folder}/acl")
+    password = (folder / "accounts/desk/password").read_text(encoding="utf-8").strip()
+    cleanup.callback((subscriber := Subscriber(stopped_broker, ("desk", password))).close)
+    login = {"username": "kiosk-1", "password_file": f"{folder}/accounts/kiosk-1/password"}
+    service = connected(start(protocol=protocol, **login))
+    problems = service.runtime.report()["problems"]
+
+    def check():
+        program = launch(pibayes("check", service.config.path))
+        service.until(lambda: program.process.poll() is not None)
+        return program.output
+
+    for origin in range(40):  # More than may be in flight at once.
+        service.alerts.raise_alert(FALL, origin=origin)
+        service.alerts.update(origin, "still_down")
+    service.until(lambda: ["still_down"] * 40 in listed_states(subscriber))
+    assert len(subscriber.on("alert")) == 40 and not subscriber.on("update")
+    assert subscriber.payloads("status") == ["online"]
+    assert service.runtime.report()["problems"] == problems
+    assert "manage.py upgrade" in check()
+
+    SecureSetup(folder).manage("upgrade")
+    stopped_broker.reload()
+    assert "manage.py upgrade" not in check()
+    service.alerts.update(0, "up_again")
+    service.until(lambda: states(subscriber.payloads("update")) == ["up_again"])
+
+
+def test_an_upgrade_of_the_wrong_folder_is_refused(tmp_path):
+    result = SecureSetup(tmp_path / "elsewhere").manage("upgrade", check=False)
+    assert result.returncode == 2 and "has no accounts" in result.stderr
