@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from pibayes.base.faults import Faults, Problem
-from pibayes.base.kind import Configurable, Ending, Row, Severity, Update, Wording
+from pibayes.base.kind import Configurable, Ending, Follower, Row, Severity, Update, Wording
 from pibayes.base.messages import Language, Message
 from pibayes.base.readings import Readings
 from pibayes.guard.outputs import BREAKER, StormWatch, are_sound
@@ -101,6 +101,7 @@ class Pipeline:
         self.extractor = self.kind.make_extractor(
             {**model.extractor_settings, **(site_settings or {})}
         )
+        self._follower = self.extractor if isinstance(self.extractor, Follower) else None
         self._faults = Faults()
         self._guard = self.kind.make_guard(model, self._faults, rate_hz)
         self._is_paused = False
@@ -157,6 +158,11 @@ class Pipeline:
             return self._raise_overdue(until_t)
         return self._advance(self._guard.flush(), None, is_last=True)
 
+    def follow(self, row: Row) -> None:
+        """Watch what becomes of an alert that another pipeline raised from this one's signal."""
+        if self._follower:
+            self._follower.follow_told(row)
+
     def take_problems(self) -> list[Problem]:
         """Those not yet returned, as after `judge` or `adopt`."""
         return self._faults.take_changes()
@@ -179,6 +185,12 @@ class Pipeline:
                 results.append(item)
             elif (item.key, item.t) != self._told_early:
                 results += self._results_of(self.judge(item, now_s))
+        return self._with_updates(results)
+
+    def _with_updates(self, results: list[Result]) -> list[Result]:
+        if self._follower:
+            alerts = [finding.row for finding in findings_in(results) if finding.raises_alert]
+            results += self._follower.follow(alerts)
         return results
 
     def _results_of(self, finding: Finding) -> list[Result]:
@@ -199,7 +211,7 @@ class Pipeline:
             is_alert = self._is_alert(self.model.predict_one(row.features))
             if (is_alert or row.suspicion) and not self._continues_last_alert(row):
                 self._told_early = (row.key, item.t)
-                return self._results_of(self.judge(row))
+                return self._with_updates(self._results_of(self.judge(row)))
         return []
 
     def judge(self, row: Row, now_s: float | None = None) -> Finding:

@@ -8,7 +8,7 @@ import pytest
 from pibayes import load_model
 from pibayes.commands.demo import signal as moves
 from pibayes.kinds.falls.extractor import KIND, POSSIBLY_DROPPED, FallExtractor
-from pibayes.pipeline import Pipeline
+from pibayes.pipeline import Pipeline, findings_in
 
 SEEDS = range(6)
 
@@ -29,9 +29,8 @@ def rows_of(signal, cuts=()):
 
 
 def alerts_of(signal):
-    return [
-        finding for finding in play(Pipeline(load_model("fall")), signal) if finding.raises_alert
-    ]
+    findings = findings_in(play(Pipeline(load_model("fall")), signal))
+    return [finding for finding in findings if finding.raises_alert]
 
 
 def alert_times(signal):

@@ -55,6 +55,8 @@ class Update(NamedTuple):
     key: str | None
     t: float
     state: str
+    after_s: float = 0.0
+    """How long after `t` it was reached; infinite if the sensor's clock has started again."""
 
 
 class Guard:
@@ -100,6 +102,17 @@ class Configurable(Protocol):
 
     def adopt(self, other: Any) -> None:
         """Take the settings of another extractor of this kind, and keep what is held."""
+
+
+@runtime_checkable
+class Follower(Protocol):
+    """An extractor that keeps watching after an alert."""
+
+    def follow(self, alerts: Sequence[Row]) -> Sequence[Update]:
+        """Call after each `feed`, with those of its rows that raised an alert, if any."""
+
+    def follow_told(self, row: Row) -> None:
+        """Also watch after this row, which another extractor found earlier on the present clock."""
 
 
 class Wording(NamedTuple):
@@ -151,6 +164,8 @@ class Kind:
     """Takes from the extractor what `replay` should say of attempts that gave no row."""
     nothing_found: Message | None = None
     """What `replay` says of `{seconds}` with no alert. With it, each alert is put in words too."""
+    states: Mapping[str, Message] = field(default_factory=dict)
+    """The states that its Updates give, and what `replay` says of each."""
     caveat: Callable[[Settings], Message | None] = lambda _: None
     """What `replay` should say of results under these extractor settings."""
     only_model: Message | None = None

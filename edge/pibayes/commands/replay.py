@@ -3,9 +3,12 @@
 import argparse
 import glob
 import json
+import math
 import os
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -13,7 +16,7 @@ import numpy as np
 from pibayes.base.command_line import user_language
 from pibayes.base.errors import ModelError, PibayesError
 from pibayes.base.faults import Problem
-from pibayes.base.kind import Kind
+from pibayes.base.kind import Kind, Update
 from pibayes.base.messages import LANGUAGES, Language, Message
 from pibayes.base.motion import STOP_S
 from pibayes.base.readings import Readings
@@ -24,13 +27,24 @@ from pibayes.kinds.falls.sensitivity import ODDS_FACTORS
 from pibayes.kinds.load import load_model
 from pibayes.model.scorer import Model
 from pibayes.motion_recording import read_motion
-from pibayes.pipeline import Finding, Pipeline, Result, findings_in, missing_markers
+from pibayes.pipeline import Finding, Pipeline, Result, missing_markers
 from pibayes.wire.motion_headings import GIVE_ACCEL_UNIT, Layout
 from pibayes.wire.recording import OnSkipped, SkippedLines, read_recording
 
 RECOVERED = Message("Recovered ({cause}).")
 FOUND = Message("{headline}, at {t:,.1f} s.")
+FOUND_THEN = Message("{found} {state}")
 UNSURE = Message("No alert, but after the warnings above something may have been missed.")
+
+STATE_WITHIN_S = 60.0
+_STATE_LAG_S = 10.0
+"""The pipeline may hold readings this long before it tells what they show."""
+
+
+@dataclass(slots=True)
+class _Line:
+    finding: Finding
+    state: str | None = None
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -81,8 +95,8 @@ def run(arguments: argparse.Namespace) -> int:
                     _warn(f"{path}: {words.say(language)}")
                 elif isinstance(result, Message):
                     _warn(f"{path}: {result.say(language)}")
-                elif isinstance(result, Finding) and (arguments.all or result.raises_alert):
-                    print(_to_json_line(result, path, arguments.language or "en"))
+                elif arguments.all or result.finding.raises_alert:
+                    print(_to_json_line(result, kind, path, arguments.language or "en"))
         except PibayesError as error:
             _warn(error.message.say(language))
             status = 2
@@ -91,7 +105,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _replay(
     pipeline: Pipeline, path: str, layout: Layout
-) -> Iterator[Result | Message | SkippedLines]:
+) -> Iterator[_Line | Problem | Message | SkippedLines]:
     """All that a fresh pipeline finds in one file, what to say of its signal, and the verdict."""
     kind, watch, damage = pipeline.kind, SignalWatch(), None
     skipped: list[SkippedLines] = []
@@ -105,7 +119,7 @@ def _replay(
     except PibayesError as error:
         damage = error  # An impact just before it still counts.
     yield from skipped
-    yield from verdict.note(pipeline.flush())
+    yield from verdict.note(pipeline.flush(), None)
     yield from kind.remarks(pipeline.extractor)
     warnings = [*watch.problems_seen().values(), *([CLIPPING] if watch.is_clipping else [])]
     yield from warnings
@@ -120,22 +134,55 @@ def _replay(
 
 
 class _Verdict:
-    """What it takes to tell someone who reads no JSON what a file came to."""
+    """What a file came to. An alert's line, and those behind it, wait for its state."""
 
     def __init__(self, kind: Kind) -> None:
         self.alerts: list[Message] = []
+        """For someone who reads no JSON."""
         self.causes: set[str] = set()
         self.seconds = 0.0
         self._kind = kind
+        self._lines: deque[_Line] = deque()
+        self._unsettled: dict[tuple[str | None, float | None], _Line] = {}
 
-    def note(self, results: list[Result], readings: Readings | None = None) -> list[Result]:
-        self.causes.update(result.cause for result in results if isinstance(result, Problem))
-        if self._kind.nothing_found:
-            alerts = (finding for finding in findings_in(results) if finding.raises_alert)
-            self.alerts += (FOUND.filled(headline=self._kind.headline, t=a.row.t) for a in alerts)
-            steps_s = np.diff(readings["t"] if readings else [])
+    def note(self, results: list[Result], readings: Readings | None) -> Iterator[_Line | Problem]:
+        """`readings` are None at the file's end."""
+        for result in results:
+            if isinstance(result, Problem):
+                self.causes.add(result.cause)
+                yield result
+            elif isinstance(result, Finding):
+                self._lines.append(line := _Line(result))
+                if result.raises_alert and self._kind.states:
+                    self._unsettled[result.row.key, result.row.t] = line
+            elif isinstance(result, Update):
+                waiting = self._unsettled.get((result.key, result.t))
+                if waiting and result.after_s <= STATE_WITHIN_S:
+                    waiting.state = result.state
+        if readings is None:
+            yield from self._release(math.inf)
+        elif not self._kind.nothing_found:
+            yield from self._release(-math.inf)
+        elif len(t := readings["t"]):
+            steps_s = np.diff(t)
             self.seconds += float(steps_s[(steps_s > 0) & (steps_s < STOP_S)].sum())
-        return results
+            # Not the very last time, which may be garbled, or follow a hole.
+            yield from self._release(float(t[-3:].min()))
+
+    def _release(self, now_t: float) -> Iterator[_Line]:
+        while self._lines:
+            line, row = self._lines[0], self._lines[0].finding.row
+            if self._unsettled.get((row.key, row.t)) is line:
+                is_same_clock = row.key == self._lines[-1].finding.row.key
+                if is_same_clock and now_t < (row.t or 0.0) + STATE_WITHIN_S + _STATE_LAG_S:
+                    return
+                del self._unsettled[row.key, row.t]
+            if line.finding.raises_alert and self._kind.nothing_found:
+                words = FOUND.filled(headline=self._kind.headline, t=row.t)
+                if line.state:
+                    words = FOUND_THEN.filled(found=words, state=self._kind.states[line.state])
+                self.alerts.append(words)
+            yield self._lines.popleft()
 
 
 def _site_settings(model: Model, **options: object) -> dict[str, Any]:
@@ -180,7 +227,8 @@ def _expand_wildcards(names: list[str]) -> Iterator[str]:
         yield from matches or [name]
 
 
-def _to_json_line(finding: Finding, source: str, language: Language) -> str:
+def _to_json_line(line: _Line, kind: Kind, source: str, language: Language) -> str:
+    finding = line.finding
     unscored: dict[str, Any] = {
         "label": finding.label,
         "probability": None,
@@ -191,6 +239,7 @@ def _to_json_line(finding: Finding, source: str, language: Language) -> str:
         "reasons": finding.reasons(language),
         "alert": finding.raises_alert,
         "severity": finding.severity if finding.raises_alert else None,
+        **({"state": line.state} if kind.states else {}),
         "source": source,
         **(finding.row.stamp or {"t": finding.row.t}),
         "features": dict(finding.row.features),

@@ -4,20 +4,21 @@ A fall that a hole in the signal may hide gets a row too, with a `suspicion`.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from pibayes.base import motion
 from pibayes.base.errors import PibayesError
-from pibayes.base.kind import Kind, Row
+from pibayes.base.kind import Kind, Row, Update
 from pibayes.base.messages import Message
 from pibayes.base.motion import COLUMNS, TIME_SLACK_S, Floats
 from pibayes.base.readings import Readings
 from pibayes.guard.motion import MotionGuard
 from pibayes.guard.splices import SpliceFilter
 from pibayes.kinds.falls import gaps as fall_gaps
+from pibayes.kinds.falls.aftermath import SAME_FALL_S, STATES, Aftermath
 from pibayes.kinds.falls.features import AFTER_S, BEFORE_S, FEATURES, describe_impacts
 from pibayes.kinds.falls.gaps import (
     MAX_FILLED_S,
@@ -67,6 +68,7 @@ class FallExtractor:
         self._splices = SpliceFilter()
         self._clock_starts = 0
         self._upright = Upright()
+        self._aftermath = Aftermath()
         self._last_heard: Floats = np.empty((4, 0))
         """The end of the signal before this stretch."""
         self._ended_in_fall = False
@@ -81,6 +83,7 @@ class FallExtractor:
         """The earliest time of the signal at which the next row can come."""
 
     def feed(self, readings: Readings) -> list[Row]:
+        self._aftermath.forget_old()
         count = len(readings["t"])
         if count > _FEW_SAMPLES:
             rows = self._take_waiting()
@@ -107,6 +110,12 @@ class FallExtractor:
         self._undecided = np.empty((4, 0))
         return rows + self._end_stretch()
 
+    def follow(self, alerts: Sequence[Row]) -> list[Update]:
+        return self._aftermath.follow(alerts)
+
+    def follow_told(self, row: Row) -> None:
+        self._aftermath.follow_told(self._clock_starts, row)
+
     def _take_waiting(self) -> list[Row]:
         if not self._waiting[0]:
             return []
@@ -131,6 +140,7 @@ class FallExtractor:
                 self._begin_stretch(float(stretch[0, 0]))
             self._previous_t = float(stretch[0, -1])
             self._signal = motion.drop_late(np.concatenate((self._signal, stretch), axis=1))
+            self._aftermath.hear(self._clock_starts, self._upright.read(self._signal))
             rows += self._describe_until(float(self._signal[0, -1]) - AFTER_S)
             # The sample just before a window is kept too: to interpolate from, or as a gap's edge.
             t = self._signal[0]
@@ -249,7 +259,8 @@ KIND = Kind(
     severity="urgent",
     headline=Message("Someone may have fallen"),
     nothing_found=Message("No fall was found in {seconds:,.0f} s of readings."),
-    merge_window_s=10.0,
+    merge_window_s=SAME_FALL_S,
+    states=STATES,
     site=SITE,
     odds_factor=odds_factor,
     make_guard=lambda _, faults, rate_hz: MotionGuard(faults, rate_hz),
