@@ -285,3 +285,18 @@ def test_a_resend_after_a_crash_alerts_no_second_time(wearer):
     wearer.hear(timed)
     wearer.bench = wearer.bench.restarted()
     assert wearer.hear([(0, payload) for _, payload in timed], True).falls() == [7.7]
+
+
+@pytest.mark.parametrize(
+    ("missed_until_s", "late_s"), [(0, 0), (10, 5), (10, 50), (40, 40), (40, 100)]
+)
+@pytest.mark.parametrize("state", ["still_down", "up_again"])
+def test_a_back_filled_fall_gets_its_state(wearer, state, missed_until_s, late_s):
+    rising = [moves.standing_up(), moves.walking(18), moves.sitting_down(), moves.seated(150)]
+    timed = batches(signal(FALL + (rising if state == "up_again" else [moves.lying(170)])), 1)
+    wearer.hear([(t + late_s * (6 < t <= missed_until_s), payload) for t, payload in timed])
+    assert wearer.falls() == [7.7]
+    row = wearer.alerts[0][1].row
+    states = [each.state for each in wearer.bench.updates if (each.key, each.t) == (row.key, row.t)]
+    # Nothing follows up_again, as in the policy.
+    assert states[0] == state and ("up_again" in states) == (state == "up_again")

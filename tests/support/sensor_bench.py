@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+from pibayes.base.kind import Update
 from pibayes.pipeline import findings_in
 from pibayes.sensors.batched import make_sensor
 from pibayes.sensors.equipment import Equipment
@@ -22,7 +23,7 @@ from support.clock import FakeClock
 class Bench:
     def __init__(self, folder, model="fall", columns=("t", "ax", "ay", "az"), clock=None, **keys):
         self._again = partial(Bench, folder, model, columns, **keys)
-        self.findings, self.notices, self.alerts = [], [], None
+        self.findings, self.updates, self.notices, self.alerts = [], [], [], None
         self.states = []
         """Every state that health would have published."""
         self.health = Health("en", lambda: self.states.append(self.health.report()["state"]))
@@ -42,11 +43,15 @@ class Bench:
             device=config,
             on_readings=lambda *_: None,
             on_notice=lambda _sensor, notice: self.notices.append(notice),
-            on_results=lambda _sensor, _pipeline, found: self.findings.extend(findings_in(found)),
+            on_results=self._keep,
         )
         self.sensor.start()
         self.states = [self.health.report()["state"]]
         self.sensor.opened(mid_stream=False)
+
+    def _keep(self, _sensor, _pipeline, results):
+        self.findings += findings_in(results)
+        self.updates += [result for result in results if isinstance(result, Update)]
 
     def _store_again(self):
         if self.alerts:

@@ -6,12 +6,17 @@ from pathlib import Path
 import pytest
 
 from pibayes.alerts.alert import Event
+from pibayes.commands.demo import signal as moves
 from support.broker import Subscriber
+from support.browser import check_layout, sees, sign_in
 from support.in_process import SteppedService
+from support.kiosk import running_kiosk
 from support.secure_broker import DEPLOY, SecureSetup
 from support.service import FALL_SENSOR, pibayes, stored_alerts, write_config
 
 FALL = Event("fall", "urgent", "Someone may have fallen")
+STAYING_DOWN = moves.simulate([moves.walking(15), moves.falling(), moves.lying(40)], rate_hz=50)
+GETTING_UP = moves.simulate([moves.standing_up(), moves.walking(20)], rate_hz=50, start_s=57)
 FIRST_ROLE = Path(__file__).parents[1] / "stored" / "format-1" / "device.acl"
 
 
@@ -118,3 +123,39 @@ def test_the_first_roles_hold_nothing_up_and_can_be_upgraded(
 def test_an_upgrade_of_the_wrong_folder_is_refused(tmp_path):
     result = SecureSetup(tmp_path / "elsewhere").manage("upgrade", check=False)
     assert result.returncode == 2 and "has no accounts" in result.stderr
+
+
+def test_a_simulated_fall_is_followed_from_the_port_to_the_watcher(
+    tmp_path, broker, subscriber, sensor, launch
+):
+    sensors = [FALL_SENSOR | {"port": str(sensor.path)}]
+    config = write_config(tmp_path, {"port": broker.port}, sensors)
+    watch = launch(pibayes("watch", config))
+    watch.wait_for_log("Watching")
+    launch(pibayes("run", config))
+    subscriber.wait_for_status("online")
+    sensor.write(STAYING_DOWN.to_csv())
+    watch.wait_for_output("STILL DOWN")
+    sensor.write(GETTING_UP.to_csv(header=False))
+    watch.wait_for_output("UP AGAIN")
+    subscriber.wait_for_latest("open", lambda listing: "up_again" in states(listing["alerts"]))
+    (fall_id,) = {each["id"] for each in subscriber.payloads("alert") if each["label"] == "fall"}
+    told = [(update["id"], update["state"]) for update in subscriber.payloads("update")]
+    assert told == [(fall_id, "still_down"), (fall_id, "up_again")]
+    assert watch.output.count("STILL DOWN") == 1
+
+
+def test_the_staff_page_shows_the_state_and_the_fall_can_still_be_reviewed(tmp_path, page):
+    with running_kiosk(tmp_path, FALL_SENSOR | {"wearer": "王阿姨", "place": "102"}) as kiosk:
+        page.goto(f"{kiosk.url}/staff")
+        sign_in(page)
+        kiosk.send(STAYING_DOWN.to_csv())
+        sees(page, "Still down")
+        check_layout(page, "still-down", may_scroll=True)
+        kiosk.send(GETTING_UP.to_csv(header=False))
+        sees(page, "Up again")
+        check_layout(page, "up-again", may_scroll=True)
+        fall_id = kiosk.ask("open")["alerts"][0]["id"]
+        kiosk.ask("mark", id=fall_id, verdict="right")
+        kiosk.log_in()
+        assert fall_id.encode() in kiosk.get("/api/staff/export").body

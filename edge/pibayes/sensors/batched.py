@@ -10,11 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from pibayes.base.kind import Row, Update
 from pibayes.base.messages import Message
 from pibayes.base.motion import as_readings, as_signal
 from pibayes.base.readings import Readings
 from pibayes.guard.batches.delay import LATE_S
-from pibayes.guard.batches.history import CONTEXT_S
+from pibayes.guard.batches.history import CONTEXT_S, REMEMBERED_S
 from pibayes.guard.batches.late import REACH_S, LateParts, Window
 from pibayes.guard.batches.order import MAX_WAIT_S, BatchOrder, Next, Step
 from pibayes.pipeline import Finding, Pipeline, Result, findings_in
@@ -67,6 +68,7 @@ class BatchedSensor(Sensor):
         """For each alert, its model and a reading at its time: a time alone may be any clock's."""
         self._doubts: list[tuple[Pipeline, Finding]] = []
         self._doubted_t = -math.inf
+        self._late_falls: deque[tuple[Pipeline, Row]] = deque(maxlen=MAX_TOLD)
         self._has_recalled = self._is_ticking = self._is_last_stored = False
         self._chunk, self._has_readings, self._is_repeat = b"", False, False
         self._came_late_s = -math.inf
@@ -111,6 +113,7 @@ class BatchedSensor(Sensor):
             for window in self._late.take(history, math.nan, math.inf):
                 self._score(window)
             self._told.clear()
+            self._late_falls.clear()
         if not self._is_repeat and not order.delay.is_catching_up:
             self._supervisor.presence.read(now_s)
         self._follow(steps, arrival_s)
@@ -162,13 +165,19 @@ class BatchedSensor(Sensor):
             head_t = self._order.head_t if self._needs_flush else math.nan
             for window in self._late.take(self._order.history, head_t, now_s):
                 self._score(window)
+                for pipeline, row in self._late_falls:
+                    if 0 <= window.to_t - (row.t or 0.0) <= 2 * REMEMBERED_S:
+                        self._look_back(pipeline, row)
+
+    def _fresh(self, pipeline: Pipeline) -> Pipeline:
+        return Pipeline(pipeline.model, rate_hz=self.config.rate_hz)
 
     def _score(self, window: Window) -> None:
         readings = as_readings(window.signal)
         for pipeline in self.pipelines:
             if pipeline.kind.severity != "urgent" or pipeline.is_paused:
                 continue
-            fresh = Pipeline(pipeline.model, rate_hz=self.config.rate_hz)
+            fresh = self._fresh(pipeline)
             results = fresh.feed(readings) + (fresh.flush() if window.is_whole else [])
             for finding in findings_in(results):
                 is_inside = window.from_t <= (finding.row.t or 0.0) <= window.to_t
@@ -179,7 +188,22 @@ class BatchedSensor(Sensor):
 
     def _raise(self, pipeline: Pipeline, finding: Finding, *, is_sure: bool) -> None:
         vet = self._tell_once if is_sure else self._vet
-        super()._advance(pipeline, lambda _: [vet(pipeline, finding)])
+        vetted = vet(pipeline, finding)
+        super()._advance(pipeline, lambda _: [vetted])
+        if isinstance(vetted, Finding) and vetted.raises_alert:
+            pipeline.follow(finding.row)
+            self._late_falls.append((pipeline, finding.row))
+            self._loop.call_later(0, partial(self._look_back, pipeline, finding.row))
+
+    def _look_back(self, pipeline: Pipeline, fall: Row) -> None:
+        """The pipeline follows a late fall only from now on, and the wearer may be up already."""
+        signal = self._order.history.between((fall.t or 0.0) - CONTEXT_S, self._order.head_t)
+        if signal.size:
+            fresh = self._fresh(pipeline)
+            fresh.follow(fall)
+            updates = [each for each in fresh.feed(as_readings(signal)) if isinstance(each, Update)]
+            latest = [each for each in updates if (each.key, each.t) == (fall.key, fall.t)][-1:]
+            super()._advance(pipeline, lambda _: [*latest])
 
     def _advance(self, pipeline: Pipeline, step: Callable[[Pipeline], list[Result]]) -> None:
         super()._advance(pipeline, lambda _: [self._vet(pipeline, each) for each in step(pipeline)])
