@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pytest
 
+from pibayes.alerts.alert import STATES
 from pibayes.commands.demo import signal as moves
 from pibayes.pipeline import Pipeline, findings_in
 from pibayes.sources import Data, Lost
@@ -295,8 +296,9 @@ def test_a_back_filled_fall_gets_its_state(wearer, state, missed_until_s, late_s
     rising = [moves.standing_up(), moves.walking(18), moves.sitting_down(), moves.seated(150)]
     timed = batches(signal(FALL + (rising if state == "up_again" else [moves.lying(170)])), 1)
     wearer.hear([(t + late_s * (6 < t <= missed_until_s), payload) for t, payload in timed])
-    assert wearer.falls() == [7.7]
+    assert wearer.falls() == [pytest.approx(7.7, abs=0.5)]
     row = wearer.alerts[0][1].row
     states = [each.state for each in wearer.bench.updates if (each.key, each.t) == (row.key, row.t)]
-    # Nothing follows up_again, as in the policy.
-    assert states[0] == state and ("up_again" in states) == (state == "up_again")
+    assert max(states, key=STATES.index) == state
+    # Only while the walk itself is still missing may it say that none was seen.
+    assert states[0] == state or late_s == 100

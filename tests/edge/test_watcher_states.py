@@ -20,12 +20,12 @@ def test_a_change_is_told_once_however_it_comes(rig, ways):
     for way in [*ways, ("open", listing(FALL), True)]:
         rig.hear(*way)
     rig.wait(30, HEALTHY)
-    assert rig.titles() == [REMINDER] and "stayed down" in rig.last_words
+    assert rig.titles() == [REMINDER] and "not been seen" in rig.last_words
 
 
 def test_a_wearer_who_is_up_still_needs_an_answer(rig):
     rig.hear("alert", DOWN)
-    assert rig.titles() == ["URGENT"] and "stayed down" in rig.last_words
+    assert rig.titles() == ["URGENT"] and "not been seen" in rig.last_words
     rig.hear("update", UP)
     rig.hear("open", listing(DOWN), retained=True)
     rig.wait(120, HEALTHY)

@@ -14,7 +14,7 @@ SEVERITY_WORDS = {
 }
 # As what was seen, which stays true after a restart or a lost signal has ended the watching.
 STATE_WORDS = {
-    "still_down": Message("The wearer stayed down, and has not been seen to get up."),
+    "still_down": Message("The wearer has not been seen to get up and walk."),
     "up_again": Message("The wearer got up and walked, but may be hurt."),
 }
 ID = Message("(id {id})")

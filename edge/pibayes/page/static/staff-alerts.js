@@ -16,7 +16,7 @@ const SEVERITIES = {
   routine: ["", message("● Routine")],
 };
 const STATES = {
-  still_down: ["high", message("Still down"), message("The wearer stayed down, and has not been seen to get up.")],
+  still_down: ["high", message("Still down"), message("The wearer has not been seen to get up and walk.")],
   up_again: ["medium", message("Up again"), message("The wearer got up and walked, but may be hurt. Still check on them.")],
 };
 const VERDICTS = {
