@@ -24,7 +24,7 @@ LONG_HOLE_S = 10.0
 
 COUNT_IF_UPRIGHT, COUNT_IF_UNSURE = 3, 7
 """Of a Walk: 6 s of walking in the posture that was up before the fall, or 10 s in another."""
-UPRIGHT_DEG = 45.0
+UPRIGHT_DEG = 30.0
 LEVEL_DEG = (60.0, 120.0)
 """So far from upright, the trunk is level: that is crawling, however like a walk."""
 RISEN_DEG = (35.0, 145.0)
@@ -128,7 +128,7 @@ class _Fall:
         if self._has_walked:
             return UP_AGAIN if since_s >= SAME_FALL_S else None
         # Whoever has stayed bolt upright, or seems to be setting off, is not known to be down.
-        is_setting_off = 0 < self._walk.count < COUNT_IF_UPRIGHT
+        is_setting_off = second.walk and self._walk.count < COUNT_IF_UPRIGHT
         is_down = self._has_left_upright and not is_setting_off
         return STILL_DOWN if is_down and self._heard_s >= STILL_DOWN_AFTER_S else None
 

@@ -22,7 +22,8 @@ LONG_SILENCE_S = 120.0
 RESTING_DEG_S, REST_S = 1.0, 15
 HANDLED_DEG, HANDLING_S = 360.0, 10
 
-_MAX_PAUSE_S = 3
+_MAX_PAUSE_S = 6
+"""Turning round breaks the rhythm, and so spoils this many stretches."""
 _NEW_SHARE = 0.2
 
 

@@ -25,6 +25,8 @@ MAX_SWAY_DEG = 12.0
 MIN_BOUNCE_SHARE = 0.25
 """Of all movement. Pedalling and crawling rock the trunk more than they lift it."""
 STEPS_HZ, MIN_STEPS_SHARE = (1.0, 3.4), 0.3
+FIRM_STEPS_G = 0.08
+"""So much at that rate is enough, however hard the heels ring above it."""
 STRIDE_S, MIN_RHYTHM = (0.3, 2.0), 0.42
 """The movement must resemble itself a step or a stride later, which a struggle does not."""
 
@@ -120,8 +122,9 @@ def _find_walks(coarse: Floats, postures: Floats) -> dict[int, Vector]:
 
 def _has_rhythm(bounce: Floats, movement: Floats) -> NDArray[np.bool_]:
     powers = np.abs(np.fft.rfft(np.concatenate((bounce[None], movement)), 2 * _WINDOW)) ** 2
-    power = powers[0]
-    is_at_step_rate = power[:, _STEP_BAND].sum(axis=-1) > MIN_STEPS_SHARE * power.sum(axis=-1)
+    steps = powers[0][:, _STEP_BAND].sum(axis=-1)
+    is_at_step_rate = steps > MIN_STEPS_SHARE * powers[0].sum(axis=-1)
+    is_at_step_rate |= np.sqrt(steps) / _WINDOW > FIRM_STEPS_G
     likeness = np.fft.irfft(powers[1:].sum(axis=0) * _STRIDE_BAND)
     best = (likeness[:, _LAGS] * (_WINDOW / (_WINDOW - _LAGS))).max(axis=-1)
     return np.asarray(is_at_step_rate & (best > MIN_RHYTHM * likeness[:, 0]))
