@@ -8,7 +8,7 @@ import pytest
 from pibayes.alerts.alert import Event
 from pibayes.commands.demo import signal as moves
 from support.broker import Subscriber
-from support.browser import check_layout, sees, sign_in
+from support.browser import check_layout, press, sees, sign_in
 from support.in_process import SteppedService
 from support.kiosk import running_kiosk
 from support.secure_broker import DEPLOY, SecureSetup
@@ -53,7 +53,7 @@ def test_a_state_is_stored_told_once_and_repeated_after_a_restart(start, subscri
         service.alerts.update(origin, "still_down")
     assert states(stored_alerts(service.config.path)) == ["still_down"]
     service.until(lambda: ["still_down"] in listed_states(subscriber))
-    service.until(lambda: "still_down" in states(subscriber.payloads("shown")))
+    service.until(lambda: any(shown["fall_state"] for shown in subscriber.payloads("shown")))
     (update,) = subscriber.payloads("update")
     assert update == {"id": fall.id, "time": fall.time, "state": "still_down"}
     service.stop()
@@ -99,10 +99,16 @@ def test_the_first_roles_hold_nothing_up_and_can_be_upgraded(
     service = connected(start(protocol=protocol, **login))
     problems = service.runtime.report()["problems"]
 
-    def check():
-        program = launch(pibayes("check", service.config.path))
-        service.until(lambda: program.process.poll() is not None)
-        return program.output
+    (stopped := tmp_path / "stopped").mkdir()
+    lifts = {"name": "lifts", "topic": "pibayes/kiosk-1/events", "models": ["lift-priority"]}
+    mqtt = {"port": stopped_broker.port, "protocol": protocol, **login}
+    configs = [service.config.path, write_config(stopped, mqtt, [lifts])]
+
+    def cures_named():
+        """By a check of a running service, and of a stopped one."""
+        checks = [launch(pibayes("check", config)) for config in configs]
+        service.until(lambda: all(check.process.poll() is not None for check in checks))
+        return ["manage.py upgrade" in check.output for check in checks]
 
     for origin in range(40):  # More than may be in flight at once.
         service.alerts.raise_alert(FALL, origin=origin)
@@ -111,11 +117,11 @@ def test_the_first_roles_hold_nothing_up_and_can_be_upgraded(
     assert len(subscriber.on("alert")) == 40 and not subscriber.on("update")
     assert subscriber.payloads("status") == ["online"]
     assert service.runtime.report()["problems"] == problems
-    assert "manage.py upgrade" in check()
+    assert cures_named() == [True, True]
 
     SecureSetup(folder).manage("upgrade")
     stopped_broker.reload()
-    assert "manage.py upgrade" not in check()
+    assert cures_named() == [False, False]
     service.alerts.update(0, "up_again")
     service.until(lambda: states(subscriber.payloads("update")) == ["up_again"])
 
@@ -150,6 +156,7 @@ def test_the_staff_page_shows_the_state_and_the_fall_can_still_be_reviewed(tmp_p
         page.goto(f"{kiosk.url}/staff")
         sign_in(page)
         kiosk.send(STAYING_DOWN.to_csv())
+        press(page, "See the alert")
         sees(page, "Still down")
         check_layout(page, "still-down", may_scroll=True)
         kiosk.send(GETTING_UP.to_csv(header=False))

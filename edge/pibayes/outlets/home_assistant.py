@@ -162,6 +162,7 @@ class HomeAssistantOutlet(Outlet):
             "text": text[:MAX_STATE_CHARACTERS],
             "count": len(self._alerts.open),
             **{name: getattr(alert, name, None) for name in SHOWN_FIELDS},
+            "fall_state": alert and alert.state,  # Home Assistant drops an attribute named `state`.
         }
 
     def _describe(self, name: str, **settings: object) -> None:
