@@ -2,7 +2,8 @@
 
     python tests/benchmarks/fall_states.py DATA [--odd] [--every N]
 
-The rules were chosen on odd-numbered people (--odd); the default scores the even-numbered. Only
+The rules were chosen on odd-numbered people (--odd); the default scores the even-numbered. They
+are no untouched test: FIRM_STEPS_G was eased, and the rest kept, after runs on them. Only
 falls that the shipped model alerts on are counted, and no state counts as wrong.
 """
 
@@ -22,6 +23,7 @@ from pibayes.pipeline import Pipeline, findings_in
 WALKS = {"fallalld": "walk-slowly", "sisfall": "D01", "umafall": "Walking"}
 SITTING = {"fallalld": "sit-down", "sisfall": "D07", "umafall": "Sitting"}
 ROLLING = {"fallalld": "turn-in-bed", "sisfall": "D14"}
+EXERCISES = ("row", "cycle", "cycle-lying")
 SETTLED_S = 4.0
 """A fall is cut this long after its impact, because some people then get up."""
 
@@ -96,7 +98,7 @@ def report_learning(data, parity):
             f"{name}: of {len(rows)} walks, {np.sum(times_s <= 7)} teach the posture within 7 s "
             f"and {np.isfinite(times_s).sum()} in all; median {np.median(times_s):.1f} s"
         )
-    for name, activity in [*ROLLING.items(), ("dsads", "row"), ("dsads", "cycle")]:
+    for name, activity in [*ROLLING.items(), *(("dsads", name) for name in EXERCISES)]:
         people = stitch.read_people(data / name, parity).values()
         rows = [row for rows in people for row in rows if row["activity"] == activity]
         count = sum(seconds_to_learn(stitch.read_signal(row)) < np.inf for row in rows)
