@@ -48,7 +48,7 @@ class Finding:
 
     def reasons(self, language: Language) -> list[str]:
         row = self.row
-        first = [why.say(language) for why in (row.urgency, row.suspicion) if why]
+        first = [why.say(language) for why in (row.urgency, row.suspicion, row.story) if why]
         try:
             own = self.prediction.explain(language) if self.is_scored else []
         except Exception:  # An alert without its reasons is better than none.
@@ -231,7 +231,8 @@ class Pipeline:
         if error or self._trips_breaker(prediction):
             severity: Severity = "urgent" if row.urgency else "high"
             return Finding(row, prediction, must_tell and not row.was_told, severity, False, error)
-        self.last_had_evidence = kind.alerts_on_every_row or prediction.has_evidence
+        # An extractor's row is not the sensor's fault: a model may have no use for a slow fall.
+        self.last_had_evidence = kind.features is not None or prediction.has_evidence
         is_alert = self._is_alert(prediction)
         self._guard.note_verdict(is_alert)
         severity = "urgent" if row.urgency else kind.severity if is_alert else "routine"

@@ -1,20 +1,20 @@
-"""The fall model's accuracy on people, and laboratories, that it did not train on.
+"""The fall model's accuracy on laboratories, and people, that it did not train on.
 
-    python tests/benchmarks/falls_accuracy.py [--sisfall-only]
+    python tests/benchmarks/falls_accuracy.py
 
-Every model here follows models/fall.toml but trains on SisFall alone, and every signal is played
-through the service's own Pipeline. Make design choices with --sisfall-only, so that UMAFall and
-HAPT stay honest tests.
+Every model here follows models/fall.toml, and every signal is played through the service's own
+Pipeline. It takes about ten minutes. Make design choices by the first table, of laboratories.
 """
 
-import argparse
-from collections import defaultdict
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
+import stitching as stitch
 
-from pibayes.base.motion import COLUMNS
-from pibayes.model.scorer import Model
+from pibayes.base.messages import Message
+from pibayes.base.motion import as_readings
+from pibayes.kinds.falls.sensitivity import ODDS_FACTORS
 from pibayes.pipeline import Pipeline, findings_in
 from pibayes_trainer.base.recipe import read_recipe
 from pibayes_trainer.kinds.falls import variants
@@ -25,88 +25,99 @@ from pibayes_trainer.kinds.falls.examples import (
     extract_index,
     likeliest_fall,
 )
-from pibayes_trainer.kinds.falls.trainer import fit, held_out_models
+from pibayes_trainer.kinds.falls.handling import handled
+from pibayes_trainer.kinds.falls.scores import Verdict, lab_of, summarise
+from pibayes_trainer.kinds.falls.trainer import held_out_labs, held_out_models
 from pibayes_trainer.reading.recordings import read_index
 
 RECIPE = Path(__file__).parents[2] / "models" / "fall.toml"
-RUNNING = ("D03", "D04")
+WALKS = ("walk-slowly", "D01", "Walking")
+HANDLINGS_PER_FOLD = 200
+TRIAL_EVERY = 3
 
 
-def alert_times(model, signal):
+def findings_of(model, signal):
     pipeline = Pipeline(model)
-    findings = findings_in(
-        pipeline.feed(dict(zip(COLUMNS, signal, strict=True))) + pipeline.flush()
-    )
-    return [finding.row.t for finding in findings if finding.raises_alert]
+    return findings_in(pipeline.feed(as_readings(signal)) + pipeline.flush())
 
 
-def fall_trials(signal, impact_t, run):
-    return {
-        "after running": variants.spliced(run, variants.between(signal, impact_t - 1, np.inf)),
-        "starting 1 s before impact": variants.between(signal, impact_t - 1, np.inf),
-        "ending 0.5 s after impact": variants.between(signal, -np.inf, impact_t + 0.5),
-    }
+def alerts(model, signal, after_t=-np.inf):
+    return any(f.raises_alert and f.row.t > after_t for f in findings_of(model, signal))
 
 
-def cross_validate(extracted, recipe):
-    results = defaultdict(list)
-    timing_errors_s = []
-    for model, unseen in held_out_models(extracted, recipe):
-        runs = {
-            item.person: variants.between(item.recording.read_signal(), 20, 30)
-            for item in unseen
-            if item.recording.activity in RUNNING
-        }
+def report_recordings(title, folds):
+    verdicts = defaultdict(list)
+    for model, unseen in folds:
+        shifted = {name: model.with_threshold_odds(odds) for name, odds in ODDS_FACTORS.items()}
         for item in unseen:
-            signal, is_fall = item.recording.read_signal(), item.recording.label == FALL
-            trials = {
-                "as recorded": signal,
-                "clipped at 2 g": variants.clipped(signal, 2.0),
-                "thinned to 20 Hz": variants.thinned(signal, 20.0),
-            }
-            if is_fall:
-                impact_t = likeliest_fall(item.rows)
-                trials |= fall_trials(signal, impact_t, runs[item.person])
-                timing_errors_s += [abs(t - impact_t) for t in alert_times(model, signal)[:1]]
-            for name, trial in trials.items():
-                results[name].append((is_fall, len(alert_times(model, trial))))
-    for name, outcomes in results.items():
-        report(f"sisfall, {name}", outcomes)
-    close = sum(error_s <= 1 for error_s in timing_errors_s)
-    print(f"sisfall, alerts timed within 1 s of the main impact: {close}/{len(timing_errors_s)}")
+            # The most sensitive pipeline keeps every row that another could alert on.
+            rows = [f.row for f in findings_of(shifted["high"], item.recording.read_signal())]
+            for name, pipeline in ((name, Pipeline(own)) for name, own in shifted.items()):
+                count = sum(pipeline.judge(row).raises_alert for row in rows)
+                verdicts[name].append(Verdict(item, count))
+    for name, own in verdicts.items():
+        outcome = summarise(own, title)
+        lines = outcome.summary if name == "normal" else outcome.summary[:1]
+        print(f"Sensitivity {name}:", *(line.say("en") for line in lines), sep="\n  ", flush=True)
+    for activity in ("slide-down-wall", "from-bed", "turn-in-bed"):
+        own = [v.alerts > 0 for v in verdicts["normal"] if v.item.recording.activity == activity]
+        print(f"{activity}: {sum(own)} of {len(own)} alert")
 
 
-def report(name, outcomes):
-    falls = [alerts for is_fall, alerts in outcomes if is_fall]
-    normal = [alerts for is_fall, alerts in outcomes if not is_fall]
-    parts = []
-    if falls:
-        found, twice = sum(map(bool, falls)), sum(alerts > 1 for alerts in falls)
-        parts.append(f"sensitivity {found / len(falls):.4f} ({found}/{len(falls)}, {twice} twice)")
-    if normal:
-        quiet = normal.count(0)
-        parts.append(f"specificity {quiet / len(normal):.4f} ({quiet}/{len(normal)})")
-        parts.append(f"false alarms {sum(normal)}")
-    print(f"{name:38}", ", ".join(parts), flush=True)
+def trials(item, walk, random):
+    """Simulated changes to one recording, each with the time after which an alert counts."""
+    signal = item.recording.read_signal()
+    yield "as recorded", signal, -np.inf
+    yield "clipped at 2 g", variants.clipped(signal, 2.0), -np.inf
+    yield "thinned to 20 Hz", variants.thinned(signal, 20.0), -np.inf
+    yield "after a walk", stitch.join(walk, signal), 12
+    yield "after a walk another way up", stitch.join(walk[[0, 3, 1, 2]], signal), 12
+    if item.recording.label == FALL and item.rows:
+        t = likeliest_fall(item.rows)
+        yield "starting 1 s before impact", variants.between(signal, t - 1, np.inf), -np.inf
+        yield "ending 0.5 s after impact", variants.between(signal, -np.inf, t + 0.5), -np.inf
+        yield "slowed and softened", stitch.join(walk, variants.slowed_fall(signal, t, random)), 12
+
+
+def report_simulations(folds):
+    tallies, random = defaultdict(Counter), np.random.default_rng(0)
+    for model, unseen in folds:
+        wearers = defaultdict(lambda: defaultdict(list))
+        for item in unseen:
+            wearers[item.person, item.recording.position][item.recording.activity].append(item)
+        for own in wearers.values():
+            if not (walks := [item for name in WALKS for item in own[name]]):
+                continue
+            walk = variants.between(walks[0].recording.read_signal(), 0, 10)
+            items = [item for items in own.values() for item in items if item.duration_s < 30]
+            for item in items[::TRIAL_EVERY]:
+                for name, signal, after_t in trials(item, walk, random):
+                    tallies[name, item.recording.label][alerts(model, signal, after_t)] += 1
+            for number, item in enumerate(own["turn-in-bed"] + own["from-bed"]):
+                if lyings := own["lie-down"]:
+                    lying = lyings[number % len(lyings)].recording.read_signal()
+                    night = stitch.join(walk, lying, item.recording.read_signal())
+                    has_alerted = alerts(model, night, night[0, -1] - item.duration_s)
+                    tallies["walk, lie down, then", item.recording.activity][has_alerted] += 1
+        for _ in range(HANDLINGS_PER_FOLD):
+            signal = variants.vary_sensor(handled(np.array([1.0, 0.0, 0.0]), random), random)
+            tallies["handling", "normal"][alerts(model, signal)] += 1
+    for (name, label), tally in sorted(tallies.items()):
+        share = tally[True] / tally.total()
+        print(f"Simulated, {name}, {label}: {tally[True]} of {tally.total()} alert, {share:.1%}")
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--sisfall-only", action="store_true")
-    arguments = parser.parse_args()
     recipe = read_recipe(RECIPE)
-    sisfall, *others = (read_index(path, CLASSES, None, None) for path in recipe.data)
-    extracted = list(extract_index(sisfall, VARIANTS_PER_EVENT, recipe.seed))
-    cross_validate(extracted, recipe)
-    if arguments.sisfall_only:
-        return
-    model = Model(fit(extracted, recipe))
-    for index in others:
-        outcomes = [
-            (recording.label == FALL, len(alert_times(model, recording.read_signal())))
-            for recording in index.recordings
-        ]
-        report(f"{index.name}, trained without it", outcomes)
+    indexes = (read_index(path, CLASSES, None, None) for path in recipe.data)
+    extracted = [
+        item for index in indexes for item in extract_index(index, VARIANTS_PER_EVENT, recipe.seed)
+    ]
+    print("Data:", *dict.fromkeys(map(lab_of, extracted)))
+    report_recordings(Message("By laboratory"), held_out_labs(extracted, recipe))
+    by_person = list(held_out_models(extracted, recipe))
+    report_recordings(Message("By person"), by_person)
+    report_simulations(by_person)
 
 
 if __name__ == "__main__":

@@ -73,7 +73,8 @@ def worn(signal, turn_deg, from_t=0.0):
 def learnt(*stretches):
     upright = Upright()
     for signal in stretches:
-        upright.learn(signal, signal[0, -1])
+        upright.read(signal)
+        upright.advance(signal[0, -1])
     return upright.direction
 
 
@@ -99,9 +100,10 @@ def states_of(signal):
 @pytest.mark.parametrize("walk", [walking(7), SHUFFLING], ids=["walking", "shuffling"])
 def test_six_seconds_of_walking_teach_which_way_is_up(walk, rate_hz):
     signal, upright = worn(signal_of([walk], rate_hz), 180), Upright()
-    upright.learn(signal, 3)
+    upright.read(signal)
+    upright.advance(3)
     assert upright.direction is None
-    upright.learn(signal, 6)
+    upright.advance(6)
     assert angle_deg(upright.direction, -UP) < 6
 
 
@@ -116,9 +118,10 @@ def test_other_movement_teaches_nothing_and_is_not_up(name):
 
 def test_walking_another_way_up_is_doubted_and_then_learnt():
     signal, upright = worn(signal_of([walking(8), standing(4), walking(12)]), 180, 10), Upright()
-    upright.learn(signal, 18)
+    upright.read(signal)
+    upright.advance(18)
     assert upright.direction is None
-    upright.learn(signal, 22)
+    upright.advance(22)
     assert angle_deg(upright.direction, -UP) < 6
 
 

@@ -1,13 +1,16 @@
 """The fall extractor and the shipped model, on simulated signals."""
 
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from pibayes import load_model
 from pibayes.commands.demo import signal as moves
-from pibayes.kinds.falls.extractor import KIND, POSSIBLY_DROPPED, FallExtractor
+from pibayes.kinds.falls.extractor import KIND, FallExtractor
+from pibayes.kinds.falls.features import NEED_POSTURE
+from pibayes.kinds.falls.impacts import POSSIBLY_DROPPED
 from pibayes.pipeline import Pipeline, findings_in
 
 SEEDS = range(6)
@@ -52,7 +55,10 @@ def assert_same_impacts(rows, expected, shift_s=0.0):
     assert expected
     assert [row.t - shift_s for row in rows] == pytest.approx([r.t for r in expected], abs=1e-5)
     for row, other in zip(rows, expected, strict=True):
-        assert row.features == pytest.approx(other.features, abs=0.01)
+        for name, value in row.features.items():
+            # The posture is learnt from whole seconds of the sensor's clock.
+            slack = 1.0 if name in NEED_POSTURE else 0.01
+            assert value == pytest.approx(other.features[name], abs=slack)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -82,11 +88,11 @@ def test_mounting_direction_changes_nothing(seed):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_the_first_sample_changes_nothing_after_three_seconds(seed):
+def test_the_first_sample_changes_nothing_after_six_seconds(seed):
     random = np.random.default_rng(seed)
     signal = rough_signal(random)
     later = signal[:, random.integers(1, 500) :]
-    settled_t = later[0, 0] + 3
+    settled_t = later[0, 0] + 6
     expected = [row for row in rows_of(signal) if row.t > settled_t]
     assert expected
     assert [row for row in rows_of(later) if row.t > settled_t] == expected
@@ -186,7 +192,7 @@ def test_memory_is_bounded_whatever_the_clock_does(step_s, batch):
     extractor = FallExtractor({})
     for part in np.split(signal, 60_000 // batch, axis=1):
         extractor.feed(dict(zip(KIND.columns, part, strict=True)))
-    assert len(pickle.dumps(extractor)) < (600_000 if step_s == 1e-6 else 100_000)
+    assert len(pickle.dumps(extractor)) < (900_000 if step_s == 1e-6 else 100_000)
 
 
 @pytest.mark.parametrize("rate_hz", [20, 100, 200])
@@ -203,7 +209,8 @@ def test_long_free_fall_adds_a_reason(rate_hz, free_fall_s, dropped):
 def test_reasons_are_plain_words_in_both_languages():
     (alert,) = alerts_of(fall()[0])
     english, chinese = alert.reasons("en"), alert.reasons("zh")
-    assert len(english) == len(chinese) == 3
+    assert len(english) == len(chinese) == 4
+    assert english[0] == "Was standing or sitting, now lying and not moving"
     assert not any("_" in reason for reason in english)
     assert not any(reason[0].isascii() for reason in chinese)
 
@@ -222,3 +229,49 @@ def test_one_garbled_time_costs_only_its_own_sample(wrong_by_s, from_impact_s):
     signal[0, place] += wrong_by_s
     assert rows_of(signal) == rows_of(signal, list(range(signal.shape[1]))) == expected
     assert len(alert_times(signal)) == 1
+
+
+def sinking(seconds, settle_g):
+    """A walk, then a smooth tip to lying that ends in a slight jolt at 12 s, then stillness."""
+    walk = as_array(moves.simulate([moves.walking(8)]))
+    t = np.arange(8, 20, 0.01)
+    up = walk[1:].mean(axis=1) / np.linalg.norm(walk[1:].mean(axis=1))
+    side = np.cross(up, [0.3, 0.5, 0.8]) / np.linalg.norm(np.cross(up, [0.3, 0.5, 0.8]))
+    angle = np.pi / 2 * np.clip((t - 12) / seconds + 1, 0, 1) ** 2
+    size_g = 1 + settle_g * (np.exp(-(((t - 12) / 0.15) ** 2)) - np.exp(-(((t - 11.5) / 0.3) ** 2)))
+    axes = (np.outer(up, np.cos(angle)) + np.outer(side, np.sin(angle))) * size_g
+    noise = np.random.default_rng(0).normal(0, 0.004, axes.shape)
+    return np.hstack((walk, np.vstack((t, axes + noise))))
+
+
+def test_a_collapse_with_no_blow_alerts_and_says_so():
+    (alert,) = alerts_of(sinking(1.5, 0.24))
+    assert alert.row.t == pytest.approx(12, abs=0.2) and alert.row.features["impact_g"] is None
+    assert alert.reasons("en")[0] == (
+        "Was standing or sitting, sank down slowly, now lying and not moving"
+    )
+
+
+def test_lying_down_gently_does_not_alert():
+    assert not alert_times(sinking(3.9, 0.12))
+
+
+def test_a_first_release_model_has_no_opinion_of_a_collapse_with_no_blow():
+    pipeline = Pipeline(load_model(Path(__file__).parents[1] / "stored/format-1/fall.json"))
+    slow = [f for f in findings_in(play(pipeline, sinking(1.5, 0.24))) if f.row.features["is_slow"]]
+    assert slow and not any(f.raises_alert or f.prediction.has_evidence for f in slow)
+    assert pipeline.last_had_evidence
+
+
+def test_the_story_claims_no_posture_before_a_walk():
+    signal = as_array(moves.simulate([moves.standing(7), moves.falling(), moves.lying(5)]))
+    (alert,) = alerts_of(signal)
+    assert alert.reasons("en")[0] == "The body tipped over, and is not moving"
+    assert all(alert.row.features[name] is None for name in NEED_POSTURE)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_batching_changes_nothing_of_posture_or_slow_falls(seed):
+    signal = sinking(1.5, 0.24)
+    cuts = np.sort(np.random.default_rng(seed).integers(signal.shape[1], size=3**seed))
+    assert rows_of(signal, list(cuts)) == rows_of(signal)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from pibayes.commands.demo.signal import simulate_fall
+from pibayes.kinds.falls.features import NEED_POSTURE
 from pibayes.service.config.sensor import Period
 from pibayes.sources.serial_port import UNPLUGGED
 from support.frames import witmotion_11, witmotion_20
@@ -143,7 +144,8 @@ def test_clock_that_wraps_before_the_impact_changes_nothing(tmp_path, bits, is_s
             bench.sensor.received(sent[start : start + 100])
         bench.wait(4)
         assert bench.open_causes == []
-        found.append([dict(f.row.features) for f in bench.findings if f.raises_alert])
+        rows = [f.row.features for f in bench.findings if f.raises_alert]
+        found.append([{n: v for n, v in r.items() if v and n not in NEED_POSTURE} for r in rows])
     (plain,), (wrapped,) = found
     assert wrapped == pytest.approx(plain, rel=1e-3)
 

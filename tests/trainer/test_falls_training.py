@@ -199,9 +199,16 @@ def test_variants_are_usable_signals_that_keep_the_impact(seed):
     simulated = simulate_fall(seed=seed)
     signal, (impact_t,) = np.array([simulated.readings[n] for n in COLUMNS]), simulated.impacts_s
     for varied in (
-        variants.vary_fall(signal, impact_t, signal[:, 300:600], random),
-        variants.vary_activity(signal, impact_t, random),
+        variants.vary_fall(signal, impact_t, [signal[:, 300:600]], random),
+        variants.vary_activity(signal, impact_t, [], random),
     ):
         t, *axes = variants.vary_sensor(varied, random)
         assert (np.diff(t) > 0).all()
         assert t[np.linalg.norm(axes, axis=0).argmax()] == pytest.approx(impact_t, abs=0.1)
+
+
+def test_a_handled_sensor_is_jolted_but_seldom_alerts():
+    random, model = np.random.default_rng(12345), load_model("fall")
+    found = [extract_rows(handled(np.array([0.0, 1.0, 0.0]), random)) for _ in range(40)]
+    labels = [{model.predict_one(r.features).label for r in rows} for rows in found if rows]
+    assert len(labels) > 35 and sum("fall" in own for own in labels) <= 6

@@ -40,6 +40,8 @@ class Row:
     """It comes back from storage: it is scored, but raises no alert and counts for nothing."""
     error: Exception | None = None
     """What kept its features from being worked out. It is told of, but not scored."""
+    story: Message | None = None
+    """What happened, in everyday words. It comes before the model's reasons."""
 
 
 class Ending(NamedTuple):

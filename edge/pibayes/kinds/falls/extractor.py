@@ -19,7 +19,7 @@ from pibayes.guard.motion import MotionGuard
 from pibayes.guard.splices import SpliceFilter
 from pibayes.kinds.falls import gaps as fall_gaps
 from pibayes.kinds.falls.aftermath import SAME_FALL_S, STATES, Aftermath
-from pibayes.kinds.falls.features import AFTER_S, BEFORE_S, FEATURES, describe_impacts
+from pibayes.kinds.falls.features import FEATURES
 from pibayes.kinds.falls.gaps import (
     MAX_FILLED_S,
     MIN_GAP_S,
@@ -27,27 +27,18 @@ from pibayes.kinds.falls.gaps import (
     PossibleFall,
     find_filled_gaps,
 )
+from pibayes.kinds.falls.impacts import JOLT_S, are_worth_a_row, describe_impacts, find_impacts
 from pibayes.kinds.falls.posture import Upright
+from pibayes.kinds.falls.seconds import Vector
 from pibayes.kinds.falls.sensitivity import SITE, odds_factor
+from pibayes.kinds.falls.windows import AFTER_S, BEFORE_S
 
-IMPACT_G = 1.3
-
-# An impact is the hardest jolt from CLEAR_BEFORE_S before it to CLEAR_AFTER_S after it. The look
-# back is short so that running steps cannot hide a softer landing, and the look ahead is long so
-# that the trip is not taken for the landing.
-CLEAR_BEFORE_S = 0.6 + TIME_SLACK_S
-CLEAR_AFTER_S = 1.5 + TIME_SLACK_S
-
-MAX_HELD_SAMPLES = 16_384
+MAX_HELD_SAMPLES = 24_576
 """Over 2 kHz for one impact's window; only a crawling clock reaches it."""
-
-POSSIBLY_DROPPED = Message(
-    "possibly dropped: the sensor fell freely for longer than a falling person does"
-)
 
 # A gap waits this much longer than an impact at its end, so that the model speaks first.
 _GAP_LAG_S = 0.7
-_JOLT_LAGS_S = (-0.04, -0.02, 0.0, 0.02, 0.04)
+_NO_POSTURE = np.full(3, np.nan)
 _CHUNK_SAMPLES = 16_384
 _FEW_SAMPLES = 64
 _MAX_WAITING_SAMPLES = 1024
@@ -57,17 +48,18 @@ class FallExtractor:
     """Finds impacts among the raw samples, and describes each on a time grid centred on it.
 
     No filter or grid runs from the start of the signal, so an impact's row depends only on the
-    few seconds around it.
+    few seconds around it, and on the posture learnt by then.
     """
 
-    def __init__(self, settings: Mapping[str, Any]) -> None:
+    def __init__(self, settings: Mapping[str, Any], upright: Vector | None = None) -> None:
+        """`upright` is the wearer's walking posture, where other recordings have shown it."""
         if settings:
             raise PibayesError("a falls model has no extractor settings")
         self._waiting: tuple[list[float], ...] = ([], [], [], [])
         self._undecided: Floats = np.empty((4, 0))
         self._splices = SpliceFilter()
         self._clock_starts = 0
-        self._upright = Upright()
+        self._upright = Upright(upright)
         self._aftermath = Aftermath()
         self._last_heard: Floats = np.empty((4, 0))
         """The end of the signal before this stretch."""
@@ -109,6 +101,10 @@ class FallExtractor:
         rows += self._take_trusted(self._undecided)
         self._undecided = np.empty((4, 0))
         return rows + self._end_stretch()
+
+    @property
+    def upright(self) -> Floats | None:
+        return self._upright.direction
 
     def follow(self, alerts: Sequence[Row]) -> list[Update]:
         return self._aftermath.follow(alerts)
@@ -167,23 +163,35 @@ class FallExtractor:
 
     def _describe_until(self, until_t: float) -> list[Row]:
         """Give the rows of new impacts and gaps up to `until_t`, and note when the next is due."""
-        known_until_t = until_t + AFTER_S - 2 * _JOLT_LAGS_S[-1]
-        times = _find_impacts(self._signal, self._described_until_t, known_until_t)
+        signal, t = self._signal, self._signal[0]
+        known_until_t = until_t + AFTER_S - JOLT_S
+        times, is_slow = find_impacts(signal, self._described_until_t, known_until_t)
         ready = int(times.searchsorted(until_t, side="right"))
         next_t = float(times[ready]) if ready < len(times) else known_until_t
-        rows = list(zip(times.tolist(), self._describe(times[:ready]), strict=False))
-        t = self._signal[0]
+        wanted = are_worth_a_row(signal, times[:ready], is_slow[:ready]).nonzero()[0]
+        times, is_slow = times[wanted], is_slow[wanted]
         gaps = (np.flatnonzero(t[1:] - t[:-1] > MIN_GAP_S) + 1).tolist()
-        lost_from = {place: place for place in gaps} | find_filled_gaps(self._signal)
-        for place in sorted([0, *lost_from] if t[0] == self._start_t else lost_from):
+        lost_from = {place: place for place in gaps} | find_filled_gaps(signal)
+        due = [(impact_t, -1) for impact_t in times.tolist()]
+        for place in [0, *lost_from] if t[0] == self._start_t else lost_from:
             gap_t = float(t[place]) + _GAP_LAG_S
             if gap_t > until_t:
                 next_t = min(next_t, gap_t)
-            elif gap_t > self._described_until_t and (
-                fall := self._judge_gap(lost_from.get(place, 0), place)
-            ):
-                rows.append((gap_t, self._suspect(fall)))
-        self._upright.learn(self._signal, min(until_t - _GAP_LAG_S, float(t[-1])))
+            elif gap_t > self._described_until_t:
+                due.append((gap_t, place))
+        # In order of time, since each is judged by the posture that was known then.
+        rows, uprights = [], []
+        for due_t, place in sorted(due):
+            self._upright.advance(due_t - _GAP_LAG_S)
+            if place < 0:
+                uprights.append(_NO_POSTURE if self.upright is None else self.upright)
+            elif fall := self._judge_gap(lost_from.get(place, 0), place):
+                rows.append((due_t, self._suspect(fall)))
+        if uprights:
+            key = str(self._clock_starts)
+            impacts = describe_impacts(signal, times, is_slow, np.array(uprights).T, key)
+            rows[:0] = zip(times.tolist(), impacts, strict=True)
+        self._upright.advance(min(until_t - _GAP_LAG_S, float(t[-1])))
         self._described_until_t = until_t
         self._due_t = next_t + AFTER_S
         return [row for _, row in sorted(rows, key=lambda timed: timed[0])]
@@ -194,11 +202,10 @@ class FallExtractor:
         after = self._signal[:, place : t.searchsorted(t[place] + AFTER_S + TIME_SLACK_S)]
         if not place and self._ended_in_fall:
             return None
-        self._upright.learn(self._signal, float(t[place]))
         before = self._before(lost_from) if place else self._last_heard
         if not before.size:
             return fall_gaps.at_start(after)
-        return fall_gaps.across_gap(before, after, self._upright.direction)
+        return fall_gaps.across_gap(before, after, self.upright)
 
     def _before(self, place: int) -> Floats:
         t = self._signal[0]
@@ -206,50 +213,6 @@ class FallExtractor:
 
     def _suspect(self, fall: PossibleFall) -> Row:
         return Row(dict.fromkeys(FEATURES), fall.t, str(self._clock_starts), suspicion=fall.why)
-
-    def _describe(self, times: Floats) -> list[Row]:
-        if not len(times):
-            return []
-        values, dropped = describe_impacts(self._signal, times)
-        key = str(self._clock_starts)
-        return [
-            Row(
-                {
-                    name: None if math.isnan(value) else value
-                    for name, value in zip(FEATURES, row, strict=True)
-                },
-                t,
-                key,
-                (POSSIBLY_DROPPED,) if was_dropped else (),
-            )
-            for row, t, was_dropped in zip(
-                values.tolist(), times.tolist(), dropped.tolist(), strict=True
-            )
-        ]
-
-
-def _find_impacts(signal: Floats, after_t: float, until_t: float) -> Floats:
-    """The times of the impacts between two times. Of equal jolts, the first counts."""
-    size_g = motion.magnitude(signal[1:])
-    t: Floats = signal[0, (size_g > IMPACT_G + 1e-9) & (signal[0] <= until_t)]
-    if not len(t):
-        return t
-    # Averaged, so that a knock on the sensor does not outrank the body's landing; and rounded, so
-    # that equal jolts stay equal however the sensor is turned.
-    strength = np.round(sum(np.interp(t + lag, signal[0], size_g) for lag in _JOLT_LAGS_S), 6)
-    # A sample with a harder neighbour close by cannot be an impact; this spares most of the search.
-    close = t[1:] - t[:-1] < CLEAR_BEFORE_S
-    rising = strength[1:] > strength[:-1]
-    hopeful = t > after_t
-    hopeful[:-1] &= ~(close & rising)
-    hopeful[1:] &= ~(close & ~rising)
-    peaks = np.flatnonzero(hopeful)
-    starts = t.searchsorted(t[peaks] - CLEAR_BEFORE_S)
-    ends = t.searchsorted(t[peaks] + CLEAR_AFTER_S)
-    bounds = np.array((starts, peaks, ends)).T.ravel()
-    hardest = np.maximum.reduceat(np.append(strength, 0.0), bounds)
-    beats_earlier = (starts == peaks) | (strength[peaks] > hardest[::3])
-    return np.asarray(t[peaks[beats_earlier & (strength[peaks] >= hardest[1::3])]])
 
 
 KIND = Kind(

@@ -48,12 +48,12 @@ class Walk:
 class Upright:
     """Which way gravity points when the wearer walks: a sensor may be worn any way up."""
 
-    def __init__(self) -> None:
-        self.direction: Floats | None = None
+    def __init__(self, known: Vector | None = None) -> None:
+        self.direction: Floats | None = None if known is None else np.array(known)
         """Of unit length, as it was known at the latest `until_t`."""
         self._reader = SecondReader()
         self._changes: deque[tuple[float, Vector | None]] = deque()
-        self._known: Vector | None = None
+        self._known = known
         self._is_doubted = False
         self._walk = Walk()
         self._heard_t = math.inf
@@ -61,9 +61,8 @@ class Upright:
         self._rested_until_t = -math.inf
         self._turned_deg = 0.0
 
-    def learn(self, signal: Floats, until_t: float) -> None:
-        """Bring `direction` up to `until_t`. It never goes back."""
-        self.read(signal)
+    def advance(self, until_t: float) -> None:
+        """Bring `direction` up to `until_t`, within what has been read. It never goes back."""
         while self._changes and self._changes[0][0] <= until_t:
             _, up = self._changes.popleft()
             self.direction = None if up is None else np.array(up)

@@ -7,7 +7,7 @@ from typing import Any
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
-from pibayes.kinds.falls.extractor import IMPACT_G
+from pibayes.kinds.falls.impacts import IMPACT_G
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.folds import make_folds
 from pibayes_trainer.base.recipe import Recipe
