@@ -245,7 +245,7 @@ def sinking(seconds, settle_g):
 
 
 def test_a_collapse_with_no_blow_alerts_and_says_so():
-    (alert,) = alerts_of(sinking(1.5, 0.24))
+    (alert,) = alerts_of(sinking(1.2, 0.24))
     assert alert.row.t == pytest.approx(12, abs=0.2) and alert.row.features["impact_g"] is None
     assert alert.reasons("en")[0] == (
         "Was standing or sitting, sank down slowly, now lying and not moving"
@@ -258,7 +258,7 @@ def test_lying_down_gently_does_not_alert():
 
 def test_a_first_release_model_has_no_opinion_of_a_collapse_with_no_blow():
     pipeline = Pipeline(load_model(Path(__file__).parents[1] / "stored/format-1/fall.json"))
-    slow = [f for f in findings_in(play(pipeline, sinking(1.5, 0.24))) if f.row.features["is_slow"]]
+    slow = [f for f in findings_in(play(pipeline, sinking(1.2, 0.24))) if f.row.features["is_slow"]]
     assert slow and not any(f.raises_alert or f.prediction.has_evidence for f in slow)
     assert pipeline.last_had_evidence
 
@@ -272,6 +272,6 @@ def test_the_story_claims_no_posture_before_a_walk():
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_batching_changes_nothing_of_posture_or_slow_falls(seed):
-    signal = sinking(1.5, 0.24)
+    signal = sinking(1.2, 0.24)
     cuts = np.sort(np.random.default_rng(seed).integers(signal.shape[1], size=3**seed))
     assert rows_of(signal, list(cuts)) == rows_of(signal)

@@ -14,7 +14,8 @@ from pibayes.model.scorer import Model
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.kinds.falls import KIND, variants
 from pibayes_trainer.kinds.falls import trainer as falls
-from pibayes_trainer.kinds.falls.examples import CLASSES, extract_index
+from pibayes_trainer.kinds.falls.examples import CLASSES, extract_index, extract_rows
+from pibayes_trainer.kinds.falls.handling import handled
 from pibayes_trainer.reading.recordings import read_index
 from support.english import english
 

@@ -25,7 +25,7 @@ MIN_MARKER_G = 40.0
 # No body feels more than the one, or less than the other, for a whole second.
 HEAVY_G, WEIGHTLESS_G = 3.5, 0.3
 
-NEED_EVERY_AXIS = ("fall_speed_m_s", "tipped_weight_g", "slow_lightest_g")
+NEED_EVERY_AXIS = ("fall_speed_m_s", "tipped_weight_g")
 """A replaced axis hides the loss of weight, which would then speak against a real fall."""
 
 _JUDGED_AFTER_S = 10.0

@@ -35,15 +35,8 @@ _OF_A_BLOW = (
     "whole_turn_deg",
     "lean_gain_deg",
 )
-_OF_A_SLOW_FALL = (
-    "unrest_g",
-    "rebound_g",
-    "quick_turn_deg",
-    "tilt_deg",
-    "turning_deg",
-    "lightest_g",
-    "lean_gain_deg",
-)
+# Only these: the size of a slight jolt would teach how slow falls were simulated, and no more.
+_OF_A_SLOW_FALL = ("unrest_g", "quick_turn_deg", "tilt_deg", "turning_deg", "lean_gain_deg")
 _CIRCUMSTANCES = {
     "": _OF_A_BLOW,
     "tipped_": ("impact_g", "toppling", "weight_g", "jolts_s", "turning_deg", "lean_gain_deg"),
@@ -158,7 +151,6 @@ def _timing(windows: Windows) -> dict[str, Floats]:
         "low_weight_g": _ranked(during(fine_g, -0.6, 0.8, FINE_HZ), 0.09),
         "weightless_s": (during(fine_g, -0.8, 0.6, FINE_HZ) < FREE_FALL_G).sum(axis=-1) / FINE_HZ,
         "weight_g": moving_means(during(force_g, -1.2, 0.0), 10).min(axis=-1),
-        "lightest_g": during(force_g, -1.0, 0.0).min(axis=-1),
         "jolts_s": (fine_change_g > 0.3).sum(axis=-1) / FINE_HZ,
         "busy_s": (during(change_g, -2.0, 2.0) > 0.15).sum(axis=-1) / HZ,
         "stir_before_g": stir_before_g,

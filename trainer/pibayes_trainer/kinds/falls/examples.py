@@ -35,7 +35,7 @@ _LEAD_IN_S = 8.0
 _LEAD_INS_PER_PERSON = 4
 _HANDLED_SHARE = 0.12
 """How often a variant of an ordinary recording comes with one of a handled sensor."""
-_SLOW_FALL_WEIGHT = 0.04
+_SLOW_FALL_WEIGHT = 0.05
 """What each counts for. None was recorded, and they are much like lying down on purpose."""
 _AGREEING_SHARE = 0.8
 

@@ -37,10 +37,8 @@ TITLES_AND_UNITS = {
     "lying_shove_g": (Message("Blow to someone who was lying down"), _G),
     "is_slow": (Message("No blow was felt (1 for yes)"), None),
     "slow_unrest_g": (Message("Movement after sinking down"), _G),
-    "slow_rebound_g": (Message("Shaking at the end of sinking down"), _G),
     "slow_quick_turn_deg": (Message("Tipping in the last second of sinking down"), _DEGREES),
     "slow_tilt_deg": (Message("Tilt of the body after sinking down"), _DEGREES),
     "slow_turning_deg": (Message("Turning about before sinking down"), _DEGREES),
-    "slow_lightest_g": (Message("Least weight while sinking down"), _G),
     "slow_lean_gain_deg": (Message("Sinking away from the walking posture"), _DEGREES),
 }

@@ -82,9 +82,9 @@ def vary_fall(signal: Floats, impact_t: float, lead_ins: list[Floats], random: G
 
 
 def slowed_fall(signal: Floats, impact_t: float, random: Generator) -> Floats:
-    """The same fall as a slow collapse, with hardly a jolt. Nothing after it is changed."""
-    t, stretch = signal[0], random.uniform(1.3, 2.5)
-    slow_t = t - (stretch - 1) * np.clip(impact_t - t, 0.0, 1.2)
+    """The same fall as a slow collapse, with hardly a jolt."""
+    t, stretch = signal[0], random.uniform(1.0, 2.2)
+    slow_t = t - (stretch - 1) * np.clip(impact_t - t, -0.3, 1.0)
     softness = random.uniform(0.12, 0.35) / (_hardest_g(signal, impact_t) - 1)
     is_falling = ease(t, impact_t - 2.0, impact_t - 1.2)
     softened = _scale_jolts(signal, 1 - is_falling * (1 - min(softness, 1.0)))
