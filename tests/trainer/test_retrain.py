@@ -14,6 +14,7 @@ from pibayes_trainer.cli import main
 from pibayes_trainer.fitting import fit_model
 from pibayes_trainer.retraining.confirmed_cases import ConfirmedCase
 from pibayes_trainer.retraining.counts import add_counts
+from pibayes_trainer.retraining.probes import often_unknown
 from pibayes_trainer.retraining.retrainer import Retrainer
 from pibayes_trainer.retraining.threshold import raised_threshold
 from support.models import binned, categorical, document, door_model, save
@@ -171,6 +172,23 @@ def test_weight_is_held_back_where_it_would_hide_real_events_round_after_round()
     for some in (confirmed[:3], confirmed[3:]):
         model, _, is_held_back, _ = Retrainer(model).retrain(some)
         assert is_held_back and model.predict_one({"door": "ajar"}).label == "fault"
+
+
+def test_a_case_does_not_swamp_a_table_that_few_rows_had_a_value_for():
+    force = binned("force", [1], [[30, 2000], [270, 1000]])
+    bounce = binned("bounce", [1], [[5, 150], [25, 150]])
+    model = Model(document({"fault": 300, "ok": 3000}, [force, bounce]))
+    confirmed = [ConfirmedCase("0", {"force": 0, "bounce": 0}, "ok", "")]
+    for weight, wanted in ((None, [2030, 153]), (30, [2030, 180])):
+        (member,) = Retrainer(model, weight).retrain(confirmed).model.document["members"]
+        assert [table["counts"][0][1] for table in member["features"]] == wanted
+
+
+def test_real_events_that_lack_a_value_are_guarded_even_if_they_are_one_in_fifteen():
+    force = binned("force", [1], [[30, 2000], [270, 1000]])
+    tipping = binned("tipping", [1], [[5, 150], [275, 150]])
+    model = Model(document({"fault": 300, "ok": 3000}, [force, tipping]))
+    assert often_unknown(model) == {"tipping"}
 
 
 def posture_model():

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Language, Message
+from pibayes.kinds import find_kind
 from pibayes.model.scorer import Model
 from pibayes.model.values import read_category
 from pibayes_trainer.retraining.sheet import Entry, answer_choices, answer_meanings
@@ -14,6 +15,7 @@ _OTHER_MODEL = Message("from another model (see --cases-of)")
 _UNANSWERED = Message("not answered")
 _BLAMED = Message("bad data")
 _NO_ROW = Message("without readings that the model uses")
+_TOO_OLD = Message("recorded by an earlier release, which measured too little for this model")
 _LEARNT = Message("already learnt")
 _LEFT_OUT = Message("Left out, {why}: {count}.")
 _CHANGED = Message(
@@ -56,12 +58,21 @@ def gather_cases(
             left_out[_BLAMED] += 1
         elif row is None or all(i.read(row.get(name)) is None for name, i in model.inputs.items()):
             left_out[_NO_ROW] += 1
+        elif _predates(row, model):
+            left_out[_TOO_OLD] += 1
         else:
             group = read_category(entry.person) or entry.case.device
             cases.append(ConfirmedCase(key, row, label, group, entry.where))
     return cases, [
         _LEFT_OUT.filled(why=why, count=count) for why, count in left_out.items() if count
     ]
+
+
+def _predates(row: dict[str, Any], model: Model) -> bool:
+    """An extractor names even the values that it lacks. Were most never measured, nobody could
+    tell the case from a real event, and the few tables that it reaches would take all the blame."""
+    measures = model.inputs.keys() & set(find_kind(model.kind).features or ())
+    return len(measures - row.keys()) > len(model.inputs) / 2
 
 
 def _answered(

@@ -19,16 +19,27 @@ _Seen = list[tuple[Any, int, float]]
 
 
 def add_counts(
-    model: Model, cases: Sequence[ConfirmedCase], weights: Sequence[float]
+    model: Model,
+    cases: Sequence[ConfirmedCase],
+    weights: Sequence[float],
+    *,
+    pro_rata: bool = False,
 ) -> dict[str, Any]:
-    """`weights` says how many rows each case counts as."""
+    """`weights` says how many rows each case counts as.
+
+    With `pro_rata` it counts as fewer in bins that few rows had a value for, not to swamp them.
+    """
     document = deepcopy(model.document)
     places = [model.classes.index(case.label) for case in cases]
     for member in document["members"]:
+        class_rows = member["counts"]
         member["counts"] = _plus(member["counts"], [*zip(cases, places, weights, strict=True)])
         for feature in member["features"]:
             values = (_value(model, feature, case.row) for case in cases)
             seen = [row for row in zip(values, places, weights, strict=True) if row[0] is not None]
+            if pro_rata and feature["type"] == "binned":
+                shares = np.sum(feature["counts"], axis=0) / np.maximum(class_rows, 1)
+                seen = [(v, c, max(1, round(weight * min(shares[c], 1)))) for v, c, weight in seen]
             add = _add_to_gaussian if feature["type"] == "gaussian" else _add_to_table
             add(feature, seen)
     return document

@@ -20,7 +20,7 @@ _ROWS = 2000
 _WORDS_PER_TEXT = 12
 _CORRELATION = 0.5
 """A faint event is faint in many features at once; independent draws would be too easy."""
-_USUALLY_KNOWN = 0.9
+_USUALLY_KNOWN = 0.97
 
 
 def draw_probes(model: Model) -> dict[str, Any]:
@@ -45,14 +45,14 @@ def without(probes: dict[str, Any], inputs: Collection[str]) -> dict[str, Any]:
 
 
 def often_unknown(model: Model) -> set[str]:
-    """The binned inputs that many real events lacked, as falls do until a posture is learnt."""
+    """The binned inputs that some real events lacked, as falls with no posture or tipping do."""
     known = {
         feature["input"]: sum(row[model.alert_index] for row in feature["counts"])
         for member in model.document["members"]
         for feature in member["features"]
         if feature["type"] == "binned"
     }
-    usual = _USUALLY_KNOWN * max(known.values(), default=0)
+    usual = _USUALLY_KNOWN * np.quantile(list(known.values()) or [0], 0.75)
     return {name for name, rows in known.items() if rows < usual}
 
 

@@ -87,7 +87,7 @@ class Retrainer:
                 1 if is_lookalike else weights[old.classes.index(case.label)]
                 for case, is_lookalike in zip(cases, lookalikes, strict=True)
             ]
-            document = add_counts(old, cases, each)
+            document = add_counts(old, cases, each, pro_rata=not self._weight)
             lighter = [w if c == old.alert_index else max(1, w // 2) for c, w in enumerate(weights)]
             is_last = self._weight or lighter == weights
             if is_last or self._keeps_recall(Model(document)):
