@@ -156,6 +156,8 @@ def test_the_staff_page_shows_the_state_and_the_fall_can_still_be_reviewed(tmp_p
         page.goto(f"{kiosk.url}/staff")
         sign_in(page)
         kiosk.send(STAYING_DOWN.to_csv())
+        page.locator("#emergency", has_text="Still down").wait_for()
+        check_layout(page, "emergency-still-down")
         press(page, "See the alert")
         sees(page, "Still down")
         check_layout(page, "still-down", may_scroll=True)

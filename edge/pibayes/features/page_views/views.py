@@ -12,7 +12,7 @@ from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
 
 MAX_ALERTS = 50
-_EMERGENCY_FIELDS = ("id", "label", "message", "wearer", "place")
+_EMERGENCY_FIELDS = ("id", "label", "message", "wearer", "place", "state")
 
 
 class WalkTestView(Protocol):

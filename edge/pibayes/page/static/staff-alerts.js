@@ -7,6 +7,7 @@ import { message, say, sayTime } from "./language.js";
 import { figure, plot } from "./plot.js";
 import { actionButton, command, staffEvents, onSubmit } from "./staff-actions.js";
 import { sensorTitle } from "./staff-health.js";
+import { STATES } from "./watch.js";
 
 const MAX_MINUTES_AGO = 360;
 const GAP_S = 0.25;
@@ -14,10 +15,6 @@ const SEVERITIES = {
   urgent: ["high", message("▲ Urgent")],
   high: ["medium", message("◆ High")],
   routine: ["", message("● Routine")],
-};
-const STATES = {
-  still_down: ["high", message("Still down"), message("The wearer has not been seen to get up and walk.")],
-  up_again: ["medium", message("Up again"), message("The wearer got up and walked, but may be hurt. Still check on them.")],
 };
 const VERDICTS = {
   wrong: message("Marked wrong"),

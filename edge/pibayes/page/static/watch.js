@@ -11,13 +11,18 @@ const TITLES = {
   fall: message("Someone may have fallen"),
   help: message("Someone has called for help"),
 };
+export const STATES = {
+  still_down: ["high", message("Still down"), message("The wearer has not been seen to get up and walk.")],
+  up_again: ["medium", message("Up again"), message("The wearer got up and walked, but may be hurt. Still check on them.")],
+};
 
 export const emergencyTitle = ({ label }) => TITLES[label] ?? message("Emergency");
 
 // Whoever comes running did not choose the page's language.
 const forAll = (tag, words) => el(tag, {}, inEveryLanguage(words));
-const howManyMore = (count) =>
-  inEveryLanguage(message("{count} more", { count })).map((node) => node.textContent).join(" · ");
+const onOneLine = (words) => inEveryLanguage(words).map((node) => node.textContent).join(" · ");
+const howManyMore = (count) => onOneLine(message("{count} more", { count }));
+const stateTag = (state) => state in STATES && el("strong", { class: "state" }, onOneLine(STATES[state][1]));
 
 function cover(id) {
   const dialog = el("dialog", { id, class: "cover", role: "alertdialog", "aria-labelledby": `${id}-title` });
@@ -68,7 +73,7 @@ export async function watch({ onState, actions, mode = () => "" }) {
     if (shownAs !== null) {
       redrawList(alarm, [emergency, isLost, shownAs], () => [
         heading(alarm, emergencyTitle(emergency)),
-        el("p", { class: "message" }, emergency.message),
+        el("p", { class: "message" }, stateTag(emergency.state), emergency.message),
         emergency.count > 1 && el("p", { class: "message earlier" },
           `${howManyMore(emergency.count - 1)}: ${emergency.oldest_message}`),
         forAll("p", isLost
