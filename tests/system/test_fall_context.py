@@ -4,18 +4,22 @@ All movement here is simulated.
 """
 
 import json
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from pibayes import load_model
 from pibayes.base.export_format import export_bytes
+from pibayes.base.motion import COLUMNS
 from pibayes.commands.demo import signal as moves
 from pibayes.features.review.export import gather_export
 from pibayes.kinds.falls.features import FEATURES
 from pibayes.pipeline import Pipeline, findings_in
 from pibayes.sensors.installed_models import InstalledModels
 from pibayes_trainer.cli import main
+from support.falls import sinking
 from support.in_process import SteppedService
 from support.review import answer
 from support.service import FALL_SENSOR, write_config
@@ -106,13 +110,43 @@ def test_a_correction_teaches_the_values_that_the_device_saw(start, tmp_path, mo
     assert trainer("drift", model, export, "--out", tmp_path / "drift.html") == 0
 
 
-@MODELS
-def test_an_export_of_the_first_release_teaches_only_what_it_holds(tmp_path, model):
+@pytest.fixture
+def first_export(tmp_path):
     (export := tmp_path / "export.json").write_bytes((FORMAT_1 / "export.json").read_bytes())
-    (case,) = json.loads(export.read_bytes())["cases"]
-    new = retrained_from(export, model, "normal")
-    check_learnt(load_model(model), new, case["features"])
+    return export
+
+
+def test_an_export_of_the_first_release_teaches_its_own_model(first_export):
+    (case,) = json.loads(first_export.read_bytes())["cases"]
+    new = retrained_from(first_export, FIRST, "normal")
+    check_learnt(load_model(FIRST), new, case["features"])
     assert new.predict_one(case["features"]).label == "fall", "it looks just like a real fall"
+
+
+def test_an_export_of_the_first_release_holds_too_little_for_the_shipped(first_export, capsys):
+    sheet, new = first_export.with_name("cases.xlsx"), first_export.with_name("new.json")
+    assert trainer("review", first_export, "--out", sheet) == 0
+    assert trainer("retrain", "fall", answer(sheet, ["normal"]), "--out", new, "--force") == 2
+    assert "an earlier release, which measured too little" in capsys.readouterr().out
+    assert not new.exists()
+
+
+@MODELS
+def test_a_slow_row_is_a_miss_and_counts_for_drift_only_if_the_model_can_use_it(
+    start, tmp_path, model
+):
+    device = start(model)
+    signal = dict(zip(COLUMNS, sinking(1.6, 0.12), strict=True))
+    device.play(SimpleNamespace(to_csv=partial(moves.to_csv, signal)))
+    device.runtime.commands["mark"]({"verdict": "missed"})
+    export = json.loads(device.export(tmp_path / "export.json").read_bytes())
+    pipeline = Pipeline(load_model(model))
+    rows = [found.row.features for found in findings_in(pipeline.feed(signal))]
+    blows = [row for row in rows if not row["is_slow"]]
+    assert len(blows) < len(rows)
+    (case,), counted = export["cases"], sum(d["periods"][-1]["rows"] for d in export["drift"])
+    assert bool(case["features"] and case["features"]["is_slow"]) == (model != FIRST)
+    assert counted == len(blows if model == FIRST else rows)
 
 
 @pytest.mark.parametrize("models", [(FIRST, "fall"), ("fall", FIRST)], ids=["upgrade", "go back"])

@@ -147,7 +147,7 @@ class _ModelDrift:
 
     def count(self, finding: Finding) -> None:
         row, pipeline = finding.row, self._pipeline
-        if not self._tally.profile:
+        if not self._tally.profile or not finding.prediction.has_evidence:
             return
         if pipeline.kind.alerts_on_every_row and not self._is_new_fault(str(row.key)):
             return

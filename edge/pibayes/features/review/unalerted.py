@@ -36,6 +36,8 @@ class Unalerted:
         label = finding.prediction.label
         if finding.raises_alert or label == self.pipeline.model.alert_label:
             return
+        if not finding.prediction.has_evidence:  # Its prior could outrank a real impact's score.
+            return
         shares = finding.prediction.probabilities
         share, now_s = shares[self.pipeline.model.alert_label], self._clock.monotonic_s()
         if self._candidates and self._candidates[-1].seen_s // 60 == now_s // 60:
