@@ -12,6 +12,7 @@ from pibayes.kinds.falls.extractor import KIND, FallExtractor
 from pibayes.kinds.falls.features import NEED_POSTURE
 from pibayes.kinds.falls.impacts import POSSIBLY_DROPPED
 from pibayes.pipeline import Pipeline, findings_in
+from support.falls import sinking
 
 SEEDS = range(6)
 
@@ -231,19 +232,6 @@ def test_one_garbled_time_costs_only_its_own_sample(wrong_by_s, from_impact_s):
     assert len(alert_times(signal)) == 1
 
 
-def sinking(seconds, settle_g):
-    """A walk, then a smooth tip to lying that ends in a slight jolt at 12 s, then stillness."""
-    walk = as_array(moves.simulate([moves.walking(8)]))
-    t = np.arange(8, 20, 0.01)
-    up = walk[1:].mean(axis=1) / np.linalg.norm(walk[1:].mean(axis=1))
-    side = np.cross(up, [0.3, 0.5, 0.8]) / np.linalg.norm(np.cross(up, [0.3, 0.5, 0.8]))
-    angle = np.pi / 2 * np.clip((t - 12) / seconds + 1, 0, 1) ** 2
-    size_g = 1 + settle_g * (np.exp(-(((t - 12) / 0.15) ** 2)) - np.exp(-(((t - 11.5) / 0.3) ** 2)))
-    axes = (np.outer(up, np.cos(angle)) + np.outer(side, np.sin(angle))) * size_g
-    noise = np.random.default_rng(0).normal(0, 0.004, axes.shape)
-    return np.hstack((walk, np.vstack((t, axes + noise))))
-
-
 def test_a_collapse_with_no_blow_alerts_and_says_so():
     (alert,) = alerts_of(sinking(1.2, 0.24))
     assert alert.row.t == pytest.approx(12, abs=0.2) and alert.row.features["impact_g"] is None
@@ -261,6 +249,18 @@ def test_a_first_release_model_has_no_opinion_of_a_collapse_with_no_blow():
     slow = [f for f in findings_in(play(pipeline, sinking(1.2, 0.24))) if f.row.features["is_slow"]]
     assert slow and not any(f.raises_alert or f.prediction.has_evidence for f in slow)
     assert pipeline.last_had_evidence
+
+
+@pytest.mark.parametrize("lost_s", [(-4.0, -0.3), (0.3, 60.0)], ids=["before", "after"])
+def test_the_story_claims_no_posture_that_the_signal_did_not_show(lost_s):
+    parts = [moves.walking(10), moves.standing(6), moves.falling(), moves.lying(5)]
+    signal = as_array(moves.simulate(parts))
+    (whole,) = alerts_of(signal)
+    assert whole.reasons("en")[0] == "Was standing or sitting, now lying and not moving"
+    since_s = signal[0] - whole.row.t
+    rows = rows_of(signal[:, (since_s < lost_s[0]) | (since_s > lost_s[1])])
+    (story,) = [row.story for row in rows if row.story and abs(row.t - whole.row.t) < 0.5]
+    assert story.say("en").startswith("The body")
 
 
 def test_the_story_claims_no_posture_before_a_walk():

@@ -78,7 +78,7 @@ def describe_impacts(
             tabulate(found, is_slow).tolist(),
             times.tolist(),
             fell_freely(windows).tolist(),
-            tell(found, is_slow),
+            tell(windows, found, is_slow),
             strict=True,
         )
     ]
