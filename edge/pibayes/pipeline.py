@@ -48,7 +48,8 @@ class Finding:
 
     def reasons(self, language: Language) -> list[str]:
         row = self.row
-        first = [why.say(language) for why in (row.urgency, row.suspicion, row.story) if why]
+        story = row.story if self.label == self.prediction.model.alert_label else None
+        first = [why.say(language) for why in (row.urgency, row.suspicion, story) if why]
         try:
             own = self.prediction.explain(language) if self.is_scored else []
         except Exception:  # An alert without its reasons is better than none.

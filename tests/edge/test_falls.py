@@ -263,6 +263,12 @@ def test_the_story_claims_no_posture_that_the_signal_did_not_show(lost_s):
     assert story.say("en").startswith("The body")
 
 
+def test_an_ordinary_jolt_is_not_told_as_a_fall():
+    signal = as_array(moves.simulate([moves.walking(20)]))
+    steps = findings_in(play(Pipeline(load_model("fall")), signal))
+    assert steps and all(step.row.story.say("en") not in step.reasons("en") for step in steps)
+
+
 def test_the_story_claims_no_posture_before_a_walk():
     signal = as_array(moves.simulate([moves.standing(7), moves.falling(), moves.lying(5)]))
     (alert,) = alerts_of(signal)

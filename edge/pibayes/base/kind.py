@@ -41,7 +41,7 @@ class Row:
     error: Exception | None = None
     """What kept its features from being worked out. It is told of, but not scored."""
     story: Message | None = None
-    """What happened, in everyday words. It comes before the model's reasons."""
+    """What happened, in everyday words. In an alert it comes before the model's reasons."""
 
 
 class Ending(NamedTuple):

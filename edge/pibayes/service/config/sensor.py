@@ -71,19 +71,9 @@ class SensorConfig:
 
 
 def read_sensors(top: TomlTable, folder: Path) -> tuple[SensorConfig, ...]:
-    keys: tuple[str, ...] = (
-        "name",
-        "wearer",
-        "place",
-        *SOURCE_KEYS,
-        "baud",
-        "models",
-        "heartbeat_s",
-        "standby",
-    )
-    keys += ("no_movement_hours",)
+    keys = ("name", "wearer", "place", *SOURCE_KEYS, "baud", "models", "heartbeat_s", "standby")
     wire_keys = ("format", "columns", "time_unit", "accel_unit", "counts_per_g", "rate_hz")
-    site_keys = tuple(key for own in SITE_KEYS.values() for key in own)
+    site_keys = ("no_movement_hours", *(key for own in SITE_KEYS.values() for key in own))
     sensors: list[SensorConfig] = []
     for table in top.tables("sensor", keys + wire_keys + site_keys):
         sensor = _read_sensor(table, folder)
