@@ -1,13 +1,13 @@
 """False drift alarms, shifts caught, and the change of wording in the Washington lift log.
 
-Usage: python tests/benchmarks/drift.py [DATA_FOLDER]
+Usage: python tests/benchmarks/drift.py
 """
 
-import sys
 import time
-from pathlib import Path
+from itertools import product
 
 import numpy as np
+from falls_accuracy import RECIPE, extract_all
 
 from pibayes.drift.profile import read_profile
 from pibayes.drift.tally import Tally
@@ -17,14 +17,11 @@ from pibayes.model.scorer import Model
 from pibayes_trainer.base.recipe import Recipe, read_recipe
 from pibayes_trainer.drift.samples import compare_rows, play_days
 from pibayes_trainer.fitting.drift_reference import ROWS_FOR_WEARERS, wearers_profile
-from pibayes_trainer.kinds.falls.examples import CLASSES, extract_index
-from pibayes_trainer.kinds.falls.trainer import fit, ordinary_rows
+from pibayes_trainer.kinds.falls.trainer import held_out_models, ordinary_rows
 from pibayes_trainer.kinds.outages.examples import rows_by_day
 from pibayes_trainer.kinds.outages.settings import read_log_for
-from pibayes_trainer.reading.recordings import read_index
 
-ROOT = Path(__file__).resolve().parents[2]
-FOLDS = 5
+LIFT_LOG = RECIPE.parents[2] / "shared/data/lifts/wmata.csv"
 RULES = {
     "p < 0.01 alone": lambda c: c.difference.is_significant,
     "and KS > 0.6": lambda c: (
@@ -34,30 +31,28 @@ RULES = {
 }
 
 
-def wearers(data):
+def wearers(folds, people):
     """Each fold's model, reference and limits come from other people than those tested."""
-    recipe = read_recipe(ROOT / "models/fall.toml")
-    names = ("sisfall", "umafall", "hapt")
-    indexes = [read_index(data / name, CLASSES, None, None) for name in names]
-    extracted = [item for index in indexes for item in extract_index(index)]
-    people = ordinary_rows(extracted)
     healthy, short, shifted = [], [], []
-    for fold in range(FOLDS):
-        tested = sorted(people)[fold::FOLDS]
+    for fitted, unseen in folds:
+        tested = ordinary_rows(unseen)
         others = {name: rows for name, rows in people.items() if name not in tested}
-        document = fit([item for item in extracted if item.person not in tested], recipe)
-        model = Model(document | {"drift": wearers_profile(Model(document), others)})
+        model = Model(fitted.document | {"drift": wearers_profile(fitted, others)})
         profile = read_profile(model, find_kind(model.kind))
-        for rows in (people[name] for name in tested if not name.startswith("umafall")):
+        judged = [rows for rows in tested.values() if len(rows) >= ROWS_FOR_WEARERS]
+        for rows in judged:
             healthy.append(compare_rows(model, profile, rows))
-            starts = range(0, len(rows) - ROWS_FOR_WEARERS + 1, 30)
+            starts = range(0, len(rows) - ROWS_FOR_WEARERS + 1, ROWS_FOR_WEARERS)
             short += [compare_rows(model, profile, rows[i : i + ROWS_FOR_WEARERS]) for i in starts]
-            for watched in (watched for watched in profile if watched.edges):
-                name = watched.input.name
-                spread = np.nanstd(np.array([r[name] for o in others.values() for r in o], float))
-                for shift in (2 * spread, -2 * spread):
-                    moved = [r if r[name] is None else r | {name: r[name] + shift} for r in rows]
-                    shifted.append(compare_rows(model, [watched], moved))
+        for watched in (watched for watched in profile if watched.edges):
+            name = watched.input.name
+            spread = np.nanstd(np.array([r[name] for o in others.values() for r in o], float))
+            for rows, shift in product(judged, (2 * spread, -2 * spread)):
+                tally = Tally([watched])
+                for row in rows[:: len(rows) // ROWS_FOR_WEARERS]:
+                    tally.add({name: None if row[name] is None else row[name] + shift}, False)
+                # A measure that this person seldom has is never compared.
+                shifted += filter(None, [tally.comparisons(-1)])
     for rule, is_alarm in RULES.items():
         for what, trials in (("healthy", healthy), ("stretches", short), ("shifted", shifted)):
             count = sum(any(map(is_alarm, found)) for found in trials)
@@ -86,6 +81,7 @@ def lifts(path):
 
 
 if __name__ == "__main__":
-    folder = Path(sys.argv[1]) if sys.argv[1:] else ROOT.parent / "shared/data"
-    lifts(folder / "lifts/wmata.csv")
-    wearers(folder)
+    lifts(LIFT_LOG)
+    recipe = read_recipe(RECIPE)
+    extracted = extract_all(recipe)
+    wearers(held_out_models(extracted, recipe), ordinary_rows(extracted))

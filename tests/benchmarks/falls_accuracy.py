@@ -42,7 +42,14 @@ def findings_of(model, signal):
 
 
 def alerts(model, signal, after_t=-np.inf):
-    return any(f.raises_alert and f.row.t > after_t for f in findings_of(model, signal))
+    return sum(f.raises_alert and f.row.t > after_t for f in findings_of(model, signal))
+
+
+def extract_all(recipe):
+    indexes = (read_index(path, CLASSES, None, None) for path in recipe.data)
+    return [
+        item for index in indexes for item in extract_index(index, VARIANTS_PER_EVENT, recipe.seed)
+    ]
 
 
 def report_recordings(title, folds):
@@ -92,16 +99,16 @@ def report_simulations(folds):
             items = [item for items in own.values() for item in items if item.duration_s < 30]
             for item in items[::TRIAL_EVERY]:
                 for name, signal, after_t in trials(item, walk, random):
-                    tallies[name, item.recording.label][alerts(model, signal, after_t)] += 1
+                    tallies[name, item.recording.label][alerts(model, signal, after_t) > 0] += 1
             for number, item in enumerate(own["turn-in-bed"] + own["from-bed"]):
                 if lyings := own["lie-down"]:
                     lying = lyings[number % len(lyings)].recording.read_signal()
                     night = stitch.join(walk, lying, item.recording.read_signal())
-                    has_alerted = alerts(model, night, night[0, -1] - item.duration_s)
+                    has_alerted = alerts(model, night, night[0, -1] - item.duration_s) > 0
                     tallies["walk, lie down, then", item.recording.activity][has_alerted] += 1
         for _ in range(HANDLINGS_PER_FOLD):
             signal = variants.vary_sensor(handled(np.array([1.0, 0.0, 0.0]), random), random)
-            tallies["handling", "normal"][alerts(model, signal)] += 1
+            tallies["handling", "normal"][alerts(model, signal) > 0] += 1
     for (name, label), tally in sorted(tallies.items()):
         share = tally[True] / tally.total()
         print(f"Simulated, {name}, {label}: {tally[True]} of {tally.total()} alert, {share:.1%}")
@@ -109,10 +116,7 @@ def report_simulations(folds):
 
 def main():
     recipe = read_recipe(RECIPE)
-    indexes = (read_index(path, CLASSES, None, None) for path in recipe.data)
-    extracted = [
-        item for index in indexes for item in extract_index(index, VARIANTS_PER_EVENT, recipe.seed)
-    ]
+    extracted = extract_all(recipe)
     print("Data:", *dict.fromkeys(map(lab_of, extracted)))
     report_recordings(Message("By laboratory"), held_out_labs(extracted, recipe))
     by_person = list(held_out_models(extracted, recipe))

@@ -3,24 +3,24 @@
     python tests/benchmarks/gaps.py
 
 The rules for gaps were chosen on odd-numbered people, so only the even-numbered are scored here.
-Every model trains on SisFall alone, and never on the person that it scores.
+Every model follows models/fall.toml, without the person that it scores.
 """
 
 from collections import defaultdict
 
 import numpy as np
-from falls_accuracy import RECIPE, alert_times
+from falls_accuracy import RECIPE, alerts, extract_all
 
 from pibayes.base.motion import COLUMNS, magnitude
-from pibayes.model.scorer import Model
 from pibayes.wire.base import WireSettings
 from pibayes.wire.csv_lines import CsvParser
 from pibayes_trainer.base.recipe import read_recipe
-from pibayes_trainer.kinds.falls.examples import CLASSES, FALL, VARIANTS_PER_EVENT, extract_index
-from pibayes_trainer.kinds.falls.trainer import fit, held_out_models
-from pibayes_trainer.reading.recordings import read_index
+from pibayes_trainer.kinds.falls.examples import FALL
+from pibayes_trainer.kinds.falls.scores import lab_of
+from pibayes_trainer.kinds.falls.trainer import held_out_models
 
 SEEDS = range(10)
+SISFALL_EVERY = 3
 CUTS_S = {
     f"{gap_s} s cut, {share:.0%} of it before the impact": (-gap_s * share, gap_s * (1 - share))
     for gap_s in (0.5, 1, 3)
@@ -34,8 +34,14 @@ CUTS_S = {
 """From the hardest reading. In a recording with no fall, that is the worst place for a gap."""
 
 
-def is_unseen(recording):
-    return int(recording.person[-2:]) % 2 == 0
+def scored_in(folds, lab):
+    """Each recording of an even-numbered person, with a model that never saw them."""
+    return [
+        (model, item.recording)
+        for model, unseen in folds
+        for item in unseen
+        if lab_of(item) == lab and int(item.person[-2:]) % 2 == 0
+    ]
 
 
 def trials(signal, random):
@@ -64,9 +70,8 @@ def spliced(signal, random):
 def report_cuts(name, scored):
     alerted, random = defaultdict(lambda: ([], [])), np.random.default_rng(0)
     for model, recording in scored:
-        if is_unseen(recording):
-            for trial, signal in trials(recording.read_signal(), random):
-                alerted[trial][recording.label != FALL].append(bool(alert_times(model, signal)))
+        for trial, signal in trials(recording.read_signal(), random):
+            alerted[trial][recording.label != FALL].append(alerts(model, signal) > 0)
     for trial, (falls, others) in alerted.items():
         print(
             f"{name}, {trial}: {np.mean(falls):.1%} of {len(falls)} falls found; "
@@ -75,28 +80,25 @@ def report_cuts(name, scored):
         )
 
 
-def report_daily_life(model, index):
-    signals = [recording.read_signal() for recording in index.recordings if is_unseen(recording)]
-    hours = sum(np.ptp(signal[0]) for signal in signals) / 3600
-    clean = sum(len(alert_times(model, signal)) for signal in signals)
-    print(f"{index.name}, {hours:.1f} h: {clean} false alarms as recorded")
+def report_daily_life(name, scored):
+    played = [(model, recording.read_signal()) for model, recording in scored]
+    hours = sum(np.ptp(signal[0]) for _, signal in played) / 3600
+    clean = sum(alerts(model, signal) for model, signal in played)
+    print(f"{name}, {hours:.1f} h: {clean} false alarms as recorded")
     for spoil in (thinned, spliced):
         added = [
-            sum(len(alert_times(model, spoil(signal, random))) for signal in signals) - clean
+            sum(alerts(model, spoil(signal, random)) for model, signal in played) - clean
             for random in map(np.random.default_rng, SEEDS)
         ]
-        print(f"{index.name}, {spoil.__name__}: false alarms added, by seed: {added}", flush=True)
+        print(f"{name}, {spoil.__name__}: false alarms added, by seed: {added}", flush=True)
 
 
 def main():
     recipe = read_recipe(RECIPE)
-    sisfall, umafall, hapt = (read_index(path, CLASSES, None, None) for path in recipe.data)
-    extracted = list(extract_index(sisfall, VARIANTS_PER_EVENT, recipe.seed))
-    folds = held_out_models(extracted, recipe)
-    report_cuts("sisfall", ((model, item.recording) for model, unseen in folds for item in unseen))
-    model = Model(fit(extracted, recipe))
-    report_cuts("umafall", ((model, recording) for recording in umafall.recordings))
-    report_daily_life(model, hapt)
+    folds = list(held_out_models(extract_all(recipe), recipe))
+    report_cuts("sisfall", scored_in(folds, "sisfall")[::SISFALL_EVERY])
+    report_cuts("umafall", scored_in(folds, "umafall"))
+    report_daily_life("hapt", scored_in(folds, "hapt"))
 
 
 if __name__ == "__main__":
