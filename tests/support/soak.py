@@ -206,7 +206,9 @@ def soak_alerts(folder, alert_count, fault_count, seed, *, wait_for_repeats):
         wait_for(lambda: stored.keys() <= {a["id"] for a in rig.heard()}, "an alert was lost", 90)
         stored = {alert["id"]: alert for alert in rig.stored()}
         heard = rig.heard()
-        assert all(alert == stored.get(alert["id"]) for alert in heard), "sent but not stored"
+        for alert in heard:  # A fall's state moves on after it is first sent.
+            kept = stored.get(alert["id"], {})
+            assert alert | {"state": None} == kept | {"state": None}, "sent but not stored"
         ids = defaultdict(set)
         for alert in stored.values():
             ids[_fall_number(alert)].add(alert["id"])

@@ -11,7 +11,9 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.motion import COLUMNS
 from pibayes.commands.demo.signal import simulate_daily_life, simulate_fall
 from pibayes.model.scorer import Model
+from pibayes_trainer.base.dataset import Column, Dataset
 from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.fitting import fit_model
 from pibayes_trainer.kinds.falls import KIND, variants
 from pibayes_trainer.kinds.falls import trainer as falls
 from pibayes_trainer.kinds.falls.examples import CLASSES, extract_index, extract_rows
@@ -213,3 +215,16 @@ def test_a_handled_sensor_is_jolted_but_seldom_alerts():
     found = [extract_rows(handled(np.array([0.0, 1.0, 0.0]), random)) for _ in range(40)]
     labels = [{model.predict_one(r.features).label for r in rows} for rows in found if rows]
     assert len(labels) > 35 and sum("fall" in own for own in labels) <= 6
+
+
+def test_voters_agree_on_the_rows_though_one_can_tell_nothing_from_some():
+    random = np.random.default_rng(0)
+    labels = np.arange(200) % 2
+    counts = np.where(random.random((2, 200)) < 0.5, 0.0, 1 + random.poisson(3 * labels, (2, 200)))
+    dataset = Dataset(
+        tuple(Column(name, "number", own) for name, own in zip("ab", counts, strict=True)),
+        CLASSES,
+        labels,
+        subsets=(frozenset("ab"), frozenset("a")),
+    )
+    assert len(fit_model(dataset, Recipe(vote=True, threshold=0.3))["members"]) == 3

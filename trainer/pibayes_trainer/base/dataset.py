@@ -50,6 +50,10 @@ class Column:
         places = {None: -1} | {text: place for place, text in enumerate(texts)}
         return Coded(texts, np.fromiter(map(places.__getitem__, cells), np.int32, len(cells)))
 
+    @property
+    def is_present(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.values) if self.type == "number" else self.coded.codes >= 0
+
     @cached_property
     def ordered(self) -> Floats:
         """The numbers that are there, sorted."""

@@ -79,7 +79,14 @@ def _in_each_subset(
     inputs = [inputs_of(feature) for feature in features]
     given = np.array([[subset.issuperset(own) for own in inputs] for subset in dataset.subsets])
     evidence = np.concatenate([evidence * mask[:, None, None] for mask in given], axis=1)
-    has_evidence = evidence.any(axis=(0, 2))
+    # By the values and not the tables, so that every member of a vote keeps the same rows.
+    present = {column.name: column.is_present[rows] for column in dataset.columns}
+    has_evidence = np.concatenate(
+        [
+            np.any([present[n] for n in subset & present.keys()], axis=0)
+            for subset in dataset.subsets
+        ]
+    )
     rows = np.tile(rows, len(given))[has_evidence]
     return rows, evidence[:, has_evidence], dataset.sizes[rows] / np.bincount(rows)[rows]
 
