@@ -11,7 +11,11 @@ from pibayes.service.loop import Loop
 from pibayes.service.mqtt_client import keep_connected, make_client, topic
 from pibayes.watch.config import WatchConfig
 from pibayes.watch.payloads import MAX_PAYLOAD_BYTES
+from pibayes.watch.to_devices import REQUEST_TOPIC_NAMES
 from pibayes.watch.watcher import TOPIC_NAMES, Watcher
+
+OPTIONAL_TOPICS = ("/update", "/standby", "/feedback")
+"""Alerts arrive without these: `open` says what `update` does."""
 
 WATCHING = Message("Watching {topic} at {address}.")
 NOT_ALLOWED = Message("The broker refused the subscription to {topic}. Check its access rules.")
@@ -21,7 +25,8 @@ class Connection:
     def __init__(self, config: WatchConfig, watcher: Watcher, loop: Loop) -> None:
         self._client = make_client(config.mqtt, f"pibayes-watch-{os.urandom(4).hex()}")
         self._address = config.mqtt.address
-        self._topics = [topic(config.device or "+", name) for name in TOPIC_NAMES]
+        names = dict.fromkeys([*TOPIC_NAMES, *REQUEST_TOPIC_NAMES])
+        self._topics = [topic(config.device or "+", name) for name in names]
         self._watcher = watcher
         self._notifier = watcher.notifier
         self._loop = loop
@@ -30,6 +35,9 @@ class Connection:
     def start(self) -> None:
         client, post = self._client, self._loop.post_at_once
         client.on_subscribe = lambda _c, _u, _n, reasons, _p: post(partial(self._granted, reasons))
+        client.on_publish = lambda _c, _u, number, reason, _p: post(
+            partial(self._watcher.to_devices.answered, number, reason.is_failure)
+        )
         client.on_message = self._pass_on
         keep_connected(
             client,
@@ -39,14 +47,18 @@ class Connection:
 
     def _granted(self, reasons: list[ReasonCode]) -> None:
         for name, reason in zip(self._topics, reasons, strict=False):
-            if reason.is_failure and not name.endswith("/update"):  # `open` says the same.
+            if reason.is_failure and not name.endswith(OPTIONAL_TOPICS):
                 self._lost(NOT_ALLOWED.filled(topic=name))
                 return
         self._cause = None
         self._notifier.log(WATCHING, topic=self._topics[0], address=self._address)
+        self._watcher.to_devices.connected(
+            lambda name, data: self._client.publish(name, data, 1).mid
+        )
         self._watcher.liveness.broker_found()
 
     def _lost(self, cause: Message) -> None:
+        self._watcher.to_devices.disconnected()
         if cause != self._cause:
             self._cause = cause
             self._notifier.log(cause)
@@ -54,4 +66,8 @@ class Connection:
 
     def _pass_on(self, _client: Client, _userdata: object, message: MQTTMessage) -> None:
         payload = bytes(message.payload[: MAX_PAYLOAD_BYTES + 1])
-        self._loop.post(partial(self._watcher.receive, message.topic, payload, message.retain))
+        name = message.topic.rpartition("/")[2]
+        if name in REQUEST_TOPIC_NAMES:
+            self._loop.post(partial(self._watcher.to_devices.overheard, message.topic, payload))
+        if name in TOPIC_NAMES:
+            self._loop.post(partial(self._watcher.receive, message.topic, payload, message.retain))

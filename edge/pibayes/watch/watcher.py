@@ -19,6 +19,7 @@ from pibayes.watch.open_alerts import OpenAlerts
 from pibayes.watch.outbox import FAILING, SENDING, open_outboxes
 from pibayes.watch.phones import Destination
 from pibayes.watch.store import WatchStore
+from pibayes.watch.to_devices import ToDevices
 
 TOPIC_NAMES = ("alert", "closed", "open", "status", "health", "ack", "update")
 REPORT_DROPPED_EVERY_S = 60.0
@@ -57,6 +58,7 @@ class Watcher:
         self._alarms = Alarms(notifier, loop.clock, store)
         self.liveness = Liveness(config, notifier, loop.clock, store, self._alarms)
         self.alerts = OpenAlerts(notifier, loop.clock, store, self.liveness, config.repeat_s)
+        self.to_devices = ToDevices(loop, config.mqtt.protocol)
         self.dropped = 0
         self._clock = loop.clock
         self._store = store
