@@ -131,6 +131,11 @@ def falling() -> Movement:
     return Movement("falling", 2.0, motion, impact_s=_DESCENT_S)
 
 
+def getting_up() -> Movement:
+    """From the floor, slowly."""
+    return Movement("getting up", 4.0, lambda t: Motion(_LYING_DEG * (1 - _ease(t, 0, 4))))
+
+
 def simulate(
     movements: Sequence[Movement], *, rate_hz: float = 100.0, seed: int = 0, start_s: float = 0.0
 ) -> Signal:
