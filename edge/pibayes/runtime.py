@@ -94,7 +94,9 @@ class Runtime:
         ]
         self.sensors = Sensors(
             services,
-            SensorEvents(self._on_sensor_added, self._on_sensor_removed, self._forget_sensor),
+            SensorEvents(
+                self._on_sensor_added, self._on_sensor_removed, self._forget_sensor, self._on_away
+            ),
             equipment=self.equipment,
             on_readings=self._on_readings,
             on_notice=self._on_notice,
@@ -207,6 +209,9 @@ class Runtime:
         self._each(self._features, lambda feature: feature.forget_sensor(name))
         if FaultLog(self.database, name).exists():  # The broker still holds its queue.
             self._need_repair_queue()
+
+    def _on_away(self, sensor: SensorConfig) -> None:
+        self._each(self._features, lambda feature: feature.on_away(sensor))
 
     def _on_readings(self, sensor: SensorConfig, readings: Readings) -> None:
         self._each(self._features, lambda feature: feature.on_readings(sensor, readings))

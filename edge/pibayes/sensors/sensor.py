@@ -94,6 +94,23 @@ class Sensor:
         self._supervisor.standby.end()
         self._supervisor.check_standby()
 
+    def begin_away(self) -> None:
+        """Expect silence until the wearer is back. Readings that come are still scored."""
+        self._supervisor.begin_away()
+
+    def end_away(self) -> None:
+        self._supervisor.end_away()
+
+    @property
+    def away_since(self) -> str | None:
+        return self._supervisor.away.since
+
+    @property
+    def is_worn(self) -> bool:
+        """By one person all day, unlike the walk test's."""
+        is_an_alarm = any(pipeline.kind.severity == "urgent" for pipeline in self.pipelines)
+        return self.streams and (is_an_alarm or bool(self.config.wearer))
+
     @property
     def standby_until(self) -> str | None:
         """In ISO 8601, or None if the sensor is not on standby."""
@@ -103,6 +120,7 @@ class Sensor:
     def counters(self) -> dict[str, object]:
         return {
             **self._supervisor.counters(),
+            "is_worn": self.is_worn,
             "standby_until": self.standby_until,
             "paused_models": [p.model.name for p in self.pipelines if p.is_paused],
             "readings": self._parser.readings,

@@ -1,5 +1,7 @@
 """All of the configured sensors, each with a source of its own."""
 
+import json
+import logging
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -22,6 +24,8 @@ from pibayes.wire.notices import WearableNotice
 
 _WEARERS_NOTE = "wearers"
 
+log = logging.getLogger(__name__)
+
 
 class SensorEvents(NamedTuple):
     """Where the sensors' news goes. `Feature` describes each."""
@@ -29,6 +33,7 @@ class SensorEvents(NamedTuple):
     on_added: Callable[[SensorPlan], None]
     on_removed: Callable[[SensorConfig], None]
     forget: Callable[[str], None]
+    on_away: Callable[[SensorConfig], None]
 
 
 class _Running(NamedTuple):
@@ -152,17 +157,47 @@ class Sensors(Feature):
         self._events.forget(name)
 
     def _set_standby(self, request: Request) -> dict[str, Any]:
-        """Zero minutes ends it. With no sensor named, it is for all."""
+        """Zero minutes ends standby and away alike. With no sensor named, it is for all."""
         # A misspelt "sensor" must not rest them all.
-        if request.keys() - {"command", "sensor", "minutes"}:
-            raise PibayesError("a standby request has only the keys sensor and minutes")
-        name, minutes = text_field(request, "sensor", ""), request.get("minutes")
+        if request.keys() - {"command", "sensor", "minutes", "away", "by"}:
+            raise PibayesError("a standby request has only the keys sensor, minutes, away and by")
+        name, by = text_field(request, "sensor", ""), text_field(request, "by", "")
         chosen = [sensor for sensor in self.all if name in ("", sensor.config.name)]
         if not chosen:
             names = ", ".join(sensor.config.name for sensor in self.all)
             raise PibayesError(
                 "there is no sensor {name!r}. Use one of: {names}.", name=name, names=names
             )
+        minutes, away = request.get("minutes"), request.get("away")
+        if not isinstance(away, bool | None):
+            raise PibayesError("{key} must be true or false", key="away")
+        if away:
+            self._begin_away(chosen, minutes)
+        elif away is False and minutes is None:
+            for sensor in chosen:
+                sensor.end_away()
+        else:
+            self._hold_standby(chosen, minutes)
+        log.info("standby %s", json.dumps([name, {"minutes": minutes, "away": away, "by": by}]))
+        self._health.announce()  # Whoever asked is waiting to see it, even if nothing changed.
+        return {
+            "standby_until": {sensor.config.name: sensor.standby_until for sensor in chosen},
+            "away_since": {sensor.config.name: sensor.away_since for sensor in chosen},
+        }
+
+    def _begin_away(self, chosen: Sequence[Sensor], minutes: object) -> None:
+        """One at a time, since it has no end."""
+        if minutes is not None:
+            raise PibayesError("away has no end, so leave out minutes")
+        if not (worn := [sensor for sensor in chosen if sensor.is_worn]):
+            raise PibayesError("only a sensor that someone wears can be away. Use standby.")
+        if len(worn) > 1:
+            names = ", ".join(sensor.config.name for sensor in worn)
+            raise PibayesError("name the sensor whose wearer is away: {names}", names=names)
+        worn[0].begin_away()
+        self._events.on_away(worn[0].config)
+
+    def _hold_standby(self, chosen: Sequence[Sensor], minutes: object) -> None:
         if isinstance(minutes, bool) or not isinstance(minutes, int | float):
             raise PibayesError("minutes must be a number")
         for sensor in chosen:
@@ -170,4 +205,4 @@ class Sensors(Feature):
                 sensor.hold_standby(minutes * 60)
             else:
                 sensor.end_standby()
-        return {"standby_until": {sensor.config.name: sensor.standby_until for sensor in chosen}}
+                sensor.end_away()

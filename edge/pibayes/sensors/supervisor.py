@@ -10,6 +10,7 @@ from pibayes.guard.channels import RATE_CHANGE
 from pibayes.guard.pace import WRONG_RATE, Pace
 from pibayes.guard.signal import CAUSES, CLIPPING, SignalWatch
 from pibayes.pipeline import Pipeline
+from pibayes.sensors.away import Away
 from pibayes.sensors.battery import Battery
 from pibayes.sensors.equipment import Equipment, title
 from pibayes.sensors.link_quality import LinkQuality
@@ -33,6 +34,7 @@ WORKING = Message("Sensor {name} is working.")
 ABOUT = Message("Sensor {name}: {problem}")
 ON_STANDBY = Message("Sensor {name} is on standby until {until}: its silence raises no alert.")
 RESTING = Message("Sensor {name} is resting.")
+AWAY = Message("Sensor {name}: the wearer is away.")
 STANDBY_OVER = Message("Sensor {name}: standby is over.")
 UNKNOWN_VALUES = Message(
     "Sensor {name} sends values that the model {model} does not know. Check columns and spelling."
@@ -64,6 +66,7 @@ class Supervisor:
         )
         self.standby = Standby(sensor, config.timezone, clock, notes)
         self.standby_until: datetime | None = None
+        self.away = Away(sensor.name, clock, notes)
         self._signal = SignalWatch(has_noise=bool(self._known.get("has_noise")))
         self._link = LinkQuality(parser, clock.monotonic_s())
         self._battery = Battery(sensor, notes)
@@ -99,8 +102,10 @@ class Supervisor:
         self._check_presence()
 
     def read(self, readings: Readings, now_s: float, arrival_s: float) -> None:
-        self.standby.note_silence(self.presence.silent_s(now_s))
+        self._note_silence(now_s)
         self.presence.read(now_s)
+        if self.away.note_readings(now_s):
+            self.end_away()
         if self.standby.note_readings():
             self.check_standby()
         if self._streams:
@@ -124,7 +129,7 @@ class Supervisor:
         """Call once a second."""
         now_s = self._clock.monotonic_s()
         self._link.measure(now_s, self._signal.rate_hz)
-        self.standby.note_silence(self.presence.silent_s(now_s))
+        self._note_silence(now_s)
         if self._streams and self._has_evidence:
             self._check_signal()
             self._battery.run_for(1.0)
@@ -151,22 +156,42 @@ class Supervisor:
             self._equipment.rest(self._sensor)
             self._health.set(part, ON_STANDBY, name=self._title, until=f"{until:%H:%M}")
         elif is_over:
-            now_s = self._clock.monotonic_s()
-            self.presence.expect_from(now_s)
-            self._link = LinkQuality(self._parser, now_s)
-            self._watch_afresh()
+            self._expect_readings()
         self._check_presence()
         if is_over:
             self._health.clear(part, STANDBY_OVER, name=self._title)
 
+    def begin_away(self) -> None:
+        self.away.begin()
+        self._equipment.rest(self._sensor)
+        for cause in (NO_READINGS, BATTERY):
+            self._equipment.withdraw(self._sensor, cause)
+            self._health.clear(self._part(cause), AWAY, name=self._title)
+        self._check_presence()
+        self._health.announce()
+
+    def end_away(self) -> None:
+        """The battery is judged at its next report: it may have been charged meanwhile."""
+        if self.away.since:
+            self.away.end()
+            self._expect_readings()
+            self._check_presence()
+            self._health.announce()
+
+    @property
+    def is_resting(self) -> bool:
+        return bool(self.standby_until or self.away.since)
+
     def counters(self) -> dict[str, object]:
         now_s = self._clock.monotonic_s()
         rate_hz = self._signal.rate_hz if self.presence.is_fresh(now_s) else None
-        share = self._link.heard_share if self._streams and not self.standby_until else None
+        share = self._link.heard_share if self._streams and not self.is_resting else None
         return {
             **self._health.report_on(self._sensor.name),
             "wearer": self._sensor.wearer,
             "place": self._sensor.place,
+            "away": self.away.since is not None,
+            "away_since": self.away.since,
             "battery_percent": self._battery.percent,
             "connected": self.presence.is_open,
             "silent_s": int(self.presence.silent_s(now_s)),
@@ -188,11 +213,22 @@ class Supervisor:
             return False
         if cause == "rate" and self._is_counted:
             return True
-        return self.standby_until is not None or (self._streams and self._link.is_damaging)
+        return self.is_resting or (self._streams and self._link.is_damaging)
 
     @property
     def _is_counted(self) -> bool:
         return self._parser.clock is not None and self._parser.clock.is_used
+
+    def _note_silence(self, now_s: float) -> None:
+        silent_s = self.presence.silent_s(now_s)
+        self.standby.note_silence(silent_s)
+        self.away.note_silence(silent_s)
+
+    def _expect_readings(self) -> None:
+        now_s = self._clock.monotonic_s()
+        self.presence.expect_from(now_s)
+        self._link = LinkQuality(self._parser, now_s)
+        self._watch_afresh()
 
     def _watch_afresh(self) -> None:
         self._signal = SignalWatch(has_noise=self._signal.repeats.has_noise)
@@ -208,6 +244,8 @@ class Supervisor:
 
     def _check_battery(self) -> None:
         """Standby is no excuse: the wearer will need the sensor afterwards."""
+        if self.away.since:
+            return
         was_low = self._equipment.is_unmended(self._sensor, BATTERY)
         if problem := self._battery.problem(was_low=was_low):
             self._equipment.broken(self._sensor, BATTERY, problem, "degraded")
@@ -218,7 +256,7 @@ class Supervisor:
         sensor, part, now_s = self._sensor, self._part(NO_READINGS), self._clock.monotonic_s()
         absence = self.presence.absence(now_s)
         self._is_absent = absence is not None
-        self._health.count_on(sensor.name, not (self._is_absent and self.standby_until))
+        self._health.count_on(sensor.name, not (self._is_absent and self.is_resting))
         if absence and absence.is_overdue:
             self._link.judge_from(now_s)
         elif poor := self._poor_link():
@@ -231,7 +269,7 @@ class Supervisor:
                 self._health.clear(part, WORKING, name=self._title)
             elif self._has_evidence:
                 self._equipment.seems_mended(sensor, NO_READINGS)
-        elif self.standby_until is None:
+        elif not self.is_resting:
             self._report(absence)
         elif not is_unmended:
             self._health.clear(part, RESTING, name=self._title)

@@ -86,6 +86,9 @@ class Feature(Part):
     def forget_sensor(self, name: str) -> None:
         """It has stopped for good or gets a new wearer, by a reload or since the last run."""
 
+    def on_away(self, sensor: SensorConfig) -> None:
+        """Staff have said that its wearer is out."""
+
     def on_readings(self, sensor: SensorConfig, readings: Readings) -> None:
         """Every batch as it was parsed, before any guard or model sees it."""
 

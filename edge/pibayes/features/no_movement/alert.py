@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from pibayes.alerts.alert import Event
+from pibayes.alerts.alert import Cause, Event
 from pibayes.base.messages import Message, sentences
 from pibayes.base.readings import Readings
 from pibayes.features.no_movement.stillness import Stillness
@@ -59,12 +59,17 @@ class NoMovement(Feature):
     def forget_sensor(self, name: str) -> None:
         self._alerts.end(_key(name), "withdrawn")
 
+    def on_away(self, sensor: SensorConfig) -> None:
+        if wearer := self._wearers.get(sensor.name):
+            self._start_afresh(wearer, "withdrawn")
+
     def on_readings(self, sensor: SensorConfig, readings: Readings) -> None:
         if wearer := self._wearers.get(sensor.name):
+            running = self._sensor_named(sensor.name)
             for spell in wearer.stillness.feed(readings):
                 if spell.has_moved:
-                    self._note_movement(wearer)
-                elif not self._sensor_named(sensor.name).standby_until:
+                    self._start_afresh(wearer, "recovered")
+                elif not (running.standby_until or running.away_since):
                     self._note_stillness(wearer, spell.seconds)
 
     def counters(self) -> Mapping[str, object]:
@@ -79,10 +84,10 @@ class NoMovement(Feature):
             wearer.stored_s = 0.0
         self.save()
 
-    def _note_movement(self, wearer: _Wearer) -> None:
+    def _start_afresh(self, wearer: _Wearer, cause: Cause) -> None:
         wearer.still_s = wearer.told_s = 0.0
         self._store(wearer)
-        self._alerts.end(_key(wearer.sensor.name), "recovered")
+        self._alerts.end(_key(wearer.sensor.name), cause)
 
     def _note_stillness(self, wearer: _Wearer, seconds: float) -> None:
         key = _key(wearer.sensor.name)

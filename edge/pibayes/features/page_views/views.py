@@ -1,10 +1,11 @@
 """What the page asks of the service. Each answer is bounded, since it is made on the loop."""
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import islice, takewhile
+from itertools import takewhile
 from typing import Any, Protocol
 
 from pibayes.alerts.alert import iso_time
+from pibayes.alerts.tiles import lift_tiles, wearer_tiles
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request
 from pibayes.sensors.plan import SensorPlan
@@ -31,7 +32,7 @@ class PageViews(Feature):
         walk_test: Callable[[], WalkTestView | None],
     ) -> None:
         self._config, self._alerts = services.config, services.alerts
-        self._clock = services.loop.clock
+        self._clock, self._broker = services.loop.clock, services.broker
         self._commands, self._list_drift, self._walk_test = commands, list_drift, walk_test
         self._plans = plans
 
@@ -55,6 +56,7 @@ class PageViews(Feature):
             "place": self._place(),
             "emergency": emergency,
             "visit": (walk_test := self._walk_test()) and walk_test.state(),
+            "is_site": False,
             "has_lifts": "queue" in self._commands,
         }
 
@@ -66,13 +68,24 @@ class PageViews(Feature):
         return next(filter(None, (plan.config.place for plan in (*tests, *unworn))), None)
 
     def _overview(self, _: Request) -> dict[str, Any]:
+        device, health = self._config.device, self._commands["health"]({})
+        queue = self._commands["queue"]({}) if "queue" in self._commands else None
+        alerts = [vars(alert) for alert in self._alerts.open]
         return {
             "time": iso_time(self._clock.now()),
-            "alerts": [vars(alert) for alert in islice(self._alerts.open, MAX_ALERTS)],
-            "alert_count": len(self._alerts.open),
-            "health": self._commands["health"]({}),
+            "alerts": [each | {"going_by": None, "tiers_told": 0} for each in alerts[:MAX_ALERTS]],
+            "alert_count": len(alerts),
+            "health": health,
             "reviews": self._commands["reviews"]({}),
-            "queue": self._commands["queue"]({}) if "queue" in self._commands else None,
+            "queue": queue,
+            "staff": list(getattr(self._config.kiosk, "staff", ())),
+            "broker": "connected" if self._broker.is_connected else "lost",
+            "devices": [
+                {"name": device, "status": health["state"], "problems": health["problems"]}
+            ],
+            "wearers": wearer_tiles(device, health, alerts, is_heard=True),
+            "lifts": lift_tiles(device, queue, is_heard=True, health=health),
+            "has_record": False,
             "drift": self._list_drift(),
         }
 

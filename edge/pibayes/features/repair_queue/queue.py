@@ -3,7 +3,6 @@
 Events take the same path as any readings. This only listens to it, and feeds it.
 """
 
-import heapq
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, cast
@@ -33,9 +32,11 @@ MAX_FAULTS = 50_000
 # Forgetting rebuilds the history, so it is done for many faults at once.
 _SPARE_FAULTS = 1000
 MAX_QUEUED = 100
+MAX_LIFTS = 200
 TIDY_INTERVAL_S = 60.0
 RETRY_INTERVAL_S = 10.0
 
+_LIFT_FIELDS = ("sensor", "unit", "severity", "reported", "symptom")
 _QUESTIONS = {
     "someone_inside": Message("someone inside"),
     "someone_hurt": Message("someone hurt"),
@@ -201,8 +202,24 @@ class RepairQueue(Feature):
 
     def listing(self) -> dict[str, Any]:
         waiting = [fault for faults in self._sensors.values() for fault in faults.waiting()]
-        first = heapq.nsmallest(MAX_QUEUED, waiting, key=lambda fault: fault.order)
-        return {"count": len(waiting), "faults": [fault.fields for fault in first]}
+        in_order = [fault.fields for fault in sorted(waiting, key=lambda fault: fault.order)]
+        lifts = self._lifts(in_order)
+        return {
+            "count": len(waiting),
+            "faults": in_order[:MAX_QUEUED],
+            "lift_count": len(lifts),
+            "lifts": [{key: lift.get(key) for key in _LIFT_FIELDS} for lift in lifts[:MAX_LIFTS]],
+        }
+
+    def _lifts(self, open_faults: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+        """Each lift's first open fault, and then the known lifts that have none."""
+        lifts: dict[tuple[str, str | None], dict[str, Any]] = {}
+        for fault in open_faults:
+            lifts.setdefault((fault["sensor"], read_category(fault["unit"])), fault)
+        for sensor, faults in self._sensors.items():
+            for key, unit in sorted(faults.extractor.faults.unit_names.items()):
+                lifts.setdefault((sensor, key), {"sensor": sensor, "unit": unit})
+        return list(lifts.values())
 
     def _tidy(self) -> None:
         for faults in self._sensors.values():

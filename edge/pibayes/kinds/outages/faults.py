@@ -94,6 +94,8 @@ class KnownFaults:
         self._open_by_unit: dict[str, dict[str, Fault]] = defaultdict(dict)
         self._changed: dict[str, FaultRecord] = {}
         self._count = 0
+        self.unit_names: dict[str, str] = {}
+        """Each lift that has had a fault, as it was last spelt, by its key."""
         for fault in {f.key: f for f in map(self._read, records) if f}.values():
             self._add(fault)
 
@@ -209,6 +211,7 @@ class KnownFaults:
 
     def _add(self, fault: Fault) -> None:
         self._count += 1
+        self.unit_names[fault.unit] = fault.record.unit.strip()
         self._by_time[fault.unit, fault.reported_s].append(fault)
         if fault.restored_s is None:
             self._open_by_unit[fault.unit][fault.key] = fault
