@@ -2,7 +2,7 @@
 
 export const byId = (id) => document.getElementById(id);
 
-const present = (children) => children.flat().filter((child) => child || child === 0);
+const present = (children) => children.flat(Infinity).filter((child) => child || child === 0);
 
 function build(node, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
@@ -35,6 +35,34 @@ export function redraw(node, data, draw) {
   drawnFrom.set(node, key);
   fill(node, draw(data));
   return true;
+}
+
+const drawnItems = new WeakMap();
+
+/** As `redraw`, item by item: one that has not changed keeps its element. True if any changed or moved. */
+export function redrawEach(node, items, keyOf, draw) {
+  const [before, now, focused] = [drawnItems.get(node) ?? new Map(), new Map(), document.activeElement];
+  let [hasChanged, toFocus] = [false, null];
+  for (const item of items) {
+    const [key, data] = [keyOf(item), JSON.stringify(item)];
+    const old = before.get(key);
+    const child = old?.data === data ? old.child : draw(item);
+    if (old?.child.contains(focused)) toFocus = child === old.child ? focused : child.querySelector("input") ?? child;
+    now.set(key, { data, child });
+  }
+  for (const [key, { child }] of before) {
+    if (now.get(key)?.child === child) continue;
+    child.remove();
+    hasChanged = true;
+  }
+  let next = node.firstChild;
+  for (const { child } of now.values()) {
+    if (child === next) next = next.nextSibling;
+    else hasChanged = Boolean(node.insertBefore(child, next));
+  }
+  drawnItems.set(node, now);
+  toFocus?.focus({ preventScroll: true });
+  return hasChanged;
 }
 
 const SETTLE_MS = 700;

@@ -33,11 +33,27 @@ const tagOf = (code) => (code === "en" ? "en-GB" : code.replace("_", "-"));
 export const inEveryLanguage = (words) =>
   [...LANGUAGES].reverse().map((code) => el("span", { lang: tagOf(code) }, words(code)));
 
-export function sayTime(iso) {
+const LONG_TIME = { dateStyle: "medium", timeStyle: "short" };
+const SHORT_TIME = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" };
+
+export function sayTime(iso, { isShort = false } = {}) {
   const time = new Date(iso);
   if (!iso || Number.isNaN(time.getTime())) return iso;
-  return say((code) => time.toLocaleString(tagOf(code), { dateStyle: "medium", timeStyle: "short" }));
+  return say((code) => time.toLocaleString(tagOf(code), isShort ? SHORT_TIME : LONG_TIME));
 }
+
+export const monthName = (date) => say((code) => date.toLocaleString(tagOf(code), { year: "numeric", month: "long" }));
+
+/** Rounded down, in the largest unit of which there are two. */
+export function duration(seconds) {
+  const count = (unit_s) => Math.floor(seconds / unit_s);
+  if (count(86400) >= 2) return message("{days} days", { days: count(86400) });
+  if (count(3600) >= 2) return message("{hours} h", { hours: count(3600) });
+  if (count(60) >= 2) return message("{minutes} min", { minutes: count(60) });
+  return message("{seconds} s", { seconds: count(1) });
+}
+
+export const currentLanguage = () => language;
 
 const OWN_NAME = message("English", { context: "this language's own name" });
 const nextLanguage = () => LANGUAGES[(LANGUAGES.indexOf(language) + 1) % LANGUAGES.length];

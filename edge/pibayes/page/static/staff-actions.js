@@ -4,11 +4,21 @@ import { Mistake, explain, post } from "./api.js";
 import { button, byId, fill, settle } from "./dom.js";
 
 const NOTICE_MS = 8000;
+const WAITING_AFTER_MS = 500;
 
-/** Carries "changed" after each action, "signed-out", and "find" and "join" between tabs. */
+/** Carries "changed" after each action, "signed-out", and "find", "join" and "history" between tabs. */
 export const staffEvents = new EventTarget();
 
-export const command = (name, body) => post(`staff/${name}`, { by: "staff", ...body });
+export async function command(name, body) {
+  // A site waits for the device's word, which can take seconds.
+  const timer = setTimeout(() => (byId("waiting").hidden = false), WAITING_AFTER_MS);
+  try {
+    return await post(`staff/${name}`, { by: "staff", ...body });
+  } finally {
+    clearTimeout(timer);
+    byId("waiting").hidden = true;
+  }
+}
 
 let noticeTimer;
 
@@ -45,14 +55,19 @@ export const actionButton = (label, work, style) => button(label, action(work), 
 
 export const onSubmit = (id, work) => byId(id).addEventListener("submit", action(work));
 
-export async function confirmed(question) {
-  const dialog = byId("confirm");
-  fill(byId("question"), question);
+/** Opens a dialog, and gives the value that it closes with: "" if it was dismissed. */
+export async function answerOf(dialog) {
   dialog.returnValue = "";
   dialog.showModal();
   settle(dialog);
   await new Promise((resolve) => dialog.addEventListener("close", resolve, { once: true }));
   settle(document.body);
+  return dialog.returnValue;
+}
+
+export async function confirmed(question) {
+  fill(byId("question"), question);
+  const answer = await answerOf(byId("confirm"));
   fill(byId("question"));
-  return dialog.returnValue === "yes";
+  return answer === "yes";
 }

@@ -1,12 +1,13 @@
 // Open alerts and the review queue.
 
 import { get } from "./api.js";
-import { button, byId, el, fill, list, redraw, redrawList } from "./dom.js";
+import { button, byId, el, fill, list, redraw, redrawEach, redrawList, settle } from "./dom.js";
 import { addPad, readNumber } from "./fields.js";
-import { message, say, sayTime } from "./language.js";
+import { duration, message, say, sayTime } from "./language.js";
 import { figure, plot } from "./plot.js";
 import { actionButton, command, staffEvents, onSubmit } from "./staff-actions.js";
 import { sensorTitle } from "./staff-health.js";
+import { signed } from "./staff-names.js";
 import { STATES } from "./watch.js";
 
 const MAX_MINUTES_AGO = 360;
@@ -30,10 +31,13 @@ export function severityTag(severity) {
 export const shownOf = (shown, count) =>
   count > shown && el("p", {}, say("Showing {shown} of {count}.", { shown, count }));
 
-export async function acknowledge(id) {
-  await command("ack", { id });
-  return say("Acknowledged.");
-}
+export const whoAndWhere = ({ wearer, unit, place, device }) =>
+  [wearer ?? unit, place ?? device].filter(Boolean).join(" · ");
+
+export const acknowledge = async (alert) =>
+  (await signed(whoAndWhere(alert), "ack", { id: alert.id })) && say("Acknowledged.");
+
+const arrive = async (alert) => (await signed(whoAndWhere(alert), "arrived", { id: alert.id })) && say("Saved.");
 
 async function drawSignal(holder, id) {
   try {
@@ -69,10 +73,7 @@ function signalOf(id) {
 }
 
 const markButton = (id, verdict, label) =>
-  actionButton(label, async () => {
-    await command("mark", { id, verdict });
-    return say(VERDICTS[verdict]);
-  });
+  actionButton(label, async () => (await signed(say(VERDICTS[verdict]), "mark", { id, verdict })) && say(VERDICTS[verdict]));
 const markWrong = (id) => markButton(id, "wrong", say("Mark wrong"));
 const markRight = (id) => markButton(id, "right", say("Mark right"));
 const verdictTag = (verdict) => el("span", { class: "tag" }, say(VERDICTS[verdict]));
@@ -85,19 +86,28 @@ function stateLine(state) {
   return el("p", { class: "title" }, el("span", { class: `tag ${tone}` }, say(name)), say(meaning));
 }
 
-const alertCard = ([alert, verdict]) =>
-  el("article", { class: "card", "data-severity": alert.severity },
+function alertCard([alert, verdict, isSite]) {
+  const reasons = alert.reasons.filter((reason) => !alert.message.includes(reason));
+  return el("article", { class: "card", "data-severity": alert.severity },
     el("div", { class: "title" },
-      severityTag(alert.severity), sayTime(alert.time), verdict && verdictTag(verdict)),
-    el("h2", {}, alert.message),
+      severityTag(alert.severity),
+      el("strong", { "data-since": alert.time }),
+      el("span", { class: "note" }, sayTime(alert.time, { isShort: true })),
+      verdict && verdictTag(verdict)),
+    alert.wearer && el("h2", { class: "who" }, whoAndWhere(alert)),
+    el(alert.wearer ? "p" : "h2", {}, alert.message),
     alert.state in STATES && stateLine(alert.state),
+    alert.going_by && el("p", { class: "going" }, "→ ", say("{name} is on the way", { name: alert.going_by })),
     el("div", { class: "actions" },
-      actionButton(say("Acknowledge"), () => acknowledge(alert.id), "primary"),
-      alert.label === "follow_up" && button(say("See the visit"), () => findVisit(alert.id)),
-      alert.model && [markWrong(alert.id), markRight(alert.id)]),
-    alert.t !== null && signalOf(alert.id),
-    list(alert.reasons.filter((reason) => !alert.message.includes(reason))),
+      alert.going_by
+        ? actionButton(say("I'm with them"), () => arrive(alert), "primary")
+        : actionButton(say("Acknowledge"), () => acknowledge(alert), "primary"),
+      !isSite && alert.label === "follow_up" && button(say("See the visit"), () => findVisit(alert.id)),
+      !isSite && alert.model && [markWrong(alert.id), markRight(alert.id)]),
+    !isSite && [alert.t !== null && signalOf(alert.id), list(reasons)],
+    isSite && !alert.model && reasons.length > 0 && list(reasons),
   );
+}
 
 const caseCard = ({ id, verdict, time, sensor, model, note }) =>
   el("article", { class: "card" },
@@ -107,14 +117,23 @@ const caseCard = ({ id, verdict, time, sensor, model, note }) =>
     verdict !== "missed" && el("div", { class: "actions" }, verdict === "wrong" ? markRight(id) : markWrong(id)),
   );
 
-export function drawAlerts({ alerts, alert_count, reviews, health }) {
-  const verdicts = new Map(reviews.cases.map(({ id, verdict }) => [id, verdict]));
+export function drawAlerts({ alerts, alert_count, reviews, time }, isSite, isCurrent) {
+  const verdicts = new Map(reviews?.cases.map(({ id, verdict }) => [id, verdict]));
+  const holder = byId("alert-list");
   redraw(byId("alerts-badge"), alert_count, (count) => (count ? ` (${count})` : ""));
-  redrawList(byId("alert-list"), [alerts.map((alert) => [alert, verdicts.get(alert.id)]), alert_count], ([marked]) =>
-    marked.length
-      ? [...marked.map(alertCard), shownOf(marked.length, alert_count)]
-      : el("p", { class: "card" }, say("No alert is open.")),
-  );
+  const items = alerts.map((alert) => [alert, verdicts.get(alert.id), isSite]);
+  if (redrawEach(holder, items, ([{ id }]) => id, alertCard)) settle(holder);
+  for (const node of holder.querySelectorAll("[data-since]")) {
+    const open_s = Math.max(0, Date.parse(time) - Date.parse(node.dataset.since)) / 1000;
+    redraw(node, open_s, () => open_s >= 0 && say("{time} ago", { time: duration(open_s) }));
+  }
+  redraw(byId("alert-count"), [alerts.length, alert_count, isCurrent], () =>
+    alert_count
+      ? shownOf(alerts.length, alert_count)
+      : el("p", { class: "card" }, isCurrent ? say("No alert is open.") : say("Whether an alert is open is not known.")));
+}
+
+export function drawReviews({ reviews, health }) {
   redrawList(byId("review-list"), reviews, ({ cases, count }) =>
     count
       ? [...cases.map(caseCard), shownOf(cases.length, count)]

@@ -1,4 +1,4 @@
-// Sensor health and drift.
+// The health of a site's devices, or of one device's sensors, and drift.
 
 import { byId, el, list, redraw } from "./dom.js";
 import { message, say } from "./language.js";
@@ -7,6 +7,8 @@ const STATES = {
   ok: ["low", message("● Working")],
   degraded: ["medium", message("◆ Needs attention")],
   failed: ["high", message("▲ May be missing alerts")],
+  lost: ["high", message("▲ Out of contact")],
+  unknown: ["unknown", message("? Not known")],
 };
 
 const SILENT_AFTER_S = 3;
@@ -62,6 +64,18 @@ const driftCard = ({ sensor, model, state, text }, sensors) =>
       state === "drifted" && el("span", { class: "tag medium" }, say("◆ Drifted"))),
     el("p", {}, text),
   );
+
+const deviceLine = ({ name, status }) => el("p", { class: "title" }, el("strong", {}, name), stateTag(status));
+
+export function drawDevices({ devices }, isCurrent) {
+  const known = devices.map((device) => (isCurrent ? device : { ...device, status: "unknown", problems: [] }));
+  const unheard = known.filter(({ status }) => isCurrent && ["lost", "unknown"].includes(status));
+  redraw(byId("health-badge"), known.some(({ status }) => status !== "ok"), (isAmiss) => (isAmiss ? " ⚠" : ""));
+  redraw(byId("unheard"), unheard.map(({ name }) => name), (names) =>
+    names.length > 0 && say("No word from {names}. Its alerts cannot be shown here.", { names: names.join(", ") }));
+  redraw(byId("health-report"), known, () =>
+    known.map((device) => el("div", { class: "card" }, deviceLine(device), device.problems.length > 0 && list(device.problems))));
+}
 
 export function drawHealth({ health: { state, problems, sensors }, drift }) {
   redraw(byId("health-badge"), state, () => (state === "ok" ? "" : " ⚠"));

@@ -4,27 +4,44 @@ import { Mistake, get, post } from "./api.js";
 import { button, byId, redraw, settle, whenUntouched } from "./dom.js";
 import { addPad } from "./fields.js";
 import { say } from "./language.js";
+import { sound, testSound, unmuteButton } from "./sound.js";
 import { action, actionButton, clearNotices, staffEvents, onSubmit } from "./staff-actions.js";
-import { acknowledge, drawAlerts } from "./staff-alerts.js";
-import { drawHealth } from "./staff-health.js";
+import { acknowledge, drawAlerts, drawReviews } from "./staff-alerts.js";
+import { drawDevices, drawHealth } from "./staff-health.js";
+import { clearHistory, offerWearers, showHistory } from "./staff-history.js";
 import { drawLifts } from "./staff-lifts.js";
+import { drawNames } from "./staff-names.js";
+import { drawRecord } from "./staff-record.js";
 import { joinVisit, leaveJoinedVisit, refreshStopwatch, setCourse } from "./staff-stopwatch.js";
+import { drawTiles } from "./staff-tiles.js";
 import { refreshVisits, showVisits } from "./staff-visits.js";
 import { emergencyTitle, watch } from "./watch.js";
 
 const REFRESH_MS = 2000;
+const OVERVIEW_LIMIT_MS = 5000;
 const LEAVE_AFTER_S = 240;
 const LEAVE_PIN_PAD_AFTER_S = 60;
 const COVER_AGAIN_AFTER_S = 30;
+const NOTHING = {
+  alerts: [], alert_count: 0, wearers: [], lifts: [], devices: [], staff: [], drift: [],
+  reviews: { cases: [], count: 0 },
+  queue: { faults: [], count: 0 },
+  health: { state: "unknown", problems: [], sensors: {}, models: [] },
+};
 
 const tabs = [...document.querySelectorAll("nav button")];
 let isSignedIn = null;
 let setAsideId = null;
 let isLeaving = false;
 let refreshes = 0;
+let drawnRefresh = 0;
 let visitsRevision = null;
+let state = null;
+let overview = NOTHING;
+let isStale = false;
+let isLost = false;
 
-function showTab(name, alertId) {
+function showTab(name, subject) {
   clearNotices();
   leaveJoinedVisit();
   settle(byId(name));
@@ -32,32 +49,64 @@ function showTab(name, alertId) {
     tab.setAttribute("aria-current", tab.value === name);
     byId(tab.value).hidden = tab.value !== name;
   }
-  if (name === "visits") action(() => showVisits("", alertId))();
+  if (name === "visits") action(() => showVisits("", subject))();
+  if (name === "history") action(() => showHistory(subject))();
+}
+
+function draw() {
+  if (!state) return;
+  const isSite = state.is_site;
+  const hasLostBroker = (overview.broker ?? state.broker) === "lost";
+  // A device hears its own sensors without the broker; a site hears nothing.
+  const isCurrent = !isStale && !isLost && !(isSite && hasLostBroker);
+  byId("stale").hidden = !isStale;
+  byId("site-broker").hidden = !(hasLostBroker && isSite);
+  byId("device-broker").hidden = !(hasLostBroker && !isSite && isSignedIn);
+  drawAlerts(overview, isSite, isCurrent);
+  drawTiles(overview, isCurrent);
+  drawNames(overview, isSite);
+  drawRecord(overview);
+  offerWearers(overview);
+  if (isSite) drawDevices(overview, isCurrent);
+  else for (const drawPart of [drawReviews, drawHealth, drawLifts]) drawPart(overview);
+}
+
+/** Empties the page without loading it again, after which a browser may mute it. */
+function forgetAll() {
+  drawnRefresh = ++refreshes;
+  overview = NOTHING;
+  for (const dialog of document.querySelectorAll("dialog:not(.cover)")) dialog.close("");
+  for (const id of ["own-name", "typed-name", "history-wearer"]) byId(id).value = "";
+  clearNotices();
+  clearHistory();
+  draw();
 }
 
 function setSignedIn(now) {
   if (now === isSignedIn || isLeaving) return;
   // Loading afresh leaves no visitor's record behind in the page.
-  if (isSignedIn) return location.reload();
+  if (isSignedIn && state?.visit) return location.reload();
   isSignedIn = now;
   byId("login").hidden = now;
   byId("signed-in").hidden = !now;
   if (now) showTab("alerts");
+  else forgetAll();
   byId(now ? "tab-alerts" : "pin").focus();
 }
 
 async function refresh() {
   const number = ++refreshes;
   try {
-    const overview = await get("staff/overview");
-    if (number !== refreshes) return;
-    for (const draw of [drawAlerts, drawHealth, drawLifts]) draw(overview);
-    byId("stale").hidden = true;
+    const answer = await get("staff/overview", OVERVIEW_LIMIT_MS);
+    if (number < drawnRefresh) return;
+    [overview, isStale, drawnRefresh] = [answer, false, number];
     setSignedIn(true);
   } catch (error) {
-    if (error.status !== 401) byId("stale").hidden = false;
-    else if (number === refreshes) setSignedIn(false);
+    if (number < drawnRefresh) return;
+    isStale = error.status !== 401;
+    if (!isStale && number === refreshes) setSignedIn(false);
   }
+  draw();
 }
 
 function loginMistake({ error, tries_left, wait_s }) {
@@ -68,6 +117,8 @@ function loginMistake({ error, tries_left, wait_s }) {
 }
 
 async function leave() {
+  // With no visitors' screen to go back to, the board stays, locked, and can still sound.
+  if (!state?.visit) return isSignedIn && post("staff/logout").then(() => setSignedIn(false));
   isLeaving = true;
   try {
     await post("staff/logout");
@@ -90,10 +141,14 @@ onSubmit("login", async () => {
   }
 });
 byId("leave").addEventListener("click", action(leave));
+byId("place").after(unmuteButton());
+byId("test-sound").addEventListener("click", testSound);
+byId("urgent").addEventListener("click", () => isSignedIn && showAlerts());
 for (const tab of tabs) tab.addEventListener("click", () => showTab(tab.value));
 staffEvents.addEventListener("changed", refresh);
 staffEvents.addEventListener("signed-out", () => setSignedIn(false));
 staffEvents.addEventListener("find", ({ detail }) => showTab("visits", detail));
+staffEvents.addEventListener("history", ({ detail }) => showTab("history", detail));
 staffEvents.addEventListener("join", ({ detail }) => {
   showTab("stopwatch");
   joinVisit(detail);
@@ -102,14 +157,24 @@ staffEvents.addEventListener("join", ({ detail }) => {
 whenUntouched(() => (isSignedIn ? LEAVE_AFTER_S : LEAVE_PIN_PAD_AFTER_S), action(leave));
 whenUntouched(() => COVER_AGAIN_AFTER_S, () => (setAsideId = null));
 
-function onState({ device, place, emergency, visit, has_pin, has_lifts }) {
-  redraw(byId("place"), place ?? device, (name) => name);
+function onState(answer) {
+  const { device, place, emergency, visit, has_pin, has_lifts, is_site } = answer;
+  const [before, news] = [state, ({ is_site, broker, emergency }) => JSON.stringify([is_site, broker, emergency])];
+  state = answer;
+  document.body.classList.toggle("site", is_site);
+  if (!before || news(before) !== news(state)) {
+    draw();
+    if (before && isSignedIn) refresh();
+  }
+  redraw(byId("place"), place ?? device ?? "", (name) => name || say("Staff board"));
   redraw(byId("urgent"), emergency, () => emergency && [
     "▲ ", say(emergencyTitle(emergency)),
     ...[emergency.wearer, emergency.place].map((words) => words && ` · ${words}`),
+    emergency.count > 1 && [" · ", say("{count} more", { count: emergency.count - 1 })],
   ]);
+  byId("leave").hidden = !isSignedIn && !visit;
   byId("no-pin").hidden = has_pin;
-  byId("tab-lifts").hidden = !has_lifts;
+  byId("tab-lifts").hidden = is_site || !has_lifts;
   for (const id of ["tab-stopwatch", "tab-visits", "visits-download"]) byId(id).hidden = !visit;
   if (!visit) return;
   setCourse(visit);
@@ -120,11 +185,19 @@ function onState({ device, place, emergency, visit, has_pin, has_lifts }) {
   }
 }
 
-function setAside(id) {
-  setAsideId = id;
+function showAlerts() {
+  showTab("alerts");
+  scrollTo(0, 0);
+}
+
+// Before the PIN, a screen on the network is told only how many alerts there are.
+const markOf = ({ id, count }) => id ?? count;
+
+function setAside(emergency) {
+  setAsideId = markOf(emergency);
   byId("emergency").close();
   settle(document.body);
-  if (isSignedIn) showTab("alerts");
+  if (isSignedIn) showAlerts();
   byId(isSignedIn ? "tab-alerts" : "pin").focus();
 }
 
@@ -134,14 +207,30 @@ history.replaceState(null, "", location.pathname);
 
 watch({
   onState,
-  mode: ({ id }) => (id === setAsideId ? null : Boolean(isSignedIn)),
-  actions: ({ id }) =>
+  onPoll(emergency, isLostNow) {
+    const isDeaf = isLostNow || (state?.is_site && state.broker === "lost");
+    sound(emergency ? "urgent" : isDeaf ? "lost" : null);
+    if (isLostNow === isLost) return;
+    isLost = isLostNow;
+    draw();
+  },
+  mode(emergency) {
+    // A site's board is not covered: others may need help too, and staff must see them all.
+    const isOnBoard = isSignedIn && state.is_site && !isLost;
+    return isOnBoard || markOf(emergency) === setAsideId ? null : Boolean(isSignedIn);
+  },
+  actions: (emergency) => [
     isSignedIn
       ? [
-          actionButton(say("Acknowledge"), () => acknowledge(id)),
-          button(say("See the alert"), () => setAside(id)),
+          actionButton(say("Acknowledge"), () => acknowledge(emergency).catch((error) => {
+            setAside(emergency); // Or the cover would hide why it failed.
+            throw error;
+          })),
+          button(say("See the alert"), () => setAside(emergency)),
         ]
-      : button(say("Staff: acknowledge"), () => setAside(id)),
+      : button(say("Staff: acknowledge"), () => setAside(emergency)),
+    unmuteButton(),
+  ],
 });
 refresh();
 setInterval(() => isSignedIn !== false && refresh(), REFRESH_MS);

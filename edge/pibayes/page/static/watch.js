@@ -1,7 +1,7 @@
 // Follows the device's state, and covers the page for an emergency or a lost service.
 
 import { get } from "./api.js";
-import { el, redrawList, settle } from "./dom.js";
+import { el, redraw, redrawList, settle } from "./dom.js";
 import { followDevice, inEveryLanguage, message } from "./language.js";
 
 const POLL_MS = 300;
@@ -47,14 +47,11 @@ function setOpen(dialog, isOpen) {
 /**
  * `onState(state, askedMs)` gets each answer. `actions(emergency)` gives the cover's buttons, and
  * is asked again when `mode(emergency)` changes. A mode of null sets the cover aside.
+ * `onPoll(emergency, isLost)` follows each try.
  */
-export async function watch({ onState, actions, mode = () => "" }) {
+export async function watch({ onState, actions, mode = () => "", onPoll = () => {} }) {
   const [alarm, lost] = [cover("emergency"), cover("lost")];
-  lost.append(
-    heading(lost, message("This page has lost the device")),
-    forAll("p", message("Alerts cannot be shown here. Please tell the staff.")),
-    forAll("p", message("Trying again…")),
-  );
+  let isSite = false;
   let emergency = null;
   let misses = 0;
   for (;;) {
@@ -62,6 +59,7 @@ export async function watch({ onState, actions, mode = () => "" }) {
       const askedMs = performance.now();
       const state = await get("state", ANSWER_LIMIT_MS);
       emergency = state.emergency;
+      isSite = state.is_site;
       followDevice(state.language);
       onState(state, askedMs);
       misses = 0;
@@ -69,13 +67,22 @@ export async function watch({ onState, actions, mode = () => "" }) {
       misses += 1;
     }
     const isLost = misses >= MISSES_UNTIL_LOST;
+    onPoll(emergency, isLost);
+    redraw(lost, [isSite], () => [
+      heading(lost, isSite ? message("This page has lost the service") : message("This page has lost the device")),
+      forAll("p", isSite
+        ? message("Alerts cannot be shown here. Check on people yourself.")
+        : message("Alerts cannot be shown here. Please tell the staff.")),
+      forAll("p", message("Trying again…")),
+    ]);
     const shownAs = emergency && mode(emergency);
     if (shownAs !== null) {
       redrawList(alarm, [emergency, isLost, shownAs], () => [
         heading(alarm, emergencyTitle(emergency)),
         el("p", { class: "message" }, stateTag(emergency.state), emergency.message),
+        // Before the PIN, a screen on the network is told only how many.
         emergency.count > 1 && el("p", { class: "message earlier" },
-          `${howManyMore(emergency.count - 1)}: ${emergency.oldest_message}`),
+          howManyMore(emergency.count - 1), emergency.oldest_message && `: ${emergency.oldest_message}`),
         forAll("p", isLost
           ? message("Get help now. This page has lost the device.")
           : message("Please get help now.")),

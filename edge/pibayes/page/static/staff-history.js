@@ -1,0 +1,141 @@
+// Closed alerts, and what staff found when they checked on the person.
+
+import { Mistake, get } from "./api.js";
+import { button, byId, el, redraw, redrawEach } from "./dom.js";
+import { duration, message, say, sayTime } from "./language.js";
+import { action, actionButton, confirmed, onSubmit } from "./staff-actions.js";
+import { severityTag, whoAndWhere } from "./staff-alerts.js";
+import { signed } from "./staff-names.js";
+import { STATES } from "./watch.js";
+
+const MAX_NOTE_LENGTH = 200;
+const CAUSES = {
+  acknowledged: message("Acknowledged"),
+  cancelled: message("Cancelled by the wearer"),
+  recovered: message("The problem ended"),
+  restored: message("Back in service"),
+  escalated: message("Replaced by a more serious alert"),
+  withdrawn: message("Withdrawn"),
+};
+
+let view = { wearer: "", befores: [""] };
+let page = { alerts: [], next: null };
+/** What is typed and not yet saved, by alert. It outlasts a redraw, a change of page and the lock. */
+const drafts = new Map();
+
+const verdictsOf = ({ label }) => ({
+  right: label === "fall" ? message("Real fall") : message("Real alert"),
+  wrong: message("False alarm"),
+  note: message("Note only"),
+});
+
+function setDraft(id, draft) {
+  if (draft) drafts.set(id, draft);
+  else drafts.delete(id);
+  draw();
+}
+
+async function save(alert) {
+  const { verdict, note } = drafts.get(alert.id);
+  if (!verdict) throw new Mistake("Choose what it was first.");
+  if (verdict === "note" && !note.trim()) throw new Mistake("Type the note first.");
+  const what = [`${whoAndWhere(alert)} · `, say(verdictsOf(alert)[verdict])];
+  if (!(await signed(what, "mark", { id: alert.id, verdict, note: note.trim() }))) return null;
+  drafts.delete(alert.id);
+  await load(view);
+  return say("Saved.");
+}
+
+function outcomeForm(alert) {
+  const draft = drafts.get(alert.id);
+  const choice = ([verdict, words]) =>
+    el("label", { class: "tick" },
+      Object.assign(el("input", { type: "radio", name: "verdict", change: () => (draft.verdict = verdict) }),
+        { checked: draft.verdict === verdict }),
+      say(words));
+  return el("form", { autocomplete: "off", submit: action(() => save(alert)) },
+    el("div", { class: "title" },
+      Object.entries(verdictsOf(alert)).filter(([verdict]) => alert.model || verdict === "note").map(choice)),
+    el("label", {}, say("What did you find?"),
+      el("input", { value: draft.note, maxlength: MAX_NOTE_LENGTH, input: ({ target }) => (draft.note = target.value) })),
+    el("div", { class: "actions" },
+      el("button", { class: "primary" }, say("Save")),
+      button(say("Cancel"), () => setDraft(alert.id, null))));
+}
+
+function closingLine({ time, closing }) {
+  const after_s = (Date.parse(closing.time) - Date.parse(time)) / 1000;
+  return el("p", { class: "note" },
+    say(CAUSES[closing.cause] ?? message("Closed")),
+    closing.by && ` · ${closing.by}`,
+    after_s >= 0 && [" · ", say("after {time}", { time: duration(after_s) })]);
+}
+
+function closedCard([alert, isEditing]) {
+  const { id, outcome, model } = alert;
+  const edit = () => setDraft(id, { verdict: outcome?.verdict ?? (model ? null : "note"), note: outcome?.note ?? "" });
+  return el("article", { class: "card" },
+    el("div", { class: "title" },
+      severityTag(alert.severity), sayTime(alert.time), alert.state in STATES && say(STATES[alert.state][1])),
+    alert.wearer && el("h2", {}, whoAndWhere(alert)),
+    el("p", {}, alert.message),
+    alert.closing && closingLine(alert),
+    outcome && el("p", { class: "title outcome" },
+      el("span", { class: "tag" }, say(verdictsOf(alert)[outcome.verdict])),
+      outcome.note && el("strong", {}, outcome.note),
+      el("span", { class: "note" }, outcome.by && `${outcome.by} · `, sayTime(outcome.time))),
+    isEditing
+      ? outcomeForm(alert)
+      : el("div", { class: "actions" }, button(outcome ? say("Correct this") : say("Record what happened"), edit)));
+}
+
+export const forgetButton = (wearer) =>
+  actionButton(say("Delete records"), async () => {
+    byId("wearer").close();
+    const question = say("Delete every past alert and note of {wearer}? This cannot be undone.", { wearer });
+    if (!(await confirmed(question)) || !(await signed(`${wearer}`, "forget_wearer", { wearer }))) return null;
+    await load(view);
+    return say("The records of {wearer} are deleted.", { wearer });
+  }, "danger");
+
+function draw() {
+  const { wearer, befores } = view;
+  const items = page.alerts.map((alert) => [alert, drafts.has(alert.id)]);
+  redrawEach(byId("history-list"), items, ([{ id }]) => id, closedCard);
+  byId("no-history").hidden = items.length > 0;
+  const turn = (label, to) => actionButton(label, () => load({ wearer, befores: to }).then(() => scrollTo(0, 0)));
+  redraw(byId("history-pages"), [view, page.next], () => [
+    befores.length > 1 && turn(say("Newer"), befores.slice(0, -1)),
+    page.next !== null && turn(say("Older"), [...befores, page.next]),
+    wearer && [actionButton(say("Everyone"), () => showHistory()), forgetButton(wearer)],
+  ].flat());
+}
+
+let loads = 0;
+
+async function load(wanted) {
+  const number = ++loads;
+  const query = Object.entries({ wearer: wanted.wearer, before: wanted.befores.at(-1) }).filter(([, value]) => value !== "");
+  const answer = await get(`staff/history?${new URLSearchParams(query)}`);
+  if (number !== loads) return;
+  [view, page] = [wanted, answer];
+  draw();
+}
+
+export function showHistory(wearer = "") {
+  byId("history-wearer").value = wearer;
+  return load({ wearer, befores: [""] });
+}
+
+export function clearHistory() {
+  loads += 1;
+  [view, page] = [{ wearer: "", befores: [""] }, { alerts: [], next: null }];
+  draw();
+}
+
+export function offerWearers({ wearers }) {
+  const names = [...new Set(wearers.map(({ wearer }) => wearer).filter(Boolean))].sort();
+  redraw(byId("wearer-names"), names, () => names.map((value) => el("option", { value })));
+}
+
+onSubmit("history-find", () => showHistory(byId("history-wearer").value.trim()));
