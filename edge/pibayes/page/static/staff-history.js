@@ -29,6 +29,12 @@ const verdictsOf = ({ label }) => ({
   note: message("Note only"),
 });
 
+/** A note takes no verdict back, and only an alarm about a person or from a model can be false. */
+function choicesOf({ model, label, outcome }) {
+  if (["right", "wrong"].includes(outcome?.verdict)) return ["right", "wrong"];
+  return model || ["fall", "help"].includes(label) ? ["right", "wrong", "note"] : ["note"];
+}
+
 function setDraft(id, draft) {
   if (draft) drafts.set(id, draft);
   else drafts.delete(id);
@@ -48,14 +54,13 @@ async function save(alert) {
 
 function outcomeForm(alert) {
   const draft = drafts.get(alert.id);
-  const choice = ([verdict, words]) =>
+  const choice = (verdict) =>
     el("label", { class: "tick" },
       Object.assign(el("input", { type: "radio", name: "verdict", change: () => (draft.verdict = verdict) }),
         { checked: draft.verdict === verdict }),
-      say(words));
+      say(verdictsOf(alert)[verdict]));
   return el("form", { autocomplete: "off", submit: action(() => save(alert)) },
-    el("div", { class: "title" },
-      Object.entries(verdictsOf(alert)).filter(([verdict]) => alert.model || verdict === "note").map(choice)),
+    el("div", { class: "title" }, choicesOf(alert).map(choice)),
     el("label", {}, say("What did you find?"),
       el("input", { value: draft.note, maxlength: MAX_NOTE_LENGTH, input: ({ target }) => (draft.note = target.value) })),
     el("div", { class: "actions" },
@@ -72,8 +77,9 @@ function closingLine({ time, closing }) {
 }
 
 function closedCard([alert, isEditing]) {
-  const { id, outcome, model } = alert;
-  const edit = () => setDraft(id, { verdict: outcome?.verdict ?? (model ? null : "note"), note: outcome?.note ?? "" });
+  const { id, outcome } = alert;
+  const verdict = outcome || choicesOf(alert).length === 1 ? outcome?.verdict ?? "note" : null;
+  const edit = () => setDraft(id, { verdict, note: outcome?.note ?? "" });
   return el("article", { class: "card" },
     el("div", { class: "title" },
       severityTag(alert.severity), sayTime(alert.time), alert.state in STATES && say(STATES[alert.state][1])),
@@ -81,7 +87,7 @@ function closedCard([alert, isEditing]) {
     el("p", {}, alert.message),
     alert.closing && closingLine(alert),
     outcome && el("p", { class: "title outcome" },
-      el("span", { class: "tag" }, say(verdictsOf(alert)[outcome.verdict])),
+      el("span", { class: "tag" }, say(verdictsOf(alert)[verdict])),
       outcome.note && el("strong", {}, outcome.note),
       el("span", { class: "note" }, outcome.by && `${outcome.by} · `, sayTime(outcome.time))),
     isEditing

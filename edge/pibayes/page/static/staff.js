@@ -190,11 +190,8 @@ function showAlerts() {
   scrollTo(0, 0);
 }
 
-// Before the PIN, a screen on the network is told only how many alerts there are.
-const markOf = ({ id, count }) => id ?? count;
-
-function setAside(emergency) {
-  setAsideId = markOf(emergency);
+function setAside({ id }) {
+  setAsideId = id;
   byId("emergency").close();
   settle(document.body);
   if (isSignedIn) showAlerts();
@@ -217,7 +214,7 @@ watch({
   mode(emergency) {
     // A site's board is not covered: others may need help too, and staff must see them all.
     const isOnBoard = isSignedIn && state.is_site && !isLost;
-    return isOnBoard || markOf(emergency) === setAsideId ? null : Boolean(isSignedIn);
+    return isOnBoard || emergency.id === setAsideId ? null : Boolean(isSignedIn);
   },
   actions: (emergency) => [
     isSignedIn
