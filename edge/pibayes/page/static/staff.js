@@ -161,7 +161,7 @@ function onState(answer) {
   const { device, place, emergency, visit, has_pin, has_lifts, is_site } = answer;
   const [before, news] = [state, ({ is_site, broker, emergency }) => JSON.stringify([is_site, broker, emergency])];
   state = answer;
-  document.body.classList.toggle("site", is_site);
+  document.body.classList.toggle("site", Boolean(is_site));
   if (!before || news(before) !== news(state)) {
     draw();
     if (before && isSignedIn) refresh();
