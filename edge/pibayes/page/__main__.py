@@ -13,7 +13,7 @@ from pibayes.base.terminal import guard_streams
 from pibayes.service.config import Config
 from pibayes.service.config.kiosk import KioskConfig
 
-THREADS = 6
+THREADS = 12
 MAX_CONNECTIONS = 100
 MAX_HEADER_BYTES = 32_768
 IDLE_CONNECTION_S = 15
@@ -25,9 +25,10 @@ def main(settings_json: str) -> int:
     _give_way_to_the_service()
     threading.Thread(target=_end_with_the_service, daemon=True).start()
     settings = json.loads(settings_json)
-    kiosk = KioskConfig(settings["host"], settings["port"])
+    kiosk = KioskConfig(settings["host"], settings["port"], (), settings["visitors_on_network"])
     config = Config(
         Path(), settings["device"], Path(settings["state_dir"]), (), kiosk=kiosk,
+        language=settings["language"],
         timezone=settings["timezone"] and ZoneInfo(settings["timezone"]),
     )  # fmt: skip
     try:
@@ -38,13 +39,13 @@ def main(settings_json: str) -> int:
         print("missing", error.name, flush=True)
         return 2
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    app = make_app(config, kiosk)
+    app = make_app(config, kiosk, is_site=settings["is_site"])
     try:
         server = create_server(
             app, listen=kiosk.address, threads=THREADS, ident="pibayes",
             connection_limit=MAX_CONNECTIONS, channel_timeout=IDLE_CONNECTION_S, cleanup_interval=5,
             max_request_header_size=MAX_HEADER_BYTES, max_request_body_size=8 * MAX_BODY_BYTES,
-            outbuf_overflow=_NEVER_ON_DISK_BYTES,
+            outbuf_overflow=_NEVER_ON_DISK_BYTES, clear_untrusted_proxy_headers=False,
         )  # fmt: skip
     except OSError as error:
         print("address", error.errno or 0, flush=True)

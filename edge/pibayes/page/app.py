@@ -1,26 +1,26 @@
 """The page's addresses, as docs/integrating.md lists them."""
 
 import gettext
-import ipaddress
 import json
 import re
-import socket
 import threading
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Collection
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from flask import Flask, Response, abort, jsonify, request
+from flask import Flask, Response, abort, jsonify, redirect, request
+from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
+from pibayes.alerts.emergency import only_the_count
 from pibayes.base.errors import PibayesError
 from pibayes.base.export_format import export_bytes
 from pibayes.base.incoming import Request, read_request, text_field
 from pibayes.base.messages import LANGUAGES, LOCALE_FOLDER
 from pibayes.features.review.export import ONLY_IN_MEMORY, gather_export
 from pibayes.features.walk_test.sheet import read_visits, sheet_bytes
+from pibayes.page.callers import is_https, is_local, refuse_other_sites
 from pibayes.page.pin import read_pin
 from pibayes.page.service_client import ServiceClient
 from pibayes.page.sessions import RefusalError, StaffSessions
@@ -29,7 +29,8 @@ from pibayes.service.config.kiosk import KioskConfig
 from pibayes.service.control import UnreachableError, refusal_fields
 
 MAX_BODY_BYTES = 8192
-STAFF_COMMANDS = ("ack", "mark", "report", "restore", "visit_enter", "visit_delete")
+STAFF_COMMANDS = ("ack", "arrived", "mark", "standby", "forget_wearer")
+DEVICE_COMMANDS = ("report", "restore", "visit_enter", "visit_delete")
 _VISIT_FILTERS = ("code", "visit", "alert")
 # No other site may post to the page, read it or frame it.
 HEADERS = {
@@ -48,23 +49,72 @@ HEADERS = {
 Answer = dict[str, Any]
 
 
-def make_app(config: Config, kiosk: KioskConfig) -> Flask:
+class _Staff:
+    """The session of the request in hand."""
+
+    def __init__(self, config: Config, kiosk: KioskConfig) -> None:
+        self._sessions = StaffSessions(config.state_dir)
+        self._cookie = f"pibayes-{kiosk.port}"  # A browser shares cookies between a host's ports.
+
+    def admit(self, *, is_action: bool) -> None:
+        self._sessions.admit(request.cookies.get(self._cookie, ""), is_action=is_action)
+
+    def is_signed_in(self) -> bool:
+        try:
+            self.admit(is_action=False)
+        except RefusalError:
+            return False
+        return True
+
+    def log_in(self) -> Response:
+        token = self._sessions.log_in(text_field(_body(), "pin"))
+        self._sessions.log_out(request.cookies.get(self._cookie, ""))
+        response = jsonify({})
+        response.set_cookie(
+            self._cookie, token, httponly=True, samesite="Strict", secure=is_https()
+        )
+        return response
+
+    def log_out(self) -> Response:
+        self._sessions.log_out(request.cookies.get(self._cookie, ""))
+        response = jsonify({})
+        response.delete_cookie(self._cookie, secure=is_https())
+        return response
+
+
+def make_app(config: Config, kiosk: KioskConfig, *, is_site: bool = False) -> Flask:
+    """A site's page asks a watcher, and has no visitors' screen."""
     app = Flask(__name__)
-    app.config["MAX_CONTENT_LENGTH"] = MAX_BODY_BYTES
-    app.before_request(_refuse_other_sites)
+    app.config.update(MAX_CONTENT_LENGTH=MAX_BODY_BYTES, LISTENS_ON=kiosk.host)
+    app.before_request(refuse_other_sites)
     app.after_request(_add_headers)
     for kind in (RefusalError, PibayesError, ValueError, HTTPException):
         app.register_error_handler(kind, _refusal)
-    service = ServiceClient(config.state_dir)
-    _add_visitor_routes(app, config, service)
-    # A browser shares cookies between a host's ports.
-    _add_staff_routes(app, config, service, cookie=f"pibayes-{kiosk.port}")
+    service, staff = ServiceClient(config.state_dir), _Staff(config, kiosk)
+    _add_open_routes(app, config, kiosk, service, staff, is_site)
+    _add_staff_routes(app, service, staff, STAFF_COMMANDS + (() if is_site else DEVICE_COMMANDS))
+    if not is_site:
+        _add_visit_routes(app, kiosk, service)
+        _add_device_routes(app, config, service, staff)
     return app
 
 
-def _add_visitor_routes(app: Flask, config: Config, service: ServiceClient) -> None:
+def _is_visitor(kiosk: KioskConfig) -> bool:
+    return kiosk.visitors_on_network or is_local()
+
+
+def _add_open_routes(
+    app: Flask,
+    config: Config,
+    kiosk: KioskConfig,
+    service: ServiceClient,
+    staff: _Staff,
+    is_site: bool,
+) -> None:
     @app.get("/")
-    def visitor_page() -> Response:
+    def visitor_page() -> ResponseReturnValue:
+        if is_site or not _is_visitor(kiosk):
+            return redirect("/staff")
         return app.send_static_file("index.html")
 
     @app.get("/staff", strict_slashes=False)
@@ -79,61 +129,72 @@ def _add_visitor_routes(app: Flask, config: Config, service: ServiceClient) -> N
 
     @app.get("/api/state")
     def state() -> Answer:
-        return service.poll("page_state") | {"has_pin": read_pin(config.state_dir) is not None}
+        answer = service.poll("page_state") | {"is_site": is_site}
+        answer["has_pin"] = read_pin(config.state_dir) is not None
+        unnamed: Any = answer.pop("unnamed_emergency")
+        # The visitors' screen may share a browser, and so a cookie, with the staff page.
+        if staff.is_signed_in() and urlsplit(request.referrer or "").path != "/":
+            return answer
+        if _is_visitor(kiosk):
+            return answer | {"emergency": unnamed}
+        return answer | {"emergency": unnamed and only_the_count(unnamed), "visit": None}
 
-    @app.post("/api/visit/start")
-    def start_visit() -> Answer:
-        return service.change_for_visitor("page_visit_start", _body())
 
-    @app.post("/api/visit/<any(confirm, hold, clear):step>")
+def _add_visit_routes(app: Flask, kiosk: KioskConfig, service: ServiceClient) -> None:
+    @app.post("/api/visit/<any(start, confirm, hold, clear):step>")
     def go_on_with_visit(step: str) -> Answer:
-        return service.change_for_visitor(f"visit_{step}", _body())
+        if not _is_visitor(kiosk):
+            raise RefusalError(403, "the visitors' screen works only on the device itself")
+        command = "page_visit_start" if step == "start" else f"visit_{step}"
+        return service.change_for_visitor(command, _body())
 
 
-def _add_staff_routes(app: Flask, config: Config, service: ServiceClient, cookie: str) -> None:
-    sessions, one_copy_in_memory = StaffSessions(config.state_dir), threading.Lock()
-
-    def admit(*, is_action: bool) -> None:
-        sessions.admit(request.cookies.get(cookie, ""), is_action=is_action)
-
-    def download(ending: str, mimetype: str, gather: Callable[[], bytes]) -> Response:
-        admit(is_action=True)
-        with one_copy_in_memory:
-            if not service.read("save")["on_disk"]:
-                raise PibayesError(ONLY_IN_MEMORY)
-            response = Response(gather(), mimetype=mimetype)
-        name = f"{config.device}-{datetime.now(config.timezone):%Y%m%d-%H%M%S}{ending}"
-        response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(name)}"
-        return response
-
-    @app.post("/api/staff/login")
-    def log_in() -> Response:
-        response = jsonify({})
-        token = sessions.log_in(text_field(_body(), "pin"))
-        sessions.log_out(request.cookies.get(cookie, ""))
-        response.set_cookie(cookie, token, httponly=True, samesite="Strict")
-        return response
-
-    @app.post("/api/staff/logout")
-    def log_out() -> Response:
-        sessions.log_out(request.cookies.get(cookie, ""))
-        response = jsonify({})
-        response.delete_cookie(cookie)
-        return response
+def _add_staff_routes(
+    app: Flask, service: ServiceClient, staff: _Staff, commands: Collection[str]
+) -> None:
+    app.post("/api/staff/login")(staff.log_in)
+    app.post("/api/staff/logout")(staff.log_out)
 
     @app.get("/api/staff/overview")
     def overview() -> Answer:
-        admit(is_action=False)
+        staff.admit(is_action=False)
         return service.poll("page_overview")
+
+    @app.get("/api/staff/history")
+    def history() -> Answer:
+        staff.admit(is_action="refresh" not in request.args)
+        return service.read("history", {key: request.args.get(key) for key in ("before", "wearer")})
 
     @app.get("/api/staff/signal")
     def signal() -> Answer:
-        admit(is_action=False)  # The page fetches a new alert's signal unasked.
+        staff.admit(is_action=False)  # The page fetches a new alert's signal unasked.
         return service.read("signal", {"id": request.args.get("id")})
+
+    @app.post("/api/staff/<command>")
+    def carry_out(command: str) -> tuple[Answer, int]:
+        staff.admit(is_action=True)
+        if command not in commands:
+            abort(404)
+        body = _body()
+        answer = service.change(command, body | {"by": text_field(body, "by", "") or "page"})
+        return (answer["not_confirmed"], 400) if "not_confirmed" in answer else (answer, 200)
+
+
+def _add_device_routes(app: Flask, config: Config, service: ServiceClient, staff: _Staff) -> None:
+    one_copy_in_memory = threading.Lock()
+
+    def download(ending: str, mimetype: str, gather: Callable[[], bytes]) -> Response:
+        staff.admit(is_action=True)
+        with one_copy_in_memory:
+            if not service.read("save")["on_disk"]:
+                raise PibayesError(ONLY_IN_MEMORY)
+            content = gather()
+        name = f"{config.device}-{datetime.now(config.timezone):%Y%m%d-%H%M%S}{ending}"
+        return _attachment(content, mimetype, name)
 
     @app.get("/api/staff/visits")
     def visits() -> Answer:
-        admit(is_action="refresh" not in request.args)
+        staff.admit(is_action="refresh" not in request.args)
         if service.poll("page_state")["visit"] is None:
             return {"visits": []}
         return service.read("visits", {key: request.args.get(key) for key in _VISIT_FILTERS})
@@ -147,13 +208,11 @@ def _add_staff_routes(app: Flask, config: Config, service: ServiceClient, cookie
         folder, zone = config.state_dir, config.timezone
         return download("-visits.csv", "text/csv", lambda: sheet_bytes(read_visits(folder), zone))
 
-    @app.post("/api/staff/<command>")
-    def carry_out(command: str) -> Answer:
-        admit(is_action=True)
-        if command not in STAFF_COMMANDS:
-            abort(404)
-        body = _body()
-        return service.change(command, body | {"by": text_field(body, "by", "") or "page"})
+
+def _attachment(content: bytes, mimetype: str, name: str) -> Response:
+    response = Response(content, mimetype=mimetype)
+    response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(name)}"
+    return response
 
 
 class _Catalogue(gettext.GNUTranslations):
@@ -188,37 +247,6 @@ def _refusal(error: Exception) -> tuple[Answer, int]:
     return refusal_fields(error), 400
 
 
-def _refuse_other_sites() -> Response | None:
-    host = request.headers.get("Host", "")
-    if not _is_own_name(host):
-        # Someone who typed another name reads this raw, so it is not escaped.
-        error = PibayesError("open the page by the device's IP address, or its .local name")
-        body = json.dumps(refusal_fields(error), ensure_ascii=False)
-        return Response(body, 403, mimetype="application/json")
-    if not request.path.startswith("/api/"):
-        return None
-    own = f"http://{host}"
-    site = request.headers.get("Sec-Fetch-Site", "none")
-    if request.headers.get("Origin", own) != own or site not in ("same-origin", "none"):
-        raise RefusalError(403, "other sites may not use this page")
-    # No form can send this header, and another site's script would need our leave to.
-    if request.method == "POST" and not (
-        request.headers.get("X-Pibayes") == "1" and request.is_json
-    ):
-        raise RefusalError(403, "a POST must be JSON, with the header X-Pibayes: 1")
-    return None
-
-
 def _add_headers(response: Response) -> Response:
     response.headers.update(HEADERS)
     return response
-
-
-def _is_own_name(host: str) -> bool:
-    """Another site can point its own name at this device, but can own none of these."""
-    with suppress(ValueError):
-        name = urlsplit(f"//{host}").hostname or ""
-        if name not in ("localhost", f"{socket.gethostname().lower().partition('.')[0]}.local"):
-            ipaddress.ip_address(name)
-        return True
-    return False

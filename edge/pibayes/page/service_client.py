@@ -12,6 +12,8 @@ from pibayes.page.sessions import RefusalError
 from pibayes.service.control import UnreachableError, send
 
 TIMEOUT_S = 5.0
+CHANGE_TIMEOUT_S = 9.0
+"""A watcher waits some seconds for a device to confirm."""
 FRESH_S = {"page_state": 0.1, "page_overview": 0.5}
 MAX_VISITOR_REQUESTS = 50
 VISITOR_WINDOW_S = 10.0
@@ -42,10 +44,11 @@ class ServiceClient:
         return send(self._state_dir, {**(fields or {}), "command": command}, TIMEOUT_S)
 
     def change(self, command: str, fields: Request) -> dict[str, Any]:
-        answer = self.read(command, fields)
-        with self._polling:
-            self._polled.clear()
-        return answer
+        try:
+            return send(self._state_dir, {**fields, "command": command}, CHANGE_TIMEOUT_S)
+        finally:  # A refusal may mean that another screen was first.
+            with self._polling:
+                self._polled.clear()
 
     def change_for_visitor(self, command: str, fields: Request) -> dict[str, Any]:
         """These need no PIN, so they have a limit of rate."""

@@ -6,11 +6,12 @@ A connection carries one line of JSON each way.
 import getpass
 import json
 import os
-import queue
 import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -29,6 +30,8 @@ _MAX_ADDRESS_BYTES = 100
 
 Command: TypeAlias = Callable[[Request], dict[str, Any]]
 """Runs on the loop's thread, and raises ValueError to refuse."""
+SlowCommand: TypeAlias = Callable[[Request], dict[str, Any] | Future[dict[str, Any]]]
+"""May answer later, so that the loop need not wait with it."""
 
 FAILED = Message("the service could not do that. Read its log, or restart it.")
 NO_SOCKET = Message(
@@ -46,7 +49,7 @@ class NotRunningError(UnreachableError):
 
 class Control:
     def __init__(
-        self, state_dir: Path, loop: Loop, health: Health, commands: Mapping[str, Command]
+        self, state_dir: Path, loop: Loop, health: Health, commands: Mapping[str, SlowCommand]
     ) -> None:
         self._commands = commands
         self._state_dir = state_dir
@@ -76,11 +79,18 @@ class Control:
 
     def call(self, request: Request) -> dict[str, Any]:
         """From any thread but the loop's: run a command there. A refusal has the key `error`."""
-        answers: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
-        self._loop.post(lambda: self._answer(request, answers.put))
+        answer = self._begin(request)
+        return self._await(answer) if isinstance(answer, Future) else answer
+
+    def _begin(self, request: Request) -> dict[str, Any] | Future[dict[str, Any]]:
+        first: Future[Any] = Future()
+        self._loop.post(lambda: self._answer(request, first.set_result))
+        return self._await(first)
+
+    def _await(self, answer: Future[dict[str, Any]]) -> dict[str, Any]:
         try:
-            return answers.get(timeout=ANSWER_TIMEOUT_S)
-        except queue.Empty:
+            return answer.result(ANSWER_TIMEOUT_S)
+        except TimeoutError:
             return refusal_fields(PibayesError("the service did not answer in time"))
 
     def _serve(self, listener: socket.socket) -> None:
@@ -89,10 +99,14 @@ class Control:
                 connection.settimeout(REQUEST_TIMEOUT_S)
                 with connection.makefile("rb") as stream:
                     request = read_request(stream.readline(MAX_REQUEST_BYTES))
-                connection.sendall(json.dumps(self.call(request)).encode() + b"\n")
+                answer = self._begin(request)
+                if isinstance(answer, Future):
+                    answer.add_done_callback(partial(_send_later, connection.dup()))
+                else:
+                    connection.sendall(json.dumps(answer).encode() + b"\n")
 
-    def _answer(self, request: Request, reply: Callable[[dict[str, Any]], None]) -> None:
-        answer = refusal_fields(PibayesError(FAILED))
+    def _answer(self, request: Request, reply: Callable[[object], None]) -> None:
+        answer: object = refusal_fields(PibayesError(FAILED))
         try:
             if command := self._commands.get(str(request.get("command"))):
                 answer = command(request)
@@ -100,6 +114,12 @@ class Control:
             answer = refusal_fields(error)
         finally:
             reply(answer)
+
+
+def _send_later(connection: socket.socket, answer: Future[dict[str, Any]]) -> None:
+    """On the loop, which a short answer to an empty socket does not hold up."""
+    with suppress(OSError), connection:
+        connection.sendall(json.dumps(answer.result()).encode() + b"\n")
 
 
 def ask(state_dir: Path, command: str, **fields: object) -> dict[str, Any]:

@@ -28,7 +28,7 @@ PROBLEMS = {
         'pip install ".[kiosk]" (on an installed Pi: sudo bash install.sh --extras kiosk)'
     ),
     "address": Message(
-        "The page cannot listen on {address} ({cause}). Change the port or host under [kiosk]."
+        "The page cannot listen on {address} ({cause}). Change the port or host under [{table}]."
     ),
     "stopped": Message("The page stopped ({cause}) and is being restarted. Alerts still work."),
 }
@@ -40,15 +40,20 @@ log = logging.getLogger(__name__)
 class PageProcess(Feature):
     """The page ends when its standard input closes, so it cannot outlive even a killed service."""
 
-    def __init__(self, config: Config, kiosk: KioskConfig, loop: Loop, health: Health) -> None:
+    def __init__(
+        self, config: Config, kiosk: KioskConfig, loop: Loop, health: Health, is_site: bool = False
+    ) -> None:
         self._loop, self._health, self._language = loop, health, config.language
-        self._address = kiosk.address
+        self._address, self._table = kiosk.address, "board" if is_site else "kiosk"
         settings = {
             "device": config.device,
             "state_dir": str(config.state_dir),
+            "language": config.language,
             "timezone": config.timezone and str(config.timezone),
             "host": kiosk.host,
             "port": kiosk.port,
+            "visitors_on_network": kiosk.visitors_on_network,
+            "is_site": is_site,
         }
         self._command = [sys.executable, "-P", "-m", "pibayes.page", json.dumps(settings)]
         self._is_stopping = threading.Event()
@@ -73,7 +78,7 @@ class PageProcess(Feature):
                 problem, cause = "stopped", os_cause(error)
             if self._is_stopping.is_set():
                 return
-            values = {"cause": cause, "address": self._address}
+            values = {"cause": cause, "address": self._address, "table": self._table}
             self._loop.post(partial(self._health.set, _PART, PROBLEMS[problem], **values))
             if time.monotonic() - began_s > LAST_RETRY_S:
                 retry_s = FIRST_RETRY_S

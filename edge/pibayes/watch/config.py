@@ -9,6 +9,7 @@ from pibayes.base.messages import LANGUAGES, Language
 from pibayes.base.names import locate, read_name
 from pibayes.base.toml_table import TomlTable, read_toml
 from pibayes.service.config import MqttConfig, load_config
+from pibayes.service.config.kiosk import KioskConfig, read_kiosk
 from pibayes.service.config.mqtt import read_mqtt
 
 REPEAT_S = 120.0
@@ -24,6 +25,11 @@ class WatchConfig:
     repeat_s: float = REPEAT_S
     path: Path | None = None
     given_state_dir: Path | None = None
+    board: KioskConfig | None = None
+
+    @property
+    def board_url(self) -> str | None:
+        return self.board.link if self.board else None
 
     @property
     def state_dir(self) -> Path:
@@ -45,7 +51,7 @@ def load_watch_config(path: Path) -> WatchConfig:
     if is_for_a_service(path):
         service = load_config(path)
         return WatchConfig(service.device, service.language, service.mqtt, path=path.resolve())
-    keys = ("device", "language", "state_dir", "mqtt", "notify")
+    keys = ("device", "language", "state_dir", "mqtt", "notify", "board")
     top = TomlTable(read_toml(path), str(path), keys)
     folder = path.absolute().parent
     notify = top.table("notify", ("urls_file", "repeat_s"))
@@ -56,5 +62,6 @@ def load_watch_config(path: Path) -> WatchConfig:
         urls_file=locate(notify.text("urls_file"), folder) if "urls_file" in notify else None,
         repeat_s=notify.number("repeat_s", 10, 86_400, REPEAT_S),
         path=path.resolve(),
+        board=read_kiosk(top, "board"),
         given_state_dir=locate(top.text("state_dir"), folder) if "state_dir" in top else None,
     )

@@ -5,6 +5,7 @@ from itertools import takewhile
 from typing import Any, Protocol
 
 from pibayes.alerts.alert import iso_time
+from pibayes.alerts.emergency import emergency_views
 from pibayes.alerts.tiles import lift_tiles, wearer_tiles
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request
@@ -13,7 +14,6 @@ from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
 
 MAX_ALERTS = 50
-_EMERGENCY_FIELDS = ("id", "label", "message", "wearer", "place", "state")
 
 
 class WalkTestView(Protocol):
@@ -45,18 +45,12 @@ class PageViews(Feature):
 
     def _state(self, _: Request) -> dict[str, Any]:
         urgent = list(takewhile(lambda each: each.severity == "urgent", self._alerts.open))
-        emergency = None
-        if urgent:
-            emergency = {key: getattr(urgent[0], key) for key in _EMERGENCY_FIELDS}
-            # The button acknowledges the oldest, so that one must be on the screen too.
-            emergency.update(count=len(urgent), oldest_message=urgent[-1].message)
         return {
             "device": self._config.device,
             "language": self._config.language,
             "place": self._place(),
-            "emergency": emergency,
+            **emergency_views([vars(alert) for alert in urgent], self._config.language),
             "visit": (walk_test := self._walk_test()) and walk_test.state(),
-            "is_site": False,
             "has_lifts": "queue" in self._commands,
         }
 
@@ -78,7 +72,7 @@ class PageViews(Feature):
             "health": health,
             "reviews": self._commands["reviews"]({}),
             "queue": queue,
-            "staff": list(getattr(self._config.kiosk, "staff", ())),
+            "staff": list(self._config.kiosk.staff if self._config.kiosk else ()),
             "broker": "connected" if self._broker.is_connected else "lost",
             "devices": [
                 {"name": device, "status": health["state"], "problems": health["problems"]}

@@ -1,0 +1,45 @@
+"""The urgent alerts, as the panel that covers a page shows them to staff and to passers-by."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pibayes.alerts.naming import name_scene
+from pibayes.base.messages import LANGUAGES, Language
+
+_FIELDS = ("id", "label", "message", "wearer", "place", "state")
+
+
+def emergency_views(urgent: Sequence[Mapping[str, Any]], language: Language) -> dict[str, Any]:
+    """`urgent` has the newest first. The page's process picks one view for each caller."""
+    if not urgent:
+        return {"emergency": None, "unnamed_emergency": None}
+    # The button acknowledges the oldest, so that one must be on the screen too.
+    newest, oldest = urgent[0], urgent[-1]
+    named = {key: newest.get(key) for key in _FIELDS}
+    named |= {"count": len(urgent), "oldest_message": oldest["message"]}
+    unnamed = named | {
+        "wearer": None,
+        "message": _without_wearer(newest, language),
+        "oldest_message": _without_wearer(oldest, language),
+    }
+    return {"emergency": named, "unnamed_emergency": unnamed}
+
+
+def only_the_count(emergency: Mapping[str, Any]) -> dict[str, Any]:
+    """Enough for a locked board to sound. An id is random, and tells a new alert from the last."""
+    kept = {key: emergency[key] for key in ("id", "count")}
+    return dict.fromkeys(_FIELDS) | {"message": "", "oldest_message": ""} | kept
+
+
+def _without_wearer(alert: Mapping[str, Any], language: Language) -> str:
+    message = str(alert["message"])
+    if not alert.get("wearer"):
+        return message
+    named, unnamed = (
+        name_scene(alert.get("device") or "", alert.get("sensor"), wearer, alert.get("place"))
+        for wearer in (alert["wearer"], None)
+    )
+    for spoken in LANGUAGES:
+        if named.say(spoken) in message:
+            return message.replace(named.say(spoken), unnamed.say(spoken))
+    return unnamed.say(language)
