@@ -69,6 +69,7 @@ def run(arguments: argparse.Namespace) -> int:
         report_ready(loop)
         loop.run_until(lambda: bool(stops))
         loop.run_until(lambda: all(box.is_empty for box in watcher.outboxes), STOP_TIMEOUT_S)
+        watcher.journal.close()
     return 0
 
 

@@ -45,6 +45,10 @@ class Liveness:
         self._cause: Message | None = UNREACHABLE.filled(address=self._address)
         self._alone_s = 0.0
 
+    @property
+    def has_broker(self) -> bool:
+        return self._cause is None
+
     def broker_lost(self, cause: Message) -> None:
         if self._cause is None:
             self._changed_s = self._clock.monotonic_s()

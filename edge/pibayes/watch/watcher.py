@@ -18,6 +18,7 @@ from pibayes.watch.notice import NOTICE, Notice, Notifier
 from pibayes.watch.open_alerts import OpenAlerts
 from pibayes.watch.outbox import FAILING, SENDING, open_outboxes
 from pibayes.watch.phones import Destination
+from pibayes.watch.record.journal import Journal
 from pibayes.watch.store import WatchStore
 from pibayes.watch.to_devices import ToDevices
 
@@ -51,6 +52,7 @@ class Watcher:
         store: WatchStore,
         destinations: Sequence[Destination],
     ) -> None:
+        self.journal = Journal(store.folder, loop.clock, is_taken=store.is_taken)
         self.outboxes = open_outboxes(destinations, Notifier(config.language, []), loop, store)
         self.notifier = notifier = Notifier(
             config.language, [outbox.put for outbox in self.outboxes]
@@ -78,6 +80,8 @@ class Watcher:
                 raise ValueError("too large, or from no device")
             self._dispatch(device, name, payload, is_retained)
             self.liveness.remember(device)
+            if device in self.liveness.devices:
+                self.journal.hear(device, name, payload, is_retained)
         except ValueError:
             self.dropped += 1
             self._unreported_topic = topic[:100]
@@ -89,6 +93,7 @@ class Watcher:
         self.liveness.check()
         self.alerts.check()
         self._check_phones(now_s)
+        self.journal.tick(is_listening=self.liveness.has_broker)
         self._save_and_send()
         self._check_store(now_s)
         if self._unreported_topic and now_s >= self._next_report_s:
@@ -178,6 +183,7 @@ class Watcher:
         self._retired.add(name)
         self._store.keep("retired", name, True)
         self.liveness.retire(name)
+        self.journal.retire(name)
         self._notify(f"device/{name}", RETIRED, device=name)
         self.alerts.retire(name)
 
@@ -215,3 +221,4 @@ class Watcher:
         self._store.save()
         for outbox in self.outboxes:
             outbox.send_next()
+        self.journal.save()  # Last, since no phone should wait for the record.
