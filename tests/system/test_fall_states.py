@@ -157,7 +157,7 @@ def test_the_staff_page_shows_the_state_and_the_fall_can_still_be_reviewed(tmp_p
         sign_in(page)
         kiosk.send(STAYING_DOWN.to_csv())
         page.locator("#emergency", has_text="Still down").wait_for()
-        check_layout(page, "emergency-still-down")
+        check_layout(page, "emergency-still-down", may_scroll=True)  # The page beneath it may.
         press(page, "See the alert")
         sees(page, "Still down")
         check_layout(page, "still-down", may_scroll=True)
