@@ -121,7 +121,7 @@ class Runtime:
         if config.gpio:
             self._outlets.append(GpioOutlet(services, self._start_test))
         if config.home_assistant:
-            self._outlets.append(HomeAssistantOutlet(services))
+            self._outlets.append(HomeAssistantOutlet(services, self._worn_sensors))
         self._outlets.append(mqtt)
         self._is_built = True
 
@@ -285,7 +285,7 @@ class Runtime:
 
     def _tell_health(self) -> None:
         self._is_health_due = False
-        if self._is_built:
+        if self._is_built and not self.health.is_held:
             report = self.report()
             self._each(self._outlets, lambda outlet: outlet.tell_health(report))
 
@@ -294,6 +294,11 @@ class Runtime:
         self._each(self._features, lambda feature: feature.save())
         self.database.mend()
         return {"on_disk": self.database.is_on_disk}
+
+    def _worn_sensors(self) -> list[str]:
+        """Those with a model that goes on to say how a person is."""
+        plans = self.sensors.plans()
+        return [p.config.name for p in plans if any(each.kind.states for each in p.pipelines)]
 
     def _start_test(self) -> None:
         if self._walk_test:

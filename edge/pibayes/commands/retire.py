@@ -1,6 +1,7 @@
 """`pibayes retire CONFIG NAME`: forget a device that was renamed or removed."""
 
 import argparse
+import json
 import os
 import sys
 import unicodedata
@@ -12,7 +13,8 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
 from pibayes.base.names import NAME, NAME_RULE
 from pibayes.commands.short_connection import ShortConnection
-from pibayes.outlets.home_assistant import COMPONENTS, discovery_topic
+from pibayes.outlets.home_assistant import COMPONENTS, discovery_topic, node_id
+from pibayes.outlets.home_assistant_wearers import wearer_key, wearer_topics
 from pibayes.service.config import MqttConfig
 from pibayes.service.control import NotRunningError, ask
 from pibayes.service.mqtt_client import topic
@@ -70,6 +72,9 @@ def _clear_broker(config: MqttConfig, name: str) -> Message:
         read_status = partial(broker.first_message, topic(name, "status"), RETAINED_WITHIN_S)
         if (status := read_status()) == b"online":
             raise PibayesError(ONLINE, name=name)
+        # First, since only `health` says who they were.
+        for each in _wearers_topics(broker, name):
+            broker.publish(each, retain=True)
         topics = [topic(name, each) for each in RETAINED_TOPICS]
         topics += [discovery_topic(name, each) for each in COMPONENTS]
         status_answer, *_ = (broker.publish(each, retain=True) for each in topics)
@@ -77,3 +82,13 @@ def _clear_broker(config: MqttConfig, name: str) -> Message:
         if status_answer.is_failure or read_status():
             raise PibayesError(NOT_CLEARED, name=name)
     return CLEARED if status else NOTHING_HELD
+
+
+def _wearers_topics(broker: ShortConnection, name: str) -> list[str]:
+    health = broker.first_message(topic(name, "health"), RETAINED_WITHIN_S)
+    try:
+        sensors = json.loads(health or b"")["sensors"]
+        keys = {wearer_key(sensor, about.get("wearer")) for sensor, about in sensors.items()}
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return []
+    return [each for key in keys for each in wearer_topics(node_id(name), key).values()]

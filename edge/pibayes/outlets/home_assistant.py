@@ -2,18 +2,19 @@
 
 A device writes `homeassistant/<component>/<node_id(device)>/<object>/config` and
 `pibayes/<device>/shown`, all retained, and reads `homeassistant/status`. Home Assistant reads
-`shown`, `health` and `status`, and writes `ack`.
+`shown`, `health` and `status`, and writes `ack`. Each wearer has entities too.
 """
 
 import hashlib
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
 from pibayes.alerts.alert import Alert, Change
 from pibayes.base.messages import Message
+from pibayes.outlets.home_assistant_wearers import WearerEntities
 from pibayes.service.broker import ONLINE_EXPIRES_S, Handler
 from pibayes.service.parts import Outlet, Services
 
@@ -62,7 +63,8 @@ class HomeAssistantOutlet(Outlet):
     given an id only once that alert has been on show long enough to be seen.
     """
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, worn: Callable[[], Collection[str]]) -> None:
+        self._wearers = WearerEntities(services, node_id(services.config.device), worn)
         self._config, self._loop, _, _, self._alerts, self._broker = services
         self._shown_id = NO_ALERT_ID
         self._button_id: str | None = None
@@ -75,9 +77,19 @@ class HomeAssistantOutlet(Outlet):
     def topics(self) -> Mapping[str, Handler]:
         return {BIRTH_TOPIC: self._on_birth}
 
+    def start(self) -> None:
+        self._wearers.start()
+
+    def on_salvage(self) -> None:
+        self._wearers.on_salvage()
+
     def tell(self, change: Change) -> None:
         if change.what != "repeated":
             self._show()
+        self._wearers.tell(change)
+
+    def tell_health(self, report: Mapping[str, Any]) -> None:
+        self._wearers.tell_health(report)
 
     def _on_birth(self, payload: bytes) -> None:
         if payload == b"online" and not self._heard_birth:
@@ -119,6 +131,7 @@ class HomeAssistantOutlet(Outlet):
         self._heard_birth = self._is_in_flight = False
         self._shown_id, self._button_id = "", None
         self._show()
+        self._wearers.on_connect()
 
     def _show(self) -> None:
         """Only the latest state matters, so a burst of alerts sends few."""

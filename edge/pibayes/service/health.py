@@ -112,6 +112,10 @@ class Health:
         if not self._is_held:
             self._on_change()
 
+    @property
+    def is_held(self) -> bool:
+        return self._is_held
+
     def hold(self) -> None:
         """Send nothing until `release`: while sensors are swapped, a report would mislead."""
         self._is_held = True
