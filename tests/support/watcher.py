@@ -21,6 +21,7 @@ def listing(*alerts, count=None, **more):
 class Phone:
     def __init__(self, key="phone"):
         self.name = self.key = key
+        self.is_ntfy = False
         self.refuse = lambda notice: None
         self.tried, self.taken = [], []
 
@@ -37,9 +38,9 @@ def reraise(error):
 
 class SteppedWatcher:
     def __init__(self, folder, device=None):
-        self.folder, self.config = folder, WatchConfig(device)
+        self.folder, self.config = folder, WatchConfig(device, quiet_hours=None)
         self.clock, self.phone, self.store = FakeClock(), Phone(), None
-        self.phones = [self.phone]
+        self.phones, self.tiers = [self.phone], []
         self.restart()
 
     def restart(self):
@@ -47,7 +48,7 @@ class SteppedWatcher:
         if self.store:
             self.store.close()
         self.loop, self.store = Loop(self.clock, reraise), WatchStore(self.folder)
-        self.watcher = Watcher(self.config, self.loop, self.store, self.phones)
+        self.watcher = Watcher(self.config, self.loop, self.store, self.phones, self.tiers)
         self.watcher.liveness.broker_found()
 
     def hear(self, name, payload, retained=False, device="d"):
@@ -64,15 +65,16 @@ class SteppedWatcher:
             self.deliver()
 
     def deliver(self):
+        phones = [*self.phones, *(each for tier in self.tiers for each in tier.destinations)]
         while True:
-            tried = sum(len(phone.tried) for phone in self.phones)
+            tried = sum(len(phone.tried) for phone in phones)
             self.loop.run_ready()
             for thread in threading.enumerate():
                 if thread.name == "delivery":
                     thread.join()
             self.loop.run_ready()
             is_sending = any(thread.name == "delivery" for thread in threading.enumerate())
-            if not is_sending and tried == sum(len(phone.tried) for phone in self.phones):
+            if not is_sending and tried == sum(len(phone.tried) for phone in phones):
                 return
 
     def titles(self):

@@ -19,6 +19,8 @@ from pibayes.service.loop import command_loop
 from pibayes.service.systemd import report_ready
 from pibayes.watch.config import WatchConfig, load_watch_config
 from pibayes.watch.connection import Connection
+from pibayes.watch.escalation import Tier, first_tiers
+from pibayes.watch.heartbeat import HEARTBEAT_CREDENTIAL, Heartbeat, read_heartbeat_url
 from pibayes.watch.notice import Notice
 from pibayes.watch.phones import URLS_CREDENTIAL, Destination, load_destinations
 from pibayes.watch.store import WatchStore
@@ -51,13 +53,16 @@ def run(arguments: argparse.Namespace) -> int:
     config = _configure(arguments)
     urls_file = config.urls_file or find_credential(URLS_CREDENTIAL)
     destinations = load_destinations(urls_file) if urls_file else []
+    tiers = [Tier(tier.after_s, load_destinations(tier.urls_file)) for tier in config.tiers]
+    heartbeat_file = config.heartbeat_url_file or find_credential(HEARTBEAT_CREDENTIAL)
+    heartbeat_url = read_heartbeat_url(heartbeat_file) if heartbeat_file else None
     if arguments.test:
-        return _send_test(destinations, config.language)
+        return _send_test(list(first_tiers(destinations, tiers)), config.language)
 
     # A closed pipe should end the command; after anything else, a restart finds what is open.
     loop = command_loop()
     with closing(WatchStore(config.state_dir)) as store:
-        watcher = Watcher(config, loop, store, destinations)
+        watcher = Watcher(config, loop, store, destinations, tiers)
         stops: list[int] = []
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda number, _: stops.append(number))
@@ -66,6 +71,15 @@ def run(arguments: argparse.Namespace) -> int:
             Control(store.folder, loop, Health(config.language), commands).start()
         Connection(config, watcher, loop).start()
         loop.call_every(1.0, watcher.tick)
+        if heartbeat_url:
+            heartbeat = Heartbeat(
+                heartbeat_url,
+                config.heartbeat_s,
+                loop,
+                watcher.notifier,
+                lambda: watcher.liveness.has_broker,
+            )
+            loop.call_every(1.0, heartbeat.tick)
         report_ready(loop)
         loop.run_until(lambda: bool(stops))
         loop.run_until(lambda: all(box.is_empty for box in watcher.outboxes), STOP_TIMEOUT_S)

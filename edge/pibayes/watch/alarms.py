@@ -1,4 +1,7 @@
-"""The watcher's own alarms. Each is told once, however often its cause comes and goes."""
+"""The watcher's own alarms. Each is told once, however often its cause comes and goes.
+
+An urgent one also waits for an answer among the open alerts, and so goes to further tiers.
+"""
 
 import re
 from dataclasses import dataclass, field
@@ -6,13 +9,14 @@ from dataclasses import dataclass, field
 from pibayes.base.messages import Message
 from pibayes.service.clock import Clock
 from pibayes.watch.notice import Notice, Notifier
+from pibayes.watch.open_alert import ALARM, About
+from pibayes.watch.open_alerts import OpenAlerts
 from pibayes.watch.store import WatchStore
 
 RELAPSE_WITHIN_S = 600.0
 FIRST_HOLD_S = 60.0
 CHANGE_TOLD_AFTER_S = 1_800.0
 
-ALARM = Message("ALARM")
 RECOVERED = Message("RECOVERED")
 RELAPSED = Message("{body} This keeps coming and going; you will be told once it has settled.")
 
@@ -27,21 +31,33 @@ class _Alarm:
     """How long all must be well before it ends. Each relapse doubles it."""
     ended_s: float | None = None
     ended_as: Message | None = None
+    tiers_told: int = 0
+    """Once it has ended, for a RECOVERED that is still to come."""
 
 
 class Alarms:
-    def __init__(self, notifier: Notifier, clock: Clock, store: WatchStore) -> None:
+    def __init__(
+        self, notifier: Notifier, clock: Clock, store: WatchStore, alerts: OpenAlerts
+    ) -> None:
+        self._alerts = alerts
         self._notifier = notifier
         self._clock = clock
         self._store = store
         self._alarms = {subject: _Alarm() for subject in store.read("alarms")}
 
     def sound(
-        self, subject: str, message: Message, severity: str = "urgent", /, **values: object
+        self,
+        subject: str,
+        message: Message,
+        severity: str = "urgent",
+        /,
+        about: About | None = None,
+        **values: object,
     ) -> bool:
         """Whether this told the phones."""
         alarm, language = self._alarms.setdefault(subject, _Alarm()), self._notifier.language
         body, now_s = message.say(language, **values), self._clock.monotonic_s()
+        self._alerts.lull_alarm(subject, False)
         words = re.sub(r"\d+", "", body)
         # A phone's last word must not stay "the disk is full" once the device has died.
         is_outdated = words != alarm.last_words and now_s - alarm.told_s >= CHANGE_TOLD_AFTER_S
@@ -53,11 +69,19 @@ class Alarms:
                 body = RELAPSED.say(language, body=body)
             else:
                 alarm.hold_s = 0.0
+        is_changed = bool(alarm.told)
         alarm.told.add(message)
         alarm.last_words, alarm.told_s, alarm.ended_s, alarm.ended_as = words, now_s, None, None
         self._store.keep("alarms", subject, True)
-        self._notifier.announce(Notice(subject, ALARM.say(language), body, severity))
+        if severity == "urgent":
+            self._alerts.sound_alarm(subject, body, about or About(), is_changed=is_changed)
+        else:
+            self._notifier.announce(Notice(subject, ALARM.say(language), body, severity))
         return True
+
+    def lull(self, subject: str) -> None:
+        """Its cause is absent just now, so no further tier is woken until it comes back."""
+        self._alerts.lull_alarm(subject, True)
 
     def is_sounding(self, subject: str) -> bool:
         return subject in self._alarms and self._alarms[subject].ended_as is None
@@ -79,13 +103,18 @@ class Alarms:
         An end under another heading leaves RECOVERED still to be told.
         """
         alarm, language = self._alarms.get(subject), self._notifier.language
+        self.lull(subject)
         if alarm and alarm.ended_as not in (heading, RECOVERED) and well_s >= alarm.hold_s:
+            if alarm.ended_as is None:
+                alarm.tiers_told = self._alerts.end_alarm(subject)
             alarm.told.clear()
             alarm.ended_s, alarm.ended_as = self._clock.monotonic_s(), heading
             self._store.forget("alarms", subject)
             body = message.say(language, **values)
-            self._notifier.announce(Notice(subject, heading.say(language), body))
+            notice = Notice(subject, heading.say(language), body)
+            self._notifier.announce(notice, last_tier=alarm.tiers_told)
 
     def forget(self, subject: str) -> None:
+        self._alerts.end_alarm(subject)
         self._alarms.pop(subject, None)
         self._store.forget("alarms", subject)

@@ -7,6 +7,7 @@ from typing import Any
 from pibayes.base.messages import Message
 from pibayes.watch.alarms import Alarms
 from pibayes.watch.notice import NOTICE, Notice, Notifier
+from pibayes.watch.open_alert import About
 from pibayes.watch.payloads import HeardHealth
 from pibayes.watch.sensors import MAX_FAILED_S, SETTLED_AFTER_S, SensorAlarms
 
@@ -121,16 +122,20 @@ class Device:
         if self._is_offline:
             if self._away_s >= OFFLINE_GRACE_S:
                 self._away_s = 0.0
-                alarms.sound(subject, OFFLINE, device=name)
+                alarms.sound(subject, OFFLINE, about=About(name), device=name)
         elif self.is_gone:
-            alarms.sound(subject, SILENT, device=name)
+            alarms.sound(subject, SILENT, about=About(name), device=name)
         elif health and self._failed_s >= MAX_FAILED_S:
-            if alarms.sound(subject, FAILED, device=name, problems=health.problems):
+            failed = {key: each for key, each in health.sensors.items() if each.state == "failed"}
+            about = About(name, failed)
+            if alarms.sound(subject, FAILED, about=about, device=name, problems=health.problems):
                 self._sensors.note_told(health)
         elif health and health.state == "ok":
             alarms.end(subject, well_s, WORKING, device=name)
         elif health and well_s >= SETTLED_AFTER_S:
             alarms.end(subject, well_s, IMPAIRED, NOTICE, device=name, problems=health.problems)
+        elif health and not has_failed:
+            alarms.lull(subject)
         self._sensors.pass_time(elapsed_s, None if self.is_gone else health, has_twin=self.has_twin)
         if self.has_twin:
             alarms.sound(f"clash/{name}", CLASH, "high", device=name)

@@ -4,12 +4,11 @@ from pibayes.base.messages import Message
 from pibayes.service.clock import Clock
 from pibayes.service.mqtt_client import UNREACHABLE
 from pibayes.watch.alarms import Alarms
-from pibayes.watch.config import WatchConfig
+from pibayes.watch.config import MAX_DEVICES, WatchConfig
 from pibayes.watch.device import MAX_SILENCE_S, Device
 from pibayes.watch.notice import Notifier
 from pibayes.watch.store import WatchStore
 
-MAX_DEVICES = 1_000
 BROKER_GRACE_S = 10.0
 
 NOBODY = Message(
@@ -39,7 +38,7 @@ class Liveness:
         kept = store.read("devices")
         self.devices = {
             name: Device(name, kept.get(name, {}), notifier, alarms)
-            for name in ([config.device] if config.device else kept)
+            for name in ([config.device] if config.device else [*config.devices, *kept])
         }
         self._checked_s = self._changed_s = clock.monotonic_s()
         self._cause: Message | None = UNREACHABLE.filled(address=self._address)
@@ -71,6 +70,11 @@ class Liveness:
     def can_reach(self, name: str) -> bool:
         """A broker on the device itself dies with it, and then nothing says `offline`."""
         return self._cause is None and name in self.devices and not self.devices[name].is_gone
+
+    def is_listing(self, name: str) -> bool:
+        """A retained list may be older than an alert, but a living device keeps it up to date."""
+        device = self.devices.get(name)
+        return device is not None and device.is_heard and not device.has_twin
 
     def retire(self, name: str) -> None:
         if device := self.devices.pop(name, None):

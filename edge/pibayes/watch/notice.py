@@ -2,12 +2,14 @@
 
 import sys
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pibayes.alerts.lines import printable
 from pibayes.base.messages import Language, Message
 
 NOTICE = Message("NOTICE")
+
+AtNight = Literal["ring", "hush", "hold"]
 
 
 class Notice(NamedTuple):
@@ -16,22 +18,33 @@ class Notice(NamedTuple):
     title: str
     body: str
     severity: str = "routine"
+    alert_id: str | None = None
+    buttons: tuple[str, ...] = ()
+    """Of "going" and "arrived"."""
+    at_night: AtNight = "hush"
+    """For a routine notice: `hush` is silent where a service can be, and `hold` waits elsewhere."""
+    is_hushed: bool = False
+    """Decided as it leaves."""
 
 
 class Notifier:
     """Alerts and alarms go to standard output and to phones; other news to standard error."""
 
-    def __init__(self, language: Language, phones: Sequence[Callable[[Notice], None]]) -> None:
+    def __init__(
+        self, language: Language, phones: Sequence[tuple[int, Callable[[Notice], None]]]
+    ) -> None:
+        """Each phone comes with the number of its tier."""
         self.language = language
         self._phones = phones
 
-    def announce(self, notice: Notice, lines: str | None = None) -> None:
-        self.send(notice)
+    def announce(self, notice: Notice, lines: str | None = None, last_tier: int = 0) -> None:
+        self.send(notice, last_tier)
         self.show(notice, lines)
 
-    def send(self, notice: Notice) -> None:
-        for phone in self._phones:
-            phone(notice._replace(body=printable(notice.body)))
+    def send(self, notice: Notice, last_tier: int = 0, first_tier: int = 0) -> None:
+        for tier, phone in self._phones:
+            if first_tier <= tier <= last_tier:
+                phone(notice._replace(body=printable(notice.body)))
 
     def show(self, notice: Notice, lines: str | None = None) -> None:
         print(lines or printable(f"[{notice.title}] {notice.body}"), flush=True)

@@ -4,10 +4,12 @@ import threading
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 from pibayes.alerts.alert import SEVERITIES
 from pibayes.base.messages import Message
 from pibayes.service.loop import Loop
+from pibayes.watch.night import Night
 from pibayes.watch.notice import Notice, Notifier
 from pibayes.watch.phones import Destination
 from pibayes.watch.store import WatchStore
@@ -17,6 +19,8 @@ FIRST_RETRY_S = 2.0
 MAX_RETRY_S = 60.0
 # WeCom and DingTalk take 20 messages a minute, and WeCom 2,048 bytes. This comes to 19.
 BURST = 5
+NTFY_BURST = 30
+"""ntfy takes 60 at once, and a merged notice has no buttons."""
 SEND_EVERY_S = 4.3
 MAX_MERGED_BYTES = 1_800
 
@@ -44,7 +48,12 @@ class Outbox:
     """
 
     def __init__(
-        self, destination: Destination, notifier: Notifier, loop: Loop, store: WatchStore
+        self,
+        destination: Destination,
+        notifier: Notifier,
+        loop: Loop,
+        store: WatchStore,
+        night: Night,
     ) -> None:
         self.destination = destination
         self.failure: Message | None = None
@@ -53,9 +62,10 @@ class Outbox:
         self._notifier = notifier
         self._loop = loop
         self._store = store
+        self._night = night
         self._group = f"unsent/{destination.key}"
         self._waiting = {
-            subject: _Waiting(Notice(*kept)) for subject, kept in store.read(self._group).items()
+            subject: _Waiting(_recall(kept)) for subject, kept in store.read(self._group).items()
         }
         self._is_sending = self._is_overflowing = False
         self._rested_s = float("-inf")
@@ -63,7 +73,8 @@ class Outbox:
 
     @property
     def is_empty(self) -> bool:
-        return not self._waiting
+        """But for what waits for the morning."""
+        return not self._unheld()
 
     def put(self, notice: Notice) -> None:
         self._waiting[notice.subject] = _Waiting(notice)
@@ -78,8 +89,9 @@ class Outbox:
         if self._is_sending:
             return
         now_s = self._loop.clock.monotonic_s()
-        due = sorted((w for w in self._waiting.values() if w.due_s <= now_s), key=lambda w: w.rank)
-        allowed = BURST - max(0.0, self._rested_s - now_s) / SEND_EVERY_S
+        due = sorted((w for w in self._unheld() if w.due_s <= now_s), key=lambda w: w.rank)
+        burst = NTFY_BURST if self.destination.is_ntfy else BURST
+        allowed = burst - max(0.0, self._rested_s - now_s) / SEND_EVERY_S
         # The last place is kept for someone on the floor.
         if not due or allowed < (1 if due[0].notice.severity == "urgent" else 2):
             return
@@ -87,13 +99,26 @@ class Outbox:
         batch = due[:1] if self.failure or len(due) <= allowed - 1 else _as_many_as_fit(due)
         self._rested_s = max(self._rested_s, now_s) + SEND_EVERY_S
         self._is_sending = True
-        threading.Thread(target=self._deliver, args=[batch], name="delivery", daemon=True).start()
+        is_hushed = self._is_night() and all(
+            item.notice.severity == "routine" and item.notice.at_night != "ring" for item in batch
+        )
+        deliver = partial(self._deliver, batch, is_hushed)
+        threading.Thread(target=deliver, name="delivery", daemon=True).start()
 
-    def _deliver(self, batch: Sequence[_Waiting]) -> None:
-        notice = batch[0].notice
+    def _is_night(self) -> bool:
+        return self._night.covers(self._loop.clock.now())
+
+    def _unheld(self) -> list[_Waiting]:
+        holds = bool(self._waiting) and not self.destination.is_ntfy and self._is_night()
+        return [w for w in self._waiting.values() if not (holds and w.notice.at_night == "hold")]
+
+    def _deliver(self, batch: Sequence[_Waiting], is_hushed: bool) -> None:
+        notice = batch[0].notice._replace(is_hushed=is_hushed)
         if len(batch) > 1:
             title = AND_MORE.say(self._notifier.language, title=notice.title, count=len(batch) - 1)
-            notice = notice._replace(title=title, body="\n".join(_line(w.notice) for w in batch))
+            body = "\n".join(_line(item.notice) for item in batch)
+            # A button would seem to answer them all.
+            notice = notice._replace(title=title, body=body, alert_id=None, buttons=())
         self._loop.post_at_once(partial(self._delivered, batch, self.destination.deliver(notice)))
 
     def _delivered(self, batch: Sequence[_Waiting], failure: Message | None) -> None:
@@ -122,10 +147,14 @@ class Outbox:
 
 
 def open_outboxes(
-    destinations: Sequence[Destination], notifier: Notifier, loop: Loop, store: WatchStore
+    destinations: Sequence[Destination],
+    notifier: Notifier,
+    loop: Loop,
+    store: WatchStore,
+    night: Night,
 ) -> list[Outbox]:
     """Notices left for a URL that has gone pass to any new one: it was probably corrected."""
-    outboxes = [Outbox(destination, notifier, loop, store) for destination in destinations]
+    outboxes = [Outbox(destination, notifier, loop, store, night) for destination in destinations]
     keys, known = {each.key for each in destinations}, store.read("destinations")
     if new_outboxes := [outbox for outbox in outboxes if outbox.destination.key not in known]:
         for gone in known.keys() - keys:
@@ -133,10 +162,15 @@ def open_outboxes(
             for subject, kept in store.read(f"unsent/{gone}").items():
                 store.forget(f"unsent/{gone}", subject)
                 for outbox in new_outboxes:
-                    outbox.put(Notice(*kept))
+                    outbox.put(_recall(kept))
     for key in keys:
         store.keep("destinations", key, True)
     return outboxes
+
+
+def _recall(kept: Sequence[Any]) -> Notice:
+    notice = Notice(*kept)
+    return notice._replace(buttons=tuple(notice.buttons))
 
 
 def _as_many_as_fit(due: Sequence[_Waiting]) -> Sequence[_Waiting]:

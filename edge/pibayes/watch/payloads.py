@@ -1,5 +1,6 @@
 """Payloads from devices, checked and cut to size. Each reader raises ValueError."""
 
+import json
 from typing import Any, NamedTuple
 
 from pibayes.alerts.alert import SEVERITIES, STATES
@@ -9,6 +10,8 @@ from pibayes.base.messages import Language
 from pibayes.service.health import MAX_NEWS
 
 MAX_PAYLOAD_BYTES = 1_000_000
+MAX_KEPT_FIELD_CHARACTERS = 5_000
+MAX_KEPT_FIELDS = 40
 MAX_SENSORS = 2_000
 MAX_TEXT_CHARACTERS = 500
 """With our own words added, this much Chinese still fits WeCom's 2,048 bytes."""
@@ -22,6 +25,7 @@ class HeardAlert(NamedTuple):
     first_device: str
     """The name that its device had when it was raised."""
     state: str | None
+    fields: dict[str, Any]
 
 
 class HeardClosing(NamedTuple):
@@ -35,6 +39,8 @@ class Listing(NamedTuple):
     is_whole: bool
     closings: list[HeardClosing]
     run: str
+    outcomes: list[dict[str, Any]]
+    """What staff recorded of alerts. Each has an `id` and a `by`."""
 
     def would_hold(self, severity: str) -> bool:
         """Whether an open alert of this severity is sure to be listed: the least severe are cut."""
@@ -49,6 +55,8 @@ class HeardSensor(NamedTuple):
     problems: str
     wearer: str
     place: str
+    is_resting: bool
+    """Away, or on standby."""
 
 
 class HeardHealth(NamedTuple):
@@ -73,6 +81,7 @@ def read_listing(payload: bytes, language: Language) -> Listing:
         count == len(alerts),
         [_closing(closing) for closing in _list(fields.get("closed", []))],
         text_field(fields, "run", ""),
+        [_outcome(outcome) for outcome in _list(fields.get("outcomes", []))],
     )
 
 
@@ -107,6 +116,7 @@ def _sensors(by_name: object) -> dict[str, HeardSensor]:
             _problems(fields.get("problems")),
             _text(fields.get("wearer") or ""),
             _text(fields.get("place") or ""),
+            fields.get("away") is True or bool(fields.get("standby_until")),
         )
         for name, fields in by_name.items()
         if isinstance(fields, dict) and "state" in fields
@@ -123,6 +133,12 @@ def _closing(fields: object) -> HeardClosing:
     return HeardClosing(
         text_field(fields, "id"), text_field(fields, "cause"), text_field(fields, "by", "")
     )
+
+
+def _outcome(fields: object) -> dict[str, Any]:
+    if not isinstance(fields, dict):
+        raise ValueError("not an outcome")
+    return fields | {"id": text_field(fields, "id"), "by": text_field(fields, "by", "")}
 
 
 def _list(value: object) -> list[Any]:
@@ -143,6 +159,11 @@ def _alert(fields: Any, language: Language) -> HeardAlert:
         lines,
         text_field(fields, "device", ""),
         _state(fields),
+        {
+            key: value
+            for key, value in list(fields.items())[:MAX_KEPT_FIELDS]
+            if len(json.dumps([key, value], ensure_ascii=False)) <= MAX_KEPT_FIELD_CHARACTERS
+        },
     )
 
 

@@ -16,7 +16,7 @@ from pibayes.watch.notice import Notice
 MAX_DESTINATIONS = 100
 MAX_PAUSE_S = 60.0
 URLS_CREDENTIAL = "notify-urls"
-NTFY_PRIORITIES = {"urgent": "max", "high": "high", "routine": "default"}
+NTFY_PRIORITIES = {"urgent": "max", "high": "high", "routine": "default", "hushed": "low"}
 
 UNSENT = Message("Check the network and that line's URL.")
 REFUSED = Message(
@@ -29,6 +29,7 @@ class Destination:
         self.name = name
         self.key = hashlib.sha256(url.encode()).hexdigest()[:16]
         """Names it on disk, wherever its line moves."""
+        self.is_ntfy: bool = service.service_name == "ntfy"
         self._service = service
         self._sender = sender
         self._next_request_s = 0.0
@@ -41,8 +42,10 @@ class Destination:
         try:
             if self._service.service_name in ("WeCom Bot", "DingTalk"):
                 return _post_to_robot(self._service, f"{title}\n{body}")
-            if self._service.service_name == "ntfy":
-                self._service.priority = NTFY_PRIORITIES[notice.severity]
+            if self.is_ntfy:
+                self._service.priority = NTFY_PRIORITIES[
+                    "hushed" if notice.is_hushed else notice.severity
+                ]
             # Naming the format makes Apprise escape the text for HTML and Markdown services.
             was_taken = self._sender.notify(
                 title=title,

@@ -7,6 +7,7 @@ from pibayes.alerts.naming import name_sensor
 from pibayes.base.messages import Message
 from pibayes.watch.alarms import Alarms
 from pibayes.watch.notice import NOTICE
+from pibayes.watch.open_alert import About
 from pibayes.watch.payloads import HeardHealth, HeardSensor
 
 MAX_FAILED_S = 60.0
@@ -16,6 +17,7 @@ SETTLED_AFTER_S = 45.0
 FAILED = Message("{device} may miss alerts from one sensor: {problems}")
 WORKING = Message("{device}: sensor {name} is working again.")
 IMPAIRED = Message("{device}: not all is well yet. {problems}")
+RESTING = Message("{device}: sensor {name} is marked away or on standby, and may stay silent.")
 REMOVED = Message("{device} no longer reports on the sensor {name}.")
 
 
@@ -48,7 +50,10 @@ class SensorAlarms:
                 sensor.failed_s = sensor.well_s = 0.0
             return
         for name, heard in health.sensors.items():
-            if heard.state == "failed":
+            if heard.is_resting:
+                if name in self._sensors and not has_twin:
+                    self._rests(name, heard)
+            elif heard.state == "failed":
                 self._has_failed(name, heard, elapsed_s)
             elif name in self._sensors and not has_twin:
                 self._is_better(name, heard, elapsed_s)
@@ -69,9 +74,15 @@ class SensorAlarms:
         sensor.failed_s, sensor.well_s = sensor.failed_s + elapsed_s, 0.0
         sensor.was_told_with_device &= self._alarms.is_sounding(f"device/{self._device}")
         if sensor.failed_s >= MAX_FAILED_S and not sensor.was_told_with_device:
+            subject, about = self._prefix + name, About(self._device, {name: heard})
             self._alarms.sound(
-                self._prefix + name, FAILED, device=self._device, problems=heard.problems
+                subject, FAILED, about=about, device=self._device, problems=heard.problems
             )
+
+    def _rests(self, name: str, heard: HeardSensor) -> None:
+        self._sensors[name] = _Sensor()
+        values = {"device": self._device, "name": name_sensor(name, heard.wearer, heard.place)}
+        self._alarms.end(self._prefix + name, float("inf"), RESTING, NOTICE, **values)
 
     def _is_better(self, name: str, heard: HeardSensor, elapsed_s: float) -> None:
         sensor, subject = self._sensors[name], self._prefix + name
@@ -83,6 +94,8 @@ class SensorAlarms:
         elif sensor.well_s >= SETTLED_AFTER_S:
             values = {"device": self._device, "problems": heard.problems}
             self._alarms.end(subject, sensor.well_s, IMPAIRED, NOTICE, **values)
+        else:
+            self._alarms.lull(subject)
 
     def _forget(self, name: str) -> None:
         del self._sensors[name]

@@ -13,6 +13,7 @@ from pibayes.watch import payloads
 from pibayes.watch.alarms import Alarms
 from pibayes.watch.config import WatchConfig
 from pibayes.watch.device import Device
+from pibayes.watch.escalation import Tier, first_tiers
 from pibayes.watch.liveness import Liveness
 from pibayes.watch.notice import NOTICE, Notice, Notifier
 from pibayes.watch.open_alerts import OpenAlerts
@@ -51,27 +52,33 @@ class Watcher:
         loop: Loop,
         store: WatchStore,
         destinations: Sequence[Destination],
+        tiers: Sequence[Tier] = (),
     ) -> None:
         self.journal = Journal(store.folder, loop.clock, is_taken=store.is_taken)
-        self.outboxes = open_outboxes(destinations, Notifier(config.language, []), loop, store)
-        self.notifier = notifier = Notifier(
-            config.language, [outbox.put for outbox in self.outboxes]
+        tier_of = first_tiers(destinations, tiers)
+        self.outboxes = open_outboxes(
+            list(tier_of), Notifier(config.language, []), loop, store, config.night
         )
-        self._alarms = Alarms(notifier, loop.clock, store)
-        self.liveness = Liveness(config, notifier, loop.clock, store, self._alarms)
-        self.alerts = OpenAlerts(notifier, loop.clock, store, self.liveness, config.repeat_s)
+        self.notifier = notifier = Notifier(
+            config.language, [(tier_of[outbox.destination], outbox.put) for outbox in self.outboxes]
+        )
+        self.alerts = OpenAlerts(config, tiers, notifier, loop.clock, store, lambda: self.liveness)
+        self._alarms = Alarms(notifier, loop.clock, store, self.alerts)
+        self.liveness: Liveness = Liveness(config, notifier, loop.clock, store, self._alarms)
         self.to_devices = ToDevices(loop, config.mqtt.protocol)
         self.dropped = 0
         self._clock = loop.clock
         self._store = store
         self._only_device = config.device
-        self._retired = set(store.read("retired"))
+        self._expected = config.devices
+        self._retired = set(store.read("retired")).difference(config.devices)
         self._unreported_topic: str | None = None
         self._next_report_s = self._unwritable_s = loop.clock.monotonic_s()
         if store.is_taken:
             notifier.log(TAKEN, folder=store.folder)
         for alert in self.alerts.waiting():
-            notifier.show(self.alerts.describe(alert))
+            if not alert.is_alarm:  # It sounds again if its cause is still there.
+                notifier.show(self.alerts.describe(alert))
 
     def receive(self, topic: str, payload: bytes, is_retained: bool = False) -> None:
         try:
@@ -118,7 +125,7 @@ class Watcher:
 
     def acknowledge(self, request: Request) -> dict[str, Any]:
         alert_id, by = text_field(request, "id"), text_field(request, "by")
-        alert = next((each for each in self.alerts.waiting() if each.id == alert_id), None)
+        alert = self.alerts.find(alert_id)
         if alert is None:
             raise PibayesError(NOT_OPEN, id=alert_id)
         if not self.alerts.is_beyond_its_device(alert):
@@ -127,7 +134,7 @@ class Watcher:
                 alert_id=alert_id,
                 device=alert.device,
             )
-        self.alerts.answered(alert_id, by)
+        self.alerts.arrived(alert_id, by)
         self._save_and_send()
         return {}
 
@@ -137,6 +144,11 @@ class Watcher:
             return {"was_known": False}
         if self.liveness.devices[name].is_heard:
             raise PibayesError("{name} is still running. Stop or rename it first.", name=name)
+        if name in self._expected:
+            raise PibayesError(
+                '{name} is listed in "devices". Take it out, and restart the watcher first.',
+                name=name,
+            )
         self._retire(name)
         self._save_and_send()
         return {"was_known": True}
@@ -146,7 +158,7 @@ class Watcher:
         if is_retained and (name in self._retired or topic_name == "ack"):
             return
         if not payload and topic_name in ("open", "status", "health"):
-            if name in self.liveness.devices and name != self._only_device:
+            if name in self.liveness.devices and name not in (self._only_device, *self._expected):
                 self._retire(name)
         elif topic_name == "ack":
             request = read_request(payload)
@@ -167,6 +179,7 @@ class Watcher:
         elif topic_name == "health":
             health, device = payloads.read_health(payload), self._find(name)
             if not is_retained:  # The broker keeps a dead device's last words.
+                self.alerts.heard_health(name, health)
                 device.hear_health(health)
         elif topic_name == "status" and payload in (b"online", b"offline"):
             self._find(name).hear_status(is_online=payload == b"online", is_retained=is_retained)
@@ -182,9 +195,11 @@ class Watcher:
     def _retire(self, name: str) -> None:
         self._retired.add(name)
         self._store.keep("retired", name, True)
+        language = self.notifier.language
+        notice = Notice(f"device/{name}", NOTICE.say(language), RETIRED.say(language, device=name))
+        self.notifier.announce(notice, last_tier=self.alerts.tiers_alarmed_about(name))
         self.liveness.retire(name)
         self.journal.retire(name)
-        self._notify(f"device/{name}", RETIRED, device=name)
         self.alerts.retire(name)
 
     def _check_phones(self, now_s: float) -> None:
@@ -207,8 +222,9 @@ class Watcher:
             self._alarms.end("memory", now_s - self._unwritable_s, WRITABLE, folder=store.folder)
         elif not store.is_taken:
             self._unwritable_s = now_s
-            values = {"folder": store.folder, "cause": store.failure}
-            self._alarms.sound("memory", UNWRITABLE, "high", **values)
+            self._alarms.sound(
+                "memory", UNWRITABLE, "high", folder=store.folder, cause=store.failure
+            )
 
     def _notify(
         self, subject: str, message: Message, severity: str = "routine", /, **values: object

@@ -64,7 +64,7 @@ def load_config(path: Path) -> Config:
         sensors=sensors,
         mqtt=read_mqtt(top, folder),
         language=top.choice("language", LANGUAGES, "en"),
-        timezone=_read_timezone(top),
+        timezone=read_timezone(top),
         gpio=read_gpio(top, sensors),
         home_assistant=top.flag("home_assistant", True),
         kiosk=read_kiosk(top),
@@ -96,7 +96,7 @@ def salvage_whereabouts(path: Path) -> Whereabouts | None:
     return Whereabouts(locate(folder.strip(), path.absolute().parent), language)
 
 
-def _read_timezone(top: TomlTable) -> tzinfo | None:
+def read_timezone(top: TomlTable) -> tzinfo | None:
     if "timezone" not in top:
         return None
     from zoneinfo import ZoneInfo

@@ -147,25 +147,23 @@ def _read_site(table: TomlTable) -> dict[str, Any]:
     return values
 
 
+def read_period(table: TomlTable, key: str, text: str) -> Period:
+    if match := _PERIOD.fullmatch(text):
+        numbers = [int(part) for part in match.groups()]
+        period = Period(numbers[0] * 60 + numbers[1], numbers[2] * 60 + numbers[3])
+        if period.minutes_left(period.start):
+            return period
+    raise table.error(
+        key, Message('cannot be "{text}". Give two times, as in "22:00-06:30".', text=text)
+    )
+
+
 def _read_standby(table: TomlTable) -> tuple[Period, ...]:
     try:
         texts = table.names("standby", ())
     except PibayesError:
         texts = (table.text("standby"),)
-    periods = []
-    for text in texts:
-        numbers = (
-            [int(part) for part in match.groups()] if (match := _PERIOD.fullmatch(text)) else []
-        )
-        period = (
-            Period(numbers[0] * 60 + numbers[1], numbers[2] * 60 + numbers[3]) if numbers else None
-        )
-        if period is None or not period.minutes_left(period.start):
-            raise table.error(
-                "standby",
-                Message('cannot be "{text}". Give two times, as in "22:00-06:30".', text=text),
-            )
-        periods.append(period)
+    periods = [read_period(table, "standby", text) for text in texts]
     minutes = sum(any(p.minutes_left(minute) for p in periods) for minute in range(_DAY_MINUTES))
     if minutes > MAX_STANDBY_MINUTES:
         raise table.error(
