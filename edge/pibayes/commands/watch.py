@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import logging
 import os
 import signal
 import unicodedata
@@ -11,12 +12,15 @@ from pathlib import Path
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import LANGUAGES, Language, Message
 from pibayes.base.names import NAME, NAME_RULE
+from pibayes.service.config import Config
 from pibayes.service.config.mqtt import MQTT_PROTOCOLS, is_host
 from pibayes.service.config.secrets import find_credential
-from pibayes.service.control import Control
+from pibayes.service.control import Control, SlowCommand
 from pibayes.service.health import Health
-from pibayes.service.loop import command_loop
+from pibayes.service.loop import Loop, command_loop
+from pibayes.service.page_process import PageProcess
 from pibayes.service.systemd import report_ready
+from pibayes.watch.board import SITE_NAME, Board
 from pibayes.watch.config import WatchConfig, load_watch_config
 from pibayes.watch.connection import Connection
 from pibayes.watch.escalation import Tier, first_tiers
@@ -66,9 +70,8 @@ def run(arguments: argparse.Namespace) -> int:
         stops: list[int] = []
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda number, _: stops.append(number))
-        commands = {"open": watcher.list_open, "ack": watcher.acknowledge, "retire": watcher.retire}
         if os.name == "posix" and not store.is_taken:
-            Control(store.folder, loop, Health(config.language), commands).start()
+            _serve_locally(config, watcher, loop)
         Connection(config, watcher, loop).start()
         loop.call_every(1.0, watcher.tick)
         if heartbeat_url:
@@ -85,6 +88,27 @@ def run(arguments: argparse.Namespace) -> int:
         loop.run_until(lambda: all(box.is_empty for box in watcher.outboxes), STOP_TIMEOUT_S)
         watcher.journal.close()
     return 0
+
+
+def _serve_locally(config: WatchConfig, watcher: Watcher, loop: Loop) -> None:
+    """The board ends with this process. Whatever befalls it is only logged."""
+    health = Health(config.language)
+    commands: dict[str, SlowCommand] = {
+        "open": watcher.list_open,
+        "ack": watcher.acknowledge,
+        "retire": watcher.retire,
+    }
+    if config.board:
+        board = Board(config, config.board, watcher, loop)
+        commands |= board.commands()
+        loop.call_every(1.0, board.tick)
+    Control(config.state_dir, loop, health, commands).start()
+    if config.board:
+        # Not the root's, where Apprise would log addresses that hold secrets.
+        logging.getLogger("pibayes").addHandler(logging.StreamHandler())
+        logging.getLogger("pibayes").setLevel(logging.INFO)
+        site = Config(Path(), SITE_NAME, config.state_dir, (), language=config.language)
+        PageProcess(site, config.board, loop, health, is_site=True).start()
 
 
 def _configure(arguments: argparse.Namespace) -> WatchConfig:

@@ -14,7 +14,7 @@ from pibayes.watch.payloads import MAX_PAYLOAD_BYTES
 from pibayes.watch.to_devices import REQUEST_TOPIC_NAMES
 from pibayes.watch.watcher import TOPIC_NAMES, Watcher
 
-OPTIONAL_TOPICS = ("/update", "/standby", "/feedback")
+OPTIONAL_TOPICS = ("/update", "/standby", "/feedback", "/queue")
 """Alerts arrive without these: `open` says what `update` does."""
 
 WATCHING = Message("Watching {topic} at {address}.")

@@ -14,6 +14,7 @@ from pibayes.watch.alarms import Alarms
 from pibayes.watch.config import WatchConfig
 from pibayes.watch.device import Device
 from pibayes.watch.escalation import Tier, first_tiers
+from pibayes.watch.last_heard import LastHeard
 from pibayes.watch.liveness import Liveness
 from pibayes.watch.notice import NOTICE, Notice, Notifier
 from pibayes.watch.open_alerts import OpenAlerts
@@ -23,7 +24,7 @@ from pibayes.watch.record.journal import Journal
 from pibayes.watch.store import WatchStore
 from pibayes.watch.to_devices import ToDevices
 
-TOPIC_NAMES = ("alert", "closed", "open", "status", "health", "ack", "update")
+TOPIC_NAMES = ("alert", "closed", "open", "status", "health", "ack", "update", "queue")
 REPORT_DROPPED_EVERY_S = 60.0
 MAX_UNSENT_S = 60.0
 
@@ -66,6 +67,7 @@ class Watcher:
         self._alarms = Alarms(notifier, loop.clock, store, self.alerts)
         self.liveness: Liveness = Liveness(config, notifier, loop.clock, store, self._alarms)
         self.to_devices = ToDevices(loop, config.mqtt.protocol)
+        self.last_heard = LastHeard(loop.clock)
         self.dropped = 0
         self._clock = loop.clock
         self._store = store
@@ -87,6 +89,8 @@ class Watcher:
                 raise ValueError("too large, or from no device")
             self._dispatch(device, name, payload, is_retained)
             self.liveness.remember(device)
+            if device in self.liveness.devices:
+                self.last_heard.hear(device, name, payload, is_retained)
             if device in self.liveness.devices:
                 self.journal.hear(device, name, payload, is_retained)
         except ValueError:
@@ -183,7 +187,7 @@ class Watcher:
                 device.hear_health(health)
         elif topic_name == "status" and payload in (b"online", b"offline"):
             self._find(name).hear_status(is_online=payload == b"online", is_retained=is_retained)
-        else:
+        elif topic_name != "queue":
             raise ValueError("not one of a device's messages")
 
     def _find(self, name: str) -> Device:
@@ -199,6 +203,7 @@ class Watcher:
         notice = Notice(f"device/{name}", NOTICE.say(language), RETIRED.say(language, device=name))
         self.notifier.announce(notice, last_tier=self.alerts.tiers_alarmed_about(name))
         self.liveness.retire(name)
+        self.last_heard.forget(name)
         self.journal.retire(name)
         self.alerts.retire(name)
 

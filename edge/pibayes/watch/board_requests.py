@@ -1,0 +1,219 @@
+"""What staff ask at the board, passed to the right device. Only its own word confirms a thing."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from typing import Any
+
+from pibayes.alerts.lines import NOT_OPEN
+from pibayes.base.errors import PibayesError
+from pibayes.base.incoming import Request, text_field
+from pibayes.base.messages import Message, listed
+from pibayes.service.config.sensor import MAX_STANDBY_MINUTES
+from pibayes.service.control import SlowCommand, refusal_fields
+from pibayes.service.loop import Loop
+from pibayes.watch.open_alert import OpenAlert
+from pibayes.watch.watcher import Watcher
+
+CONFIRM_WITHIN_S = 5.0
+LOOK_EVERY_S = 0.05
+MAX_WAITING = 8
+"""Fewer than the page has threads, so that some are left to show the next alert."""
+VERDICTS = ("right", "wrong", "note", "missed")
+
+NOT_CONFIRMED = Message("{device} has not confirmed it. Try again, or do it on the device.")
+ONLY_HERE = Message(
+    "{device} cannot be reached, so it has not confirmed this and may still be sounding. "
+    "Reminders to phones have stopped."
+)
+ALREADY = Message("Already acknowledged by {by}.")
+NO_SUCH_ALERT = Message("there is no alert with the id {id!r}")
+
+Answer = dict[str, Any]
+
+
+class BoardRequests:
+    def __init__(self, watcher: Watcher, loop: Loop) -> None:
+        self._watcher, self._loop = watcher, loop
+        self._alerts, self._heard = watcher.alerts, watcher.last_heard
+        self._waiting = 0
+        self._owed: dict[str, tuple[str, dict[str, str]]] = {}
+
+    def commands(self) -> Mapping[str, SlowCommand]:
+        return {
+            "ack": self._acknowledge,
+            "arrived": self._arrive,
+            "mark": self._mark,
+            "standby": self._set_standby,
+        }
+
+    def _arrive(self, request: Request) -> Answer | Future[Answer]:
+        return self._acknowledge(request, has_arrived=True)
+
+    def _acknowledge(self, request: Request, has_arrived: bool = False) -> Answer | Future[Answer]:
+        alert_id, by = text_field(request, "id"), text_field(request, "by")
+        alert = self._alerts.find(alert_id)
+        if alert is None:
+            raise self._too_late(alert_id)
+        fields = {"id": alert_id, "by": by}
+        if self._alerts.is_beyond_its_device(alert):
+            self._answer_here(alert, by, has_arrived)
+            if alert.is_alarm or alert.is_closed_on_device:
+                return {}
+            self._owed[alert_id] = (alert.device, fields)
+            words = PibayesError(ONLY_HERE, device=alert.device)
+            return {} if alert.is_lost else {"not_confirmed": refusal_fields(words)}
+
+        def closed() -> Answer | None:
+            if (closing := self._heard.closing(alert_id)) is None:
+                return None
+            if (closing.get("cause"), closing.get("by")) != ("acknowledged", by):
+                return refusal_fields(self._too_late(alert_id))
+            self._answer_here(alert, by, has_arrived)
+            return {}
+
+        return self._ask(alert.device, "ack", fields, closed)
+
+    def _answer_here(self, alert: OpenAlert, by: str, has_arrived: bool) -> None:
+        if has_arrived:
+            self._watcher.journal.arrived(alert.id, by)
+        # In the name of one who is going, a plain answer would pass for that same tap.
+        is_final = has_arrived or by in alert.goers
+        (self._alerts.arrived if is_final else self._alerts.answered)(alert.id, by)
+        closing = {"id": alert.id, "device": alert.device, "cause": "acknowledged", "by": by}
+        self._heard.note_closing(closing)
+        self._watcher.tick()  # On disk before the screen is told.
+
+    def pay_what_is_owed(self) -> None:
+        """A device that was out of reach would sound on for an alert that no board shows."""
+        for alert_id, (name, fields) in list(self._owed.items()):
+            if (device := self._watcher.liveness.devices.get(name)) and device.is_heard:
+                del self._owed[alert_id]
+                self._watcher.to_devices.send(name, "ack", fields, self._watcher.notifier.log)
+
+    def _too_late(self, alert_id: str) -> PibayesError:
+        closing = self._heard.closing(alert_id) or self._recorded(alert_id).get("closing") or {}
+        if closing.get("cause") == "acknowledged" and closing.get("by"):
+            return PibayesError(ALREADY, by=closing["by"])
+        return PibayesError(NOT_OPEN, id=alert_id)
+
+    def _recorded(self, alert_id: str) -> Answer:
+        return self._watcher.journal.find(alert_id) or {}
+
+    def _mark(self, request: Request) -> Future[Answer]:
+        verdict = text_field(request, "verdict")
+        if verdict not in VERDICTS:
+            raise PibayesError("the verdict must be one of: {verdicts}", verdicts=listed(VERDICTS))
+        fields = {key: text_field(request, key, "") or None for key in ("verdict", "note", "by")}
+        if verdict == "missed":
+            device = self._device_of_sensor(request)
+            about = {key: request.get(key) for key in ("sensor", "model", "minutes_ago")}
+        else:
+            about = {"id": text_field(request, "id")}
+            device = self._device_of_alert(text_field(request, "id"), request)
+        if verdict == "note" and not fields["note"]:
+            raise PibayesError("write the note first")
+        before = self._heard.of(device, "open").entries("outcomes")
+
+        def is_this(outcome: Answer) -> bool:
+            if outcome in before or outcome.get("id") != about.get("id", outcome.get("id")):
+                return False
+            if verdict == "note":
+                return bool(outcome.get("has_note"))
+            return (outcome.get("verdict"), outcome.get("by")) == (verdict, fields["by"])
+
+        def stored() -> Answer | None:
+            outcomes = self._heard.of(device, "open").entries("outcomes")
+            if (outcome := next(filter(is_this, outcomes), None)) is None:
+                return None
+            self._watcher.journal.noted(str(outcome.get("id")), fields["note"] or "", fields["by"] or "")
+            self._watcher.journal.save()
+            return fields | {"id": outcome.get("id"), "marked": outcome.get("time")}
+
+        return self._ask(device, "feedback", fields | about, stored)
+
+    def _set_standby(self, request: Request) -> Future[Answer]:
+        # A device refuses in silence, so mistakes are named here.
+        if request.keys() - {"command", "device", "sensor", "minutes", "away", "by"}:
+            raise PibayesError("a standby request has only the keys sensor, minutes, away and by")
+        minutes, is_away = request.get("minutes"), request.get("away") is True
+        minutes = 0 if minutes is None and request.get("away") is False else minutes
+        is_in_range = type(minutes) in (int, float) and 0 <= (minutes or 0) <= MAX_STANDBY_MINUTES
+        if not is_away and not is_in_range:
+            raise PibayesError(
+                "{key} must be a number from {low} to {high}",
+                key="minutes",
+                low=0,
+                high=MAX_STANDBY_MINUTES,
+            )
+        sensor, device = text_field(request, "sensor"), self._device_of_sensor(request)
+        before = self._heard.of(device, "health")
+        if sensor not in self._sensors_of(device):
+            names = listed(self._sensors_of(device))
+            raise PibayesError(
+                "there is no sensor {name!r}. Use one of: {names}.", name=sensor, names=names
+            )
+
+        def shown() -> Answer | None:
+            report = self._sensors_of(device).get(sensor)
+            if self._heard.of(device, "health").live_s <= before.live_s or report is None:
+                return None
+            until = report.get("standby_until")
+            is_done = bool(report.get("away")) == is_away and (
+                is_away or bool(until) == bool(minutes)
+            )
+            return {"standby_until": {sensor: until}} if is_done else None
+
+        wish = {"away": True} if is_away else {"minutes": minutes}
+        fields = {"sensor": sensor, "by": text_field(request, "by", ""), **wish}
+        return self._ask(device, "standby", fields, shown)
+
+    def _sensors_of(self, device: str) -> dict[str, Answer]:
+        sensors = self._heard.of(device, "health").fields.get("sensors", {})
+        return {name: report for name, report in sensors.items() if isinstance(report, dict)}
+
+    def _device_of_alert(self, alert_id: str, request: Request) -> str:
+        alert = self._alerts.find(alert_id)
+        known = self._heard.closing(alert_id) or self._recorded(alert_id)
+        device = alert.device if alert else known.get("device", text_field(request, "device", ""))
+        if device not in self._watcher.liveness.devices:
+            raise PibayesError(NO_SUCH_ALERT, id=alert_id)
+        return str(device)
+
+    def _device_of_sensor(self, request: Request) -> str:
+        """`device` may be left out where only one can be meant."""
+        device, sensor = text_field(request, "device", ""), text_field(request, "sensor", "")
+        known = sorted(self._watcher.liveness.devices)
+        meant = [name for name in known if device in ("", name)]
+        meant = [name for name in meant if sensor in self._sensors_of(name)] or meant
+        if len(meant) != 1:
+            raise PibayesError("name the device, one of: {names}.", names=listed(known))
+        return meant[0]
+
+    def _ask(
+        self,
+        device: str,
+        topic_name: str,
+        fields: Mapping[str, object],
+        confirmation: Callable[[], Answer | None],
+    ) -> Future[Answer]:
+        if self._waiting >= MAX_WAITING:
+            raise PibayesError("too many requests are waiting for devices. Try again in a moment.")
+        answer: Future[Answer] = Future()
+        refusals: list[Message] = []
+        last_s = self._loop.clock.monotonic_s() + CONFIRM_WITHIN_S
+
+        def look() -> None:
+            if refusals:
+                result: Answer | None = refusal_fields(PibayesError(refusals[0]))
+            elif (result := confirmation()) is None and self._loop.clock.monotonic_s() >= last_s:
+                result = refusal_fields(PibayesError(NOT_CONFIRMED, device=device))
+            if result is None:
+                self._loop.call_later(LOOK_EVERY_S, look)
+            else:
+                self._waiting -= 1
+                answer.set_result(result)
+
+        self._watcher.to_devices.send(device, topic_name, fields, refusals.append)
+        self._waiting += 1
+        look()
+        return answer
