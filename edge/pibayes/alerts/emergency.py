@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from pibayes.alerts.naming import name_scene
-from pibayes.base.messages import LANGUAGES, Language
+from pibayes.base.messages import LANGUAGES, Language, Message
+
+ALARM = Message("Alerts may be missed: {where}. Staff can sign in to read why.")
 
 _FIELDS = ("id", "label", "message", "wearer", "place", "state")
 
@@ -33,12 +35,15 @@ def only_the_count(emergency: Mapping[str, Any]) -> dict[str, Any]:
 
 def _without_wearer(alert: Mapping[str, Any], language: Language) -> str:
     message = str(alert["message"])
-    if not alert.get("wearer"):
+    is_alarm = alert.get("label") == "alarm"  # A watcher's own, which may name several wearers.
+    if not (alert.get("wearer") or is_alarm):
         return message
     named, unnamed = (
         name_scene(alert.get("device") or "", alert.get("sensor"), wearer, alert.get("place"))
-        for wearer in (alert["wearer"], None)
+        for wearer in (alert.get("wearer"), None)
     )
+    if is_alarm:
+        return ALARM.say(language, where=unnamed if alert.get("device") else "pibayes")
     for spoken in LANGUAGES:
         if named.say(spoken) in message:
             return message.replace(named.say(spoken), unnamed.say(spoken))

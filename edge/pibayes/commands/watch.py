@@ -107,7 +107,14 @@ def _serve_locally(config: WatchConfig, watcher: Watcher, loop: Loop) -> None:
         # Not the root's, where Apprise would log addresses that hold secrets.
         logging.getLogger("pibayes").addHandler(logging.StreamHandler())
         logging.getLogger("pibayes").setLevel(logging.INFO)
-        site = Config(Path(), SITE_NAME, config.state_dir, (), language=config.language)
+        site = Config(
+            Path(),
+            SITE_NAME,
+            config.state_dir,
+            (),
+            language=config.language,
+            timezone=config.timezone,
+        )
         PageProcess(site, config.board, loop, health, is_site=True).start()
 
 

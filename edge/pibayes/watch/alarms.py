@@ -25,6 +25,7 @@ RELAPSED = Message("{body} This keeps coming and going; you will be told once it
 class _Alarm:
     told: set[Message] = field(default_factory=set)
     """Not kept on disk, so that a restarted watcher says again what is still wrong."""
+    body: str = ""
     last_words: str = ""
     told_s: float = 0.0
     hold_s: float = 0.0
@@ -58,6 +59,7 @@ class Alarms:
         alarm, language = self._alarms.setdefault(subject, _Alarm()), self._notifier.language
         body, now_s = message.say(language, **values), self._clock.monotonic_s()
         self._alerts.lull_alarm(subject, False)
+        alarm.body = body
         words = re.sub(r"\d+", "", body)
         # A phone's last word must not stay "the disk is full" once the device has died.
         is_outdated = words != alarm.last_words and now_s - alarm.told_s >= CHANGE_TOLD_AFTER_S
@@ -85,6 +87,10 @@ class Alarms:
 
     def is_sounding(self, subject: str) -> bool:
         return subject in self._alarms and self._alarms[subject].ended_as is None
+
+    def sounding(self) -> list[str]:
+        """In words, whether or not somebody has answered them."""
+        return [each.body for each in self._alarms.values() if each.body and not each.ended_as]
 
     def names_under(self, prefix: str) -> set[str]:
         return {each.removeprefix(prefix) for each in self._alarms if each.startswith(prefix)}

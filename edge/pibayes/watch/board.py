@@ -27,10 +27,7 @@ SITE_NAME = "pibayes"
 
 NOT_HEARD = Message("Nothing has been heard from {device} lately.")
 
-_NO_FIELDS: dict[str, Any] = {
-    "reasons": [],
-    **dict.fromkeys(("label", "time", "sensor", "wearer", "place", "model", "probability", "t")),
-}
+_NO_FIELDS = dict.fromkeys(("label", "time", "sensor", "wearer", "place", "model", "t"))
 
 log = logging.getLogger(__name__)
 
@@ -116,14 +113,14 @@ class Board:
         if not is_heard or status not in ("ok", "degraded", "failed"):
             status = "lost" if device.is_gone else "unknown"
             problems = [NOT_HEARD.say(self._language, device=name)]
-        its_alerts = [alert for alert in alerts if alert["device"] == name]
+        its_alerts = [a for a in alerts if a["device"] == name and a["label"] != "alarm"]
         wearers = wearer_tiles(name, health.fields, its_alerts, is_heard)
         lifts = lift_tiles(name, queue.fields, is_heard, health.fields)
         return {"name": name, "status": status, "problems": problems}, wearers, lifts
 
     def _health(self, devices: list[dict[str, Any]]) -> dict[str, Any]:
         statuses = {device["status"] for device in devices}
-        alarms = self._watcher.alarms.sounding()
+        alarms = self._watcher.sounding_alarms()
         if not statuses or not statuses <= {"ok", "degraded"}:
             state = "failed"
         else:
@@ -133,8 +130,7 @@ class Board:
 
 
 def _alert_fields(alert: OpenAlert) -> dict[str, Any]:
-    own = ("id", "device", "severity", "message", "state", "going_by", "tiers_told")
-    return _NO_FIELDS | alert.fields | {key: getattr(alert, key) for key in own}
+    return _NO_FIELDS | alert.fields | {"going_by": alert.going_by, "tiers_told": alert.tiers_told}
 
 
 def _without_harm(

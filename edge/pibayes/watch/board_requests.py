@@ -125,7 +125,9 @@ class BoardRequests:
             outcomes = self._heard.of(device, "open").entries("outcomes")
             if (outcome := next(filter(is_this, outcomes), None)) is None:
                 return None
-            self._watcher.journal.noted(str(outcome.get("id")), fields["note"] or "", fields["by"] or "")
+            self._watcher.journal.noted(
+                str(outcome.get("id")), fields["note"] or "", fields["by"] or ""
+            )
             self._watcher.journal.save()
             return fields | {"id": outcome.get("id"), "marked": outcome.get("time")}
 
