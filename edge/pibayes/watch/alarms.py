@@ -3,13 +3,12 @@
 An urgent one also waits for an answer among the open alerts, and so goes to further tiers.
 """
 
-import re
 from dataclasses import dataclass, field
 
 from pibayes.base.messages import Message
 from pibayes.service.clock import Clock
 from pibayes.watch.notice import Notice, Notifier
-from pibayes.watch.open_alert import ALARM, About
+from pibayes.watch.open_alert import ALARM, About, gist
 from pibayes.watch.open_alerts import OpenAlerts
 from pibayes.watch.store import WatchStore
 
@@ -60,7 +59,7 @@ class Alarms:
         body, now_s = message.say(language, **values), self._clock.monotonic_s()
         self._alerts.lull_alarm(subject, False)
         alarm.body = body
-        words = re.sub(r"\d+", "", body)
+        words = gist(body)
         # A phone's last word must not stay "the disk is full" once the device has died.
         is_outdated = words != alarm.last_words and now_s - alarm.told_s >= CHANGE_TOLD_AFTER_S
         if message in alarm.told and not is_outdated:
@@ -71,12 +70,11 @@ class Alarms:
                 body = RELAPSED.say(language, body=body)
             else:
                 alarm.hold_s = 0.0
-        is_changed = bool(alarm.told)
         alarm.told.add(message)
         alarm.last_words, alarm.told_s, alarm.ended_s, alarm.ended_as = words, now_s, None, None
         self._store.keep("alarms", subject, True)
         if severity == "urgent":
-            self._alerts.sound_alarm(subject, body, about or About(), is_changed=is_changed)
+            self._alerts.sound_alarm(subject, body, about or About())
         else:
             self._notifier.announce(Notice(subject, ALARM.say(language), body, severity))
         return True

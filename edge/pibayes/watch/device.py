@@ -1,13 +1,12 @@
 """What is known of one device. A dead one cannot call for help, so silence is an alarm."""
 
-import re
 from collections import deque
 from typing import Any
 
 from pibayes.base.messages import Message
 from pibayes.watch.alarms import Alarms
 from pibayes.watch.notice import NOTICE, Notice, Notifier
-from pibayes.watch.open_alert import About
+from pibayes.watch.open_alert import About, gist
 from pibayes.watch.payloads import HeardHealth
 from pibayes.watch.sensors import MAX_FAILED_S, SETTLED_AFTER_S, SensorAlarms
 
@@ -161,7 +160,7 @@ class Device:
             self._news_told = [*self._news_told[-20:], [health.run, words]]
             # A service that keeps crashing says the same each time, but for the figures.
             kind, body = (
-                re.sub(r"\d+", "", words),
+                gist(words),
                 SAYS.say(language, device=self._name, words=words),
             )
             notice = Notice(f"news/{self._name}/{kind}", NOTICE.say(language), body, "high")

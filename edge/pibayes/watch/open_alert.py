@@ -1,5 +1,6 @@
 """One alert, or one of the watcher's own alarms, that waits for a person; and its notices."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -43,7 +44,7 @@ class OpenAlert:
     tiers_told: int = 0
     """Beyond those who are told at once."""
     has_rung: bool = True
-    """False for a routine alert that came at night."""
+    """False for a routine alert that came at night, until the morning."""
     goers: dict[str, bool] = field(default_factory=dict)
     """All who tapped "I'm going", and whether that has counted yet."""
     going_by: str | None = None
@@ -55,6 +56,7 @@ class OpenAlert:
     failed_sensors: list[str] = field(default_factory=list)
     is_settled: bool = False
     """An alarm that was answered. It is kept so that the same tiers hear of the recovery."""
+    reminded_s: float = 0.0
 
     @property
     def is_alarm(self) -> bool:
@@ -105,3 +107,8 @@ class OpenAlert:
         if severity == "routine" and not self.has_rung:
             at_night = "hold"
         return Notice(subject, title, body, severity, self.id, at_night=at_night)
+
+
+def gist(words: str) -> str:
+    """Words that differ only in their figures say the same."""
+    return re.sub(r"\d+", "", words)

@@ -15,7 +15,7 @@ from pibayes.service.clock import Clock
 from pibayes.watch.config import WatchConfig
 from pibayes.watch.escalation import Tier, WatchTime, age_when_heard_s, count_due
 from pibayes.watch.notice import NOTICE, AtNight, Notice, Notifier
-from pibayes.watch.open_alert import About, OpenAlert
+from pibayes.watch.open_alert import About, OpenAlert, gist
 from pibayes.watch.payloads import HeardAlert, HeardClosing, HeardHealth, Listing
 from pibayes.watch.store import WatchStore
 
@@ -130,6 +130,7 @@ class OpenAlerts:
             alert.has_rung = alert.severity != "routine" or not self._night.covers(
                 self._clock.now()
             )
+            alert.reminded_s = self._time.now_s()
         self._missing_s.pop(alert.id, None)
         self._keep(alert)
         self._remind_s.setdefault(alert.id, self._clock.monotonic_s() + self._repeat_s)
@@ -228,10 +229,10 @@ class OpenAlerts:
 
     # The watcher's own urgent alarms.
 
-    def sound_alarm(self, subject: str, words: str, about: About, *, is_changed: bool) -> None:
-        """Unless `is_changed`, one that is already here is being said again after a restart."""
+    def sound_alarm(self, subject: str, words: str, about: About) -> None:
+        """One that is already here in the same words is being said again after a restart."""
         known, sensors = self._alarms.get(subject), sorted(about.failed_sensors)
-        is_other = known is not None and (is_changed or sensors != known.failed_sensors)
+        is_other = known is not None and gist(words) != gist(known.message)
         if known and known.is_settled and not is_other:
             return
         alarm = known
@@ -281,6 +282,9 @@ class OpenAlerts:
         if is_newly_lost:
             alert.is_lost = True
             self._keep(alert)
+        if not alert.has_rung and not self._night.covers(self._clock.now()):
+            alert.has_rung = True
+            self._keep(alert)
         answers = (alert.arrived_by, alert.answered_by, self._who_answered_silence(alert))
         by = next((each for each in answers if each is not None), None)
         if by is not None and self.is_beyond_its_device(alert):
@@ -306,7 +310,12 @@ class OpenAlerts:
             self._notifier.show(self.describe(alert, heading))
         if has_news or (not alert.is_alarm and now_s >= self._remind_s[alert.id]):
             self._remind_s[alert.id] = now_s + self._repeat_s
-            self._notifier.send(self.describe(alert, heading), alert.tiers_told)
+            # The early reminder after a restart is only for those who are told at once.
+            is_for_all = has_news or watch_s - alert.reminded_s >= self._repeat_s - 1
+            self._notifier.send(self.describe(alert, heading), alert.tiers_told * is_for_all)
+            if is_for_all:
+                alert.reminded_s = watch_s
+                self._keep(alert)
         due = count_due(self._tiers, watch_s - (alert.began_s or 0.0), alert.state)
         if may_escalate and due > alert.tiers_told:
             self._notifier.send(self.describe(alert, heading), due, alert.tiers_told + 1)
@@ -331,7 +340,8 @@ class OpenAlerts:
             return
         if alert.is_settled:
             return
-        by = alert.arrived_by or by
+        if by in alert.goers:
+            by = alert.arrived_by or by
         if alert.is_alarm:
             alert.is_settled = True
             self._keep(alert)
