@@ -15,6 +15,7 @@ from pibayes.base.kind import Ending, Row, Update
 from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.features.drift_monitor.monitor import DriftMonitor
+from pibayes.features.history.history import History
 from pibayes.features.model_updates.installer import ModelUpdates
 from pibayes.features.no_movement.alert import NoMovement
 from pibayes.features.reload.reloader import Reloader
@@ -104,7 +105,7 @@ class Runtime:
         )
         self._first_sensors = [(plan, self.sensors.make_source(plan)) for plan in plans]
         self._reloader = Reloader(services, self.sensors, _check_walk_test)
-        self._reviews = ReviewQueue(services)
+        self._reviews = ReviewQueue(services, mqtt.tell_outcome)
         self._features += [
             self.sensors,
             self._reloader,
@@ -114,6 +115,7 @@ class Runtime:
             OldSessions(services),
             ModelUpdates(config, self.sensors.plans, health, self._on_new_model),
             self._reviews,
+            History(services, self._reviews.forget_wearer, mqtt.tell_erased),
             drift := DriftMonitor(services, self.equipment),
         ]
         self._features += self._page(drift)

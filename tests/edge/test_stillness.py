@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from pibayes.base.motion import as_readings
-from pibayes.features.no_movement.stillness import Stillness
+from pibayes.guard.stillness import Stillness
 
 
 def resting(seconds=120, rate_hz=50, noise_g=0.01):

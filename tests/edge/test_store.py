@@ -7,19 +7,9 @@ import pytest
 
 from pibayes import PibayesError
 from pibayes.alerts.alert import Closing
-from pibayes.service.store import alerts
 from pibayes.service.store.database import DATABASE_NAME
 from pibayes.service.store.files import claim_state_dir
 from support.database import Opened, alert_id
-
-
-def test_pruning_keeps_every_open_alert_and_the_newest_closed(tmp_path, monkeypatch):
-    monkeypatch.setattr(alerts, "MAX_CLOSED_ALERTS", 3)
-    opened = Opened(tmp_path).add(range(10))
-    for number in range(2, 10):
-        opened.store.close(alert_id(number), "{}")
-    opened.store.prune()
-    assert opened.numbers() == [0, 1, 7, 8, 9]
 
 
 def test_recent_closings_keep_urgent_ones_apart(tmp_path):

@@ -14,7 +14,7 @@ from pibayes.service.store.database import DATABASE_NAME, DEGRADED_FOR_S
 from pibayes.service.store.notes import Notes
 from support.database import FIRST_SCHEMA, Opened, alert_id, fill_every_table, make_alert, run_sql
 
-TABLES = ("alerts", "faults", "signals", "reviews", "drift", "visits", "notes")
+TABLES = ("alerts", "faults", "signals", "reviews", "drift", "visits", "notes", "outcomes")
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def counts(opened):
     return {table: opened.database.read(f"SELECT count(*) FROM {table}")[0][0] for table in TABLES}
 
 
-WHOLE = dict(zip(TABLES, (9, 1, 1, 1, 2, 1, 1), strict=True))
+WHOLE = dict(zip(TABLES, (9, 1, 1, 1, 2, 1, 1, 1), strict=True))
 
 
 def open_alerts(opened):
@@ -61,7 +61,7 @@ def test_every_table_is_tested(state):
 def test_the_first_schema_is_upgraded_whole(tmp_path, harm):
     run_sql(tmp_path, FIRST_SCHEMA.read_text(encoding="utf-8") + harm)
     with closing(sqlite3.connect(tmp_path / DATABASE_NAME)) as old:
-        before = {table: old.execute(f"SELECT * FROM {table}").fetchall() for table in TABLES[:-1]}
+        before = {table: old.execute(f"SELECT * FROM {table}").fetchall() for table in TABLES[:-2]}
     opened = Opened(tmp_path)
     for table, rows in before.items():
         assert [r[: len(rows[0])] for r in opened.database.read(f"SELECT * FROM {table}")] == rows

@@ -1,15 +1,16 @@
-"""`pibayes mark CONFIG wrong|right ID`, or `missed`: put a case in the review queue."""
+"""`pibayes mark CONFIG wrong|right|note ID`, or `missed`: record what really happened."""
 
 import argparse
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.export_format import VERDICTS
+from pibayes.base.export_format import MARKS
 from pibayes.base.messages import Message
 from pibayes.service.config import load_config
 from pibayes.service.control import ask, login_name
 
 QUEUED = Message("Case {id}, from {time}, is in the review queue.")
+RECORDED = Message("Recorded with alert {id}.")
 NO_ROW = Message(
     "The sensor gave nothing to score near that time, so this case cannot train the model."
 )
@@ -17,8 +18,8 @@ NO_ROW = Message(
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", type=Path, metavar="CONFIG", help="the service's configuration")
-    parser.add_argument("verdict", choices=VERDICTS)
-    parser.add_argument("id", nargs="?", metavar="ID", help="the alert's, for wrong or right")
+    parser.add_argument("verdict", choices=MARKS)
+    parser.add_argument("id", nargs="?", metavar="ID", help="the alert's, for wrong, right or note")
     parser.add_argument("--minutes-ago", type=float, metavar="N", help="when it was missed")
     parser.add_argument("--sensor", help="which one missed it, if there are several")
     parser.add_argument("--model", help="which one missed it, if there are several")
@@ -29,10 +30,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     config = load_config(arguments.config)
     if (arguments.id is None) != (arguments.verdict == "missed"):
-        raise PibayesError("give the alert's id after wrong or right, and none after missed.")
+        raise PibayesError("give the alert's id after wrong, right or note, and none after missed.")
     keys = ("verdict", "id", "minutes_ago", "sensor", "model", "note")
     request = {key: getattr(arguments, key) for key in keys}
     case = ask(config.state_dir, "mark", **request, by=arguments.by or login_name())
+    if "features" not in case:
+        print(RECORDED.say(config.language, id=case["id"]))
+        return 0
     print(QUEUED.say(config.language, **case))
     if case["features"] is None:
         print(NO_ROW.say(config.language))

@@ -2,14 +2,15 @@
 
 import json
 from collections import OrderedDict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, Literal, TypeAlias
 
-from pibayes.alerts.alert import Change, iso_time
-from pibayes.outlets.open_list import OpenList
+from pibayes.alerts.alert import Change, Closing, iso_time
+from pibayes.outlets.open_list import MAX_CLOSINGS, OpenList
 from pibayes.service.broker import OwnTopicHandler
 from pibayes.service.parts import Outlet, Services
+from pibayes.service.store.outcomes import Outcome
 
 MAX_IN_FLIGHT = 16
 LONG_BACKLOG = 100
@@ -85,6 +86,16 @@ class MqttOutlet(Outlet):
             self._broker.publish(self._broker.topic("closed"), closing.to_json())
             self._send_list_again()
         return closing is not None
+
+    def tell_outcome(self, outcome: Outcome) -> None:
+        self.open_list.add_outcome(outcome)
+        self._send_list_again()
+
+    def tell_erased(self, unsent: Sequence[Closing]) -> None:
+        for closing in unsent[-MAX_CLOSINGS:]:
+            self.open_list.keep_closing(closing)
+        self.open_list.load()
+        self._send_list_again()
 
     def _hear_list(self, payload: bytes, is_retained: bool) -> None:
         if self.open_list.hear(payload, is_retained):

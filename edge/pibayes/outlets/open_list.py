@@ -14,10 +14,12 @@ from pibayes.base.incoming import MAX_FIELD_CHARACTERS, read_request, text_field
 from pibayes.base.messages import Message
 from pibayes.service.parts import Services
 from pibayes.service.store.notes import Notes
+from pibayes.service.store.outcomes import Outcome, Outcomes
 
 MAX_LISTED = 50
 MAX_CLOSINGS = 50
 """Of urgent alerts, and as many of others, so that a flood of small ones pushes out no fall's."""
+MAX_OUTCOMES = 50
 MAX_SEQUENCE = 2**53
 TWIN_GONE_AFTER_S = 100.0
 
@@ -36,12 +38,17 @@ class OpenList:
         self._closings: dict[bool, deque[dict[str, Any]]] = {
             is_urgent: deque(maxlen=MAX_CLOSINGS) for is_urgent in (True, False)
         }
+        self._stored_outcomes = Outcomes(services.database)
+        self._outcomes: list[Outcome] = []
         self._lost: dict[str, dict[str, Any]] = {}
         """By id: each one's `message` or, once it is acknowledged, its `closing`."""
         self._twin_runs: deque[str] = deque(maxlen=8)
         self._twin_heard_s = 0.0
 
     def load(self) -> None:
+        self._outcomes = self._stored_outcomes.newest(MAX_OUTCOMES)
+        for closings in self._closings.values():
+            closings.clear()
         for closing, is_urgent in self._store.recent_closings(MAX_CLOSINGS):
             self._closings[is_urgent].append(json.loads(closing))
         self._lost = self._notes.read("lost alerts")
@@ -53,6 +60,7 @@ class OpenList:
             "count": len(self._alerts.open),
             "alerts": [vars(alert) for alert in islice(self._alerts.open, MAX_LISTED)],
             "closed": [*self._closings[True], *answered, *self._closings[False]],
+            "outcomes": [outcome.without_note() for outcome in self._outcomes],
             "sequence": self._alerts.sequence,
             "run": self._run,
         }
@@ -60,6 +68,14 @@ class OpenList:
 
     def add_closing(self, alert: Alert, closing: Closing) -> None:
         self._closings[alert.severity == "urgent"].appendleft(closing._asdict())
+
+    def add_outcome(self, outcome: Outcome) -> None:
+        others = (each for each in self._outcomes if each.id != outcome.id)
+        self._outcomes = [outcome, *others][:MAX_OUTCOMES]
+
+    def keep_closing(self, closing: Closing) -> None:
+        """Of an alert that the database no longer has, and that the broker may still list."""
+        self._keep_lost(closing.id, {"closing": closing._asdict()})
 
     def lost_alerts(self) -> list[dict[str, Any]]:
         """As much of each as a list of open alerts shows."""
@@ -74,7 +90,7 @@ class OpenList:
         if "message" not in self._lost.get(alert_id, {}):
             return None
         closing = Closing(alert_id, iso_time(self._clock.now()), "acknowledged", by)
-        self._keep_lost(alert_id, {"closing": closing._asdict()})
+        self.keep_closing(closing)
         return closing
 
     def hear(self, payload: bytes, is_retained: bool) -> bool:

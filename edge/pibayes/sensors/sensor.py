@@ -73,6 +73,8 @@ class Sensor:
 
     def start(self) -> None:
         self._supervisor.start()
+        if not self.is_worn:  # A reload may have given it another job.
+            self.end_away()
         self._check_later()
 
     def stop(self) -> None:

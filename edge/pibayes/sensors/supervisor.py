@@ -104,7 +104,7 @@ class Supervisor:
     def read(self, readings: Readings, now_s: float, arrival_s: float) -> None:
         self._note_silence(now_s)
         self.presence.read(now_s)
-        if self.away.note_readings(now_s):
+        if self._streams and self.away.note_readings(readings, now_s):
             self.end_away()
         if self.standby.note_readings():
             self.check_standby()

@@ -9,6 +9,7 @@ from pibayes.alerts.alert import Alert, Cause, Change, Event
 from pibayes.alerts.policy import Policy
 from pibayes.service.config import Config
 from pibayes.service.loop import Loop
+from pibayes.service.steady_time import SteadyTime
 from pibayes.service.store.alerts import AlertStore
 
 TICK_S = 1.0
@@ -26,6 +27,7 @@ class Alerts:
         self.store = store
         self.raised_count = 0
         self._loop = loop
+        self._time = SteadyTime(loop.clock)
         self._announce = announce
         self._ids_by_origin: dict[Hashable, str] = {}
         """Not stored: after a restart, the same times on a sensor's clock may be another fall."""
@@ -39,7 +41,7 @@ class Alerts:
         return self._policy.sequence
 
     def start(self) -> None:
-        self.store.prune()
+        self.store.prune(self._time.now())
         self._loop.call_every(PRUNE_INTERVAL_S, self._prune)
         clock = self._loop.clock
         self._loop.call_every(TICK_S, lambda: self._apply(self._policy.tick(clock.monotonic_s())))
@@ -101,7 +103,7 @@ class Alerts:
     def _prune(self) -> None:
         known = self._ids_by_origin.items()
         self._ids_by_origin = {origin: each for origin, each in known if self.open.find(each)}
-        self.store.prune()
+        self.store.prune(self._time.now())
 
     def _resume(self, payload: str, key: str | None) -> None:
         self._policy.resume(Alert(**json.loads(payload)), key, self._loop.clock.monotonic_s())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pibayes.alerts.alert import Cause, Event
 from pibayes.base.messages import Message, sentences
 from pibayes.base.readings import Readings
-from pibayes.features.no_movement.stillness import Stillness
+from pibayes.guard.stillness import Stillness
 from pibayes.pipeline import Pipeline
 from pibayes.sensors.sensor import Sensor
 from pibayes.service.config import SensorConfig

@@ -42,6 +42,7 @@ def gather_export(config: Config) -> dict[str, Any]:
 
 def _case(entry: dict[str, Any], snippet: bytes | None) -> dict[str, Any]:
     entry.pop("marks", None)  # They would lead from a case to a visitor's code.
+    entry.pop("wearer", None)
     return entry | {"signal": unpack(snippet)}
 
 

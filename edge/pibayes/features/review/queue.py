@@ -7,7 +7,7 @@ from typing import Any
 
 from pibayes.alerts.alert import Change, iso_time
 from pibayes.base.errors import PibayesError
-from pibayes.base.export_format import VERDICTS, unpack
+from pibayes.base.export_format import MARKS, unpack
 from pibayes.base.incoming import Request, read_request, text_field
 from pibayes.base.messages import listed
 from pibayes.base.readings import Readings
@@ -19,6 +19,8 @@ from pibayes.service.broker import Handler
 from pibayes.service.config import SensorConfig
 from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
+from pibayes.service.steady_time import SteadyTime
+from pibayes.service.store.outcomes import Outcome, Outcomes
 from pibayes.wire.base import Parser
 
 MAX_LISTED = 100
@@ -30,13 +32,16 @@ _ALERT_FIELDS = ("id", "time", "sensor", "model", "model_version", "label", "pro
 class ReviewQueue(Feature):
     """Also keeps the signal around each alert. A verdict never closes an alert."""
 
-    def __init__(self, services: Services) -> None:
+    def __init__(self, services: Services, on_outcome: Callable[[Outcome], None]) -> None:
         loop, database = services.loop, services.database
         self._feedback_topic = services.broker.topic("feedback")
         self._store = ReviewStore(database)
+        self._outcomes, self._on_outcome = Outcomes(database), on_outcome
+        self._time = SteadyTime(loop.clock)
+        self._wearers: dict[str, str | None] = {}
         self._signals: dict[str, RecentSignal] = {}
         self._marks: dict[str, str | None] = {}
-        """Both by sensor name."""
+        """Each by sensor name."""
         self._loop = loop
         self._alerts = services.alerts.store
         self._unalerted: list[tuple[str, Unalerted]] = []
@@ -62,7 +67,7 @@ class ReviewQueue(Feature):
     def on_sensor_added(
         self, sensor: SensorConfig, parser: Parser, pipelines: Sequence[Pipeline]
     ) -> None:
-        signal = RecentSignal()
+        signal, self._wearers[sensor.name] = RecentSignal(), sensor.wearer
         if any(pipeline.kind.columns for pipeline in pipelines):
             self._signals[sensor.name] = signal
         for pipeline in pipelines:
@@ -70,6 +75,7 @@ class ReviewQueue(Feature):
 
     def on_sensor_removed(self, sensor: SensorConfig) -> None:
         self._signals.pop(sensor.name, None)
+        self._wearers.pop(sensor.name, None)
         self._marks.pop(sensor.name, None)
         self._unalerted = [pair for pair in self._unalerted if pair[0] != sensor.name]
 
@@ -118,6 +124,28 @@ class ReviewQueue(Feature):
         cases = filter(is_theirs, self._store.newest(MAX_REVIEWS))
         self._store.erase([*alert_ids, *(case["id"] for case in cases)])
 
+    def forget_wearer(self, wearer: str, alert_ids: list[str]) -> int:
+        """Returns how many cases were theirs."""
+        sensors = {sensor for sensor, name in self._wearers.items() if name == wearer}
+        for sensor in sensors & self._signals.keys():
+            self._signals[sensor].forget_all()
+        for sensor, unalerted in self._unalerted:
+            if sensor in sensors:
+                unalerted.forget_all()
+        for alert_id in alert_ids:
+            self._unstored.pop(alert_id, None)
+        ids = set(alert_ids)
+
+        def is_theirs(case: dict[str, Any]) -> bool:
+            if "wearer" in case:
+                return bool(case["wearer"] == wearer)
+            # An earlier release's case names only its alert or its sensor.
+            return case["id"] in ids or (case["verdict"] == "missed" and case["sensor"] in sensors)
+
+        cases = [case["id"] for case in self._store.newest(self._store.count()) if is_theirs(case)]
+        self._store.erase(cases)
+        return len(cases)
+
     def _store_signal(self, alert_id: str) -> None:
         if (pack := self._unstored.pop(alert_id, None)) and (snippet := pack()):
             self._store.keep_signal(alert_id, self._loop.clock.now().timestamp(), snippet)
@@ -127,30 +155,40 @@ class ReviewQueue(Feature):
         return pack() if pack else self._store.signal(case_id)
 
     def _mark(self, request: Request) -> dict[str, Any]:
-        verdict, now = text_field(request, "verdict"), self._loop.clock.now()
-        if verdict not in VERDICTS:
-            raise PibayesError("the verdict must be one of: {verdicts}", verdicts=listed(VERDICTS))
-        opinion = {key: text_field(request, key, "") or None for key in ("by", "note")}
-        case, snippet = self._missed(request) if verdict == "missed" else self._alerted(request)
-        case |= {"verdict": verdict, "marked": iso_time(now), **opinion}
-        self._store.put(case, now.timestamp(), snippet)
-        return case
-
-    def _alerted(self, request: Request) -> tuple[dict[str, Any], bytes | None]:
+        """Answers with the case, if there is one, and with an alert's `outcome`."""
+        verdict, time = text_field(request, "verdict"), iso_time(self._loop.clock.now())
+        if verdict not in MARKS:
+            raise PibayesError("the verdict must be one of: {verdicts}", verdicts=listed(MARKS))
+        by, note = (text_field(request, key, "") or None for key in ("by", "note"))
+        if verdict == "missed":
+            case, snippet = self._missed(request)
+            outcome = Outcome(case["id"]).amended(verdict, note, by, time)
+            case = self._queue(case, snippet, outcome)
+            self._on_outcome(outcome)
+            return case
         alert_id = text_field(request, "id")
-        stored = self._alerts.find(alert_id)
-        if stored is None:
+        if (stored := self._alerts.find(alert_id)) is None:
             raise PibayesError("there is no alert with the id {id!r}", id=alert_id)
-        alert = json.loads(stored.payload)
-        if alert["model"] is None:
-            raise PibayesError(
-                "that alert came from no model, so there is nothing to learn from it"
-            )
-        # A fall that was not scored has too few features to learn from, as has a deleted visitor's.
-        is_whole = alert["probability"] is not None or alert["t"] is None
-        case = {key: alert[key] for key in _ALERT_FIELDS}
-        case["features"] = alert["features"] if is_whole else None
-        return case, self._snippet(alert_id)
+        alert, case = json.loads(stored.payload), {"id": alert_id}
+        is_note = verdict == "note"
+        if is_note and not note:
+            raise PibayesError("the note is empty")
+        outcome = self._outcomes.of(alert_id).amended(None if is_note else verdict, note, by, time)
+        self._outcomes.put(outcome)
+        if is_note:
+            self._store.add_note(alert_id, str(note))
+        elif alert["model"] is not None:  # Otherwise there is nothing to teach.
+            case = self._queue(_case_of(alert), self._snippet(alert_id), outcome)
+        self._on_outcome(outcome)
+        return case | {"outcome": outcome._asdict()}
+
+    def _queue(
+        self, case: dict[str, Any], snippet: bytes | None, outcome: Outcome
+    ) -> dict[str, Any]:
+        case |= {"verdict": outcome.verdict, "marked": outcome.time}
+        case |= {"by": outcome.by, "note": outcome.note}
+        self._store.put(case, self._loop.clock.now().timestamp(), snippet)
+        return case
 
     def _missed(self, request: Request) -> tuple[dict[str, Any], bytes | None]:
         minutes_ago = request.get("minutes_ago") or 0
@@ -177,8 +215,21 @@ class ReviewQueue(Feature):
         name, unalerted = chosen[0]
         candidate = unalerted.likeliest(minutes_ago)
         marks = {"marks": sorted(candidate.marks)} if candidate.marks else {}
-        return candidate.fields | {"sensor": name} | marks, candidate.snippet
+        return candidate.fields | {
+            "sensor": name,
+            "wearer": self._wearers[name],
+        } | marks, candidate.snippet
 
     def _prune(self) -> None:
-        clock = self._loop.clock
-        self._store.prune(clock.now().timestamp() if clock.is_synchronised() else None)
+        now = self._time.now()
+        self._store.prune(now.timestamp() if now else None)
+
+
+def _case_of(alert: dict[str, Any]) -> dict[str, Any]:
+    # A fall that was not scored has too few features to learn from, as has a deleted visitor's.
+    is_whole = alert["probability"] is not None or alert["t"] is None
+    case = {key: alert[key] for key in _ALERT_FIELDS}
+    return case | {
+        "wearer": alert.get("wearer"),
+        "features": alert["features"] if is_whole else None,
+    }

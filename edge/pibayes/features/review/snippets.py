@@ -24,7 +24,10 @@ class RecentSignal:
 
     def forget(self, marks: set[str]) -> None:
         if marks & self.marks:
-            self._batches, self._marks, self._older_samples = deque(), deque(), 0
+            self.forget_all()
+
+    def forget_all(self) -> None:
+        self._batches, self._marks, self._older_samples = deque(), deque(), 0
 
     def add(self, readings: Readings, mark: str | None = None) -> None:
         """The newest batch is held whole and besides the limit, since its events come next.

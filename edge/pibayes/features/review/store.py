@@ -35,14 +35,18 @@ class ReviewStore:
         return [json.loads(entry) for (entry,) in rows]
 
     def erase(self, case_ids: list[str]) -> None:
-        """With the signals that are kept under the same ids."""
+        """With the signals and outcomes that are kept under the same ids."""
         self._database.write(
             *(
                 (f"DELETE FROM {table} WHERE id = ?", (case_id,))
                 for case_id in case_ids
-                for table in ("signals", "reviews")
+                for table in ("signals", "reviews", "outcomes")
             )
         )
+
+    def add_note(self, case_id: str, note: str) -> None:
+        query = "UPDATE reviews SET entry = json_set(entry, '$.note', ?) WHERE id = ?"
+        self._database.write((query, (note, case_id)))
 
     def count(self) -> int:
         return int(self._database.read("SELECT count(*) FROM reviews")[0][0])

@@ -62,6 +62,9 @@ class Unalerted:
         kept = [candidate for candidate in self._candidates if not candidate.marks & marks]
         self._candidates = deque(kept, self._candidates.maxlen)
 
+    def forget_all(self) -> None:
+        self._candidates.clear()
+
     def likeliest(self, minutes_ago: float) -> Candidate:
         """With no row near that time, a case that says just that."""
         then_s = self._clock.monotonic_s() - minutes_ago * 60

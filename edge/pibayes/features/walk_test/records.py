@@ -12,7 +12,6 @@ from pibayes.features.walk_test.visit import Visit, new_id, new_visit, with_id
 from pibayes.pipeline import Pipeline
 from pibayes.service.config import SensorConfig
 from pibayes.service.parts import Services
-from pibayes.service.store.database import DATABASE_NAME
 
 ALARM_COUNTS_FOR = timedelta(hours=12)
 _RECENT_VISITS = 100
@@ -44,7 +43,6 @@ class VisitRecords:
         """Changes with the records, so that an open page knows to read them again."""
         self._pipeline, self._judge, self._reviews = pipeline, judge, reviews
         self._alerts, self._clock = services.alerts, services.loop.clock
-        self._state_dir = services.config.state_dir
         # It says nothing of the visitor, since it is published. Staff find the visit by its id.
         headline = FOLLOW_UP.say(services.config.language)
         self._follow_up = Event(
@@ -108,11 +106,8 @@ class VisitRecords:
             alert_ids,
             [visit["measures"] for visit in visits],
         )
-        is_off_disk = self.store.erase([visit["id"] for visit in visits], alert_ids)
         self.revision = new_id()
-        # A file that was set aside is never changed: it may be the only copy of other records.
-        set_aside = sorted(path.name for path in self._state_dir.glob(f"{DATABASE_NAME}.*"))
-        return set_aside if is_off_disk else [DATABASE_NAME, *set_aside]
+        return self.store.erase([visit["id"] for visit in visits], alert_ids)
 
     def _had_alarm(self, visit: Visit) -> bool:
         """Starting afresh under the same code does not undo a fall."""

@@ -34,8 +34,8 @@ class VisitStore:
         query = f"SELECT entry FROM visits WHERE {column} = ? ORDER BY rowid DESC LIMIT ?"
         return [json.loads(entry) for (entry,) in self._database.read(query, value, limit)]
 
-    def erase(self, visit_ids: list[str], alert_ids: list[str]) -> bool:
-        """With their alerts' details. False if a failing disk, or a reader, kept a copy on disk."""
+    def erase(self, visit_ids: list[str], alert_ids: list[str]) -> list[str]:
+        """With their alerts' details. Returns the names of files that may still hold them."""
         blank_out = (
             "UPDATE alerts SET payload = json_set(payload, '$.features', json('{}'), "
             "'$.reasons', json('[]'), '$.probability', NULL) WHERE id = ? AND closing IS NOT NULL"
@@ -44,8 +44,4 @@ class VisitStore:
             *(("DELETE FROM visits WHERE id = ?", (visit_id,)) for visit_id in visit_ids),
             *((blank_out, (alert_id,)) for alert_id in alert_ids),
         )
-        # Even with secure_delete, rows that SQLite has moved leave copies in its pages' gaps.
-        self._database.read("PRAGMA temp_store = MEMORY")  # The service's /tmp is read-only.
-        self._database.read("VACUUM")
-        ((is_busy, *_),) = self._database.read("PRAGMA wal_checkpoint(TRUNCATE)")
-        return self._database.is_on_disk and not is_busy
+        return self._database.scrub()

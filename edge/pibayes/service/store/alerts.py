@@ -1,13 +1,17 @@
 """Every alert raised, how it was closed, and what the broker has accepted."""
 
 from collections.abc import Iterable
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from pibayes.alerts.alert import iso_time
 from pibayes.service.store.database import Database
 from pibayes.service.store.notes import Notes
 from pibayes.service.store.rows import checksum
 
 MAX_CLOSED_ALERTS = 10_000
+"""Urgent ones stay until there are twice as many, so that small ones do not push out a fall."""
+KEEP_CLOSED = timedelta(days=366)
 
 
 class StoredAlert(NamedTuple):
@@ -19,6 +23,7 @@ class StoredAlert(NamedTuple):
 
 
 _SELECT = f"SELECT {', '.join(StoredAlert._fields)} FROM alerts"
+_WEARER = "json_extract(payload, '$.wearer')"
 
 
 class AlertStore:
@@ -90,6 +95,19 @@ class AlertStore:
             ) WHERE place <= ? ORDER BY time DESC, sequence DESC"""
         return [(closing, bool(urgent)) for closing, urgent in self._database.read(query, limit)]
 
+    def closed_before(
+        self, sequence: int, wearer: str | None, limit: int
+    ) -> list[tuple[str, str, str | None]]:
+        """Newest first: each one's payload, closing and outcome."""
+        query = f"""
+            SELECT payload, closing, entry FROM alerts LEFT JOIN outcomes USING (id)
+            WHERE sequence < ? AND closing IS NOT NULL AND (? IS NULL OR {_WEARER} = ?)
+            ORDER BY sequence DESC LIMIT ?"""
+        return self._database.read(query, sequence, wearer, wearer, limit)
+
+    def closed_of(self, wearer: str) -> list[StoredAlert]:
+        return self._select(f"WHERE closing IS NOT NULL AND {_WEARER} = ?", wearer)
+
     def last_sequence(self) -> int:
         stored = self._database.read("SELECT max(sequence) FROM alerts")[0][0] or 0
         return int(max(stored, self._notes.read("sequence").get("used", 0)))
@@ -106,14 +124,51 @@ class AlertStore:
             "SELECT sum(length(payload)) FROM alerts WHERE closing_accepted = 0 AND closing IS NULL"
         )
 
-    def prune(self) -> None:
-        """Keep the newest closed alerts, and every open one."""
+    def erase(self, alert_ids: list[str]) -> None:
+        """With their outcomes and signals. Their numbers are never used again."""
+        if alert_ids:
+            self._notes.write("sequence", {"used": self.last_sequence()})
+            self._database.write(
+                *(
+                    (f"DELETE FROM {table} WHERE id = ?", (alert_id,))
+                    for alert_id in alert_ids
+                    for table in ("alerts", "outcomes", "signals")
+                )
+            )
+
+    def prune(self, now: datetime | None = None) -> None:
+        """Never one that is open or unsent. Without a trustworthy time, only by their number."""
+        self.erase(self._too_many())
+        # Earlier releases promised to keep alerts of any age, so theirs are left to the count.
+        if not (note := self._notes.read("kept a year")):
+            self._notes.write("kept a year", note := {"after_sequence": self.last_sequence()})
+        if now:
+            self.erase(self._too_old(note["after_sequence"], iso_time(now - KEEP_CLOSED)))
+
+    def _too_many(self) -> list[str]:
+        nth_newest = """(
+            SELECT sequence FROM alerts WHERE closing IS NOT NULL
+            ORDER BY sequence DESC LIMIT 1 OFFSET ?)"""
+        query = f"""
+            SELECT id FROM alerts WHERE closing_accepted = 1 AND sequence <= {nth_newest}
+            AND (sequence <= {nth_newest} OR json_extract(payload, '$.severity') != 'urgent')"""
+        rows = self._database.read(query, MAX_CLOSED_ALERTS, 2 * MAX_CLOSED_ALERTS)
+        return [alert_id for (alert_id,) in rows]
+
+    def _too_old(self, after_sequence: int, oldest_time: str) -> list[str]:
+        """One whose time may be wrong is old only once a later one, with a good time, is."""
         query = """
-            DELETE FROM alerts WHERE closing IS NOT NULL AND sequence <= (
-                SELECT sequence FROM alerts WHERE closing IS NOT NULL
-                ORDER BY sequence DESC LIMIT 1 OFFSET ?
-            )"""
-        self._database.write((query, (MAX_CLOSED_ALERTS,)))
+            WITH dated AS NOT MATERIALIZED (
+                SELECT sequence, json_extract(payload, '$.time') AS time FROM alerts
+                WHERE sequence > ? AND json_extract(payload, '$.clock_synchronised')
+            )
+            SELECT id FROM alerts WHERE closing_accepted = 1 AND sequence > ? AND sequence <= (
+                SELECT max(sequence) FROM dated WHERE sequence < ifnull(
+                    (SELECT sequence FROM dated WHERE time >= ? ORDER BY sequence LIMIT 1), 9e99
+                )
+            ) AND json_extract(closing, '$.time') < ?"""
+        rows = self._database.read(query, after_sequence, after_sequence, oldest_time, oldest_time)
+        return [alert_id for (alert_id,) in rows]
 
     def _select(self, condition: str, *values: object) -> list[StoredAlert]:
         return [StoredAlert(*row) for row in self._database.read(f"{_SELECT} {condition}", *values)]

@@ -89,6 +89,16 @@ class Database:
 
         self._run(commit)
 
+    def scrub(self) -> list[str]:
+        """Leave no trace of deleted rows. Returns the names of files that may still hold some."""
+        # Even with secure_delete, rows that SQLite has moved leave copies in its pages' gaps.
+        self.read("PRAGMA temp_store = MEMORY")  # The service's /tmp is read-only.
+        self.read("VACUUM")
+        ((is_busy, *_),) = self.read("PRAGMA wal_checkpoint(TRUNCATE)")
+        # A file that was set aside is never changed: it may be the only copy of other records.
+        kept = sorted(path.name for path in self._path.parent.glob(f"{DATABASE_NAME}.*"))
+        return kept if self.is_on_disk and not is_busy else [DATABASE_NAME, *kept]
+
     def mend(self) -> None:
         """Go back to the disk if it works again. Call this every RETRY_INTERVAL_S."""
         # SQLite goes on writing to a deleted file without a word. Unlike Path's, this never raises.

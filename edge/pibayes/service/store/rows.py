@@ -106,6 +106,11 @@ _is_review = having(
     | dict.fromkeys(("probability", "t"), optional(lambda value: type(value) in (int, float)))
     | {"verdict": one_of("wrong", "right", "missed"), "features": optional(is_object)}
 )
+_is_outcome = having(
+    dict.fromkeys(("by", "note", "note_by"), optional(is_text))
+    | {"id": is_text, "verdict": one_of("wrong", "right", None)}
+    | {"time": is_time, "note_time": optional(is_time)}
+)
 _is_period = having(
     {
         "ended": optional(is_time),
@@ -145,6 +150,11 @@ def _is_sound_review(case_id: Any, kept_s: Any, entry: Any, snippet: Any) -> boo
     return _is_review(case) and case_id == case["id"] and is_number(kept_s) and has_signal_or_none
 
 
+def _is_sound_outcome(alert_id: Any, entry: Any) -> bool:
+    outcome = read_json(entry)
+    return _is_outcome(outcome) and alert_id == outcome["id"]
+
+
 def _is_sound_fault(
     sensor: Any,
     unit: Any,
@@ -179,6 +189,7 @@ IS_SOUND: dict[str, Callable[..., bool]] = {
     "faults": _is_sound_fault,
     "signals": _is_sound_signal,
     "reviews": _is_sound_review,
+    "outcomes": _is_sound_outcome,
     "drift": _is_sound_drift,
     "visits": _is_sound_visit,
     "notes": _is_sound_note,

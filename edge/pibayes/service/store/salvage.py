@@ -35,6 +35,7 @@ _TITLES = {
     "faults": Message("lift faults"),
     "visits": Message("visits"),
     "reviews": Message("marked cases"),
+    "outcomes": Message("alerts' outcomes"),
     "signals": Message("alerts' signals"),
     "drift": Message("drift counts"),
     "notes": Message("notes (such as a standby)"),

@@ -84,6 +84,17 @@ SCHEMA_STEPS = (
     UPDATE alerts SET key = 'visit ' || visits.id FROM visits
     WHERE alerts.id = CASE WHEN json_valid(entry) THEN json_extract(entry, '$.alert') END;
     """,
+    """
+    CREATE TABLE outcomes (id TEXT PRIMARY KEY, entry TEXT NOT NULL);
+    INSERT INTO outcomes SELECT id, json_object(
+        'id', id, 'verdict', json_extract(entry, '$.verdict'),
+        'by', json_extract(entry, '$.by'), 'time', json_extract(entry, '$.marked'),
+        'note', json_extract(entry, '$.note'),
+        'note_by', iif(json_extract(entry, '$.note') IS NULL, NULL, json_extract(entry, '$.by')),
+        'note_time',
+        iif(json_extract(entry, '$.note') IS NULL, NULL, json_extract(entry, '$.marked'))
+    ) FROM reviews WHERE id IN (SELECT id FROM alerts) AND json_valid(entry) ORDER BY rowid;
+    """,
 )
 
 

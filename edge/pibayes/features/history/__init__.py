@@ -1,0 +1,1 @@
+"""Closed alerts, and erasing all that is kept of one wearer."""
