@@ -12,6 +12,7 @@ from pibayes.service.config.sensor import MAX_STANDBY_MINUTES
 from pibayes.service.control import SlowCommand, refusal_fields
 from pibayes.service.loop import Loop
 from pibayes.watch.open_alert import OpenAlert
+from pibayes.watch.record.values import seconds
 from pibayes.watch.watcher import Watcher
 
 CONFIRM_WITHIN_S = 5.0
@@ -134,38 +135,33 @@ class BoardRequests:
         return self._ask(device, "feedback", fields | about, stored)
 
     def _set_standby(self, request: Request) -> Future[Answer]:
-        # A device refuses in silence, so mistakes are named here.
-        if request.keys() - {"command", "device", "sensor", "minutes", "away", "by"}:
-            raise PibayesError("a standby request has only the keys sensor, minutes, away and by")
-        minutes, is_away = request.get("minutes"), request.get("away") is True
-        minutes = 0 if minutes is None and request.get("away") is False else minutes
-        is_in_range = type(minutes) in (int, float) and 0 <= (minutes or 0) <= MAX_STANDBY_MINUTES
-        if not is_away and not is_in_range:
-            raise PibayesError(
-                "{key} must be a number from {low} to {high}",
-                key="minutes",
-                low=0,
-                high=MAX_STANDBY_MINUTES,
-            )
+        wish = _read_standby(request)
         sensor, device = text_field(request, "sensor"), self._device_of_sensor(request)
-        before = self._heard.of(device, "health")
         if sensor not in self._sensors_of(device):
             names = listed(self._sensors_of(device))
             raise PibayesError(
                 "there is no sensor {name!r}. Use one of: {names}.", name=sensor, names=names
             )
+        heard_s = self._heard.of(device, "health").live_s
+        until_before = self._sensors_of(device)[sensor].get("standby_until")
+        wanted_s = self._loop.clock.now().timestamp() + 60 * wish.get("minutes", 0)
 
         def shown() -> Answer | None:
             report = self._sensors_of(device).get(sensor)
-            if self._heard.of(device, "health").live_s <= before.live_s or report is None:
+            if self._heard.of(device, "health").live_s <= heard_s or report is None:
                 return None
-            until = report.get("standby_until")
-            is_done = bool(report.get("away")) == is_away and (
-                is_away or bool(until) == bool(minutes)
-            )
-            return {"standby_until": {sensor: until}} if is_done else None
+            until, is_away = report.get("standby_until"), bool(report.get("away"))
+            if "away" in wish:
+                is_done = is_away == wish["away"]
+            elif wish["minutes"]:  # Its schedule may already rest it for longer.
+                is_done = bool(until) and (
+                    until != until_before or (seconds(until) or 0) > wanted_s
+                )
+            else:
+                is_done = not until and not is_away
+            answer = {key: {sensor: report.get(key)} for key in ("standby_until", "away_since")}
+            return answer if is_done else None
 
-        wish = {"away": True} if is_away else {"minutes": minutes}
         fields = {"sensor": sensor, "by": text_field(request, "by", ""), **wish}
         return self._ask(device, "standby", fields, shown)
 
@@ -219,3 +215,28 @@ class BoardRequests:
         self._waiting += 1
         look()
         return answer
+
+
+def _read_standby(request: Request) -> Answer:
+    """A device refuses in silence, so mistakes are named here."""
+    if request.keys() - {"command", "device", "sensor", "minutes", "away", "by"}:
+        raise PibayesError("a standby request has only the keys sensor, minutes, away and by")
+    minutes, away = request.get("minutes"), request.get("away")
+    if not isinstance(away, bool | None):
+        raise PibayesError("{key} must be true or false", key="away")
+    if away is not None and minutes is None:
+        return {"away": away}
+    if away:
+        raise PibayesError("away has no end, so leave out minutes")
+    if (
+        minutes is None
+        or type(minutes) not in (int, float)
+        or not 0 <= minutes <= MAX_STANDBY_MINUTES
+    ):
+        raise PibayesError(
+            "{key} must be a number from {low} to {high}",
+            key="minutes",
+            low=0,
+            high=MAX_STANDBY_MINUTES,
+        )
+    return {"minutes": minutes}
