@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pibayes.alerts.lines import printable
 from pibayes.base.messages import Language, Message
-from pibayes.commands.demo.centre import POTTERING, STAFF, TIERS, Centre, Resident
+from pibayes.commands.demo.centre import TIERS, Centre
 from pibayes.commands.demo.parts import (
     DEFAULT_MINUTES,
     ENDED,
@@ -18,6 +18,7 @@ from pibayes.commands.demo.parts import (
     was_enter_pressed,
 )
 from pibayes.commands.demo.phones import Phones
+from pibayes.commands.demo.residents import POTTERING, STAFF, Resident
 from pibayes.commands.demo.signal import falling, getting_up, lying, walking
 
 _TICK_S = 0.5
@@ -72,7 +73,7 @@ def play(language: Language, speed: float, minutes: float = DEFAULT_MINUTES) -> 
     print(SIMULATED.say(language), flush=True)
     after_s = max(_ESCALATE_AFTER_S / speed, _SOONEST_ESCALATION_S)
     with suppress(KeyboardInterrupt), ExitStack() as parts:
-        centre = Centre(parts, language, after_s, lambda *_: None)
+        centre = Centre(parts, language, after_s)
         story = Story(centre, language, speed)
         story.wait_until_ready()
         values = {"url": centre.url, "pin": centre.pin, "after_s": after_s, "minutes": minutes}
