@@ -12,12 +12,16 @@ from urllib.parse import quote
 
 import pytest
 
+from pibayes.base.messages import Message
+from pibayes.service.config.kiosk import KioskConfig
 from pibayes.service.control import ask
+from pibayes.watch.board import Board
 from support.broker import find_program
 from support.kiosk import PIN, Kiosk, Reply, running_kiosk
 from support.ports import free_port
 from support.service import FALL_SENSOR, pibayes, write_config
 from support.waiting import wait_for
+from support.watcher import SteppedWatcher
 
 WEARER = {"wearer": "王秀英", "place": "Room 101"}
 FALL = {"id": "a1", "severity": "urgent", "probability": None, "message": "Fall.", "reasons": []}
@@ -127,6 +131,46 @@ def test_nothing_is_done_or_ok_without_the_devices_word(subscriber, board):
     subscriber.wait_for_latest("ack", lambda ack: ack["by"] == "Li")
 
 
+def test_the_released_role_is_shown_as_refused(tmp_path, broker, subscribe, request):
+    (tmp_path / "acl").write_text("topic read pibayes/#\ntopic write pibayes/+/alert\n", "utf-8")
+    broker.stop()
+    broker.start(f"allow_anonymous true\nacl_file {tmp_path / 'acl'}")
+    board = request.getfixturevalue("board")
+    subscribe().client.publish("pibayes/kiosk-1/alert", json.dumps(FALL), 1)
+    overview(board, lambda answer: answer["alerts"])
+    for name in ("ack", "arrived"):
+        reply = board.post(f"/api/staff/{name}", {"id": "a1"})
+        assert (reply.status, "refused" in reply.json["error"]) == (400, True)
+    assert board.get("/api/state").json["emergency"]["id"] == "a1"
+
+
+def test_a_lost_broker_sounds_until_somebody_answers(tmp_path):
+    stepped = SteppedWatcher(tmp_path)
+    commands = Board(stepped.config, KioskConfig(), stepped.watcher, stepped.loop).commands()
+    stepped.watcher.liveness.broker_lost(Message("Unplugged."))
+    stepped.wait(15)
+    alarm = commands["page_state"]({})["emergency"]
+    assert commands["ack"]({"id": alarm["id"], "by": "Li"}) == {}
+    with pytest.raises(ValueError, match="Already acknowledged by Li"):
+        commands["ack"]({"id": alarm["id"], "by": "陈"})
+    assert commands["page_state"]({})["emergency"] is None
+    assert commands["page_overview"]({})["health"]["problems"] == [alarm["message"]]
+
+
+def test_whoever_is_going_quiets_the_board_and_arrives_there(tmp_path):
+    stepped = SteppedWatcher(tmp_path)
+    commands = Board(stepped.config, KioskConfig(), stepped.watcher, stepped.loop).commands()
+    stepped.hear("alert", FALL)
+    stepped.watcher.alerts.going("a1", "Li")
+    stepped.hear("closed", {"id": "a1", "cause": "acknowledged", "by": "Li"})
+    assert commands["page_state"]({})["emergency"] is None
+    assert commands["page_overview"]({})["alerts"][0]["going_by"] == "Li"
+    stepped.wait(301)
+    assert commands["page_state"]({})["emergency"]["id"] == "a1"
+    assert commands["ack"]({"id": "a1", "by": "Li"}) == {}
+    assert commands["page_overview"]({})["alerts"] == []
+
+
 def test_a_retained_report_is_no_evidence(subscriber, request):
     report = {"state": "ok", "problems": [], "readings": 9, "silent_s": 0} | WEARER
     health = json.dumps({"state": "ok", "problems": [], "sensors": {"belt": report}})
@@ -155,7 +199,8 @@ def test_a_name_needs_the_pin_and_the_visitors_screen_stays_local(tmp_path):
         afar = kiosk.get("/api/state", **PROXIED).json["emergency"]
         assert {key for key in afar if afar[key]} == {"id", "count"}
         assert kiosk.get("/", **PROXIED).headers["Location"] == "/staff"
-        assert kiosk.post("/api/visit/start", **PROXIED).status == 403
+        for headers in (PROXIED, {"Host": "192.0.2.1"}):
+            assert kiosk.post("/api/visit/start", **headers).status == 403
         kiosk.log_in()
         assert kiosk.get("/api/state", **PROXIED).json["emergency"]["wearer"] == "王秀英"
         assert kiosk.get("/api/state", Referer=f"{kiosk.url}/").json["emergency"] == shown

@@ -42,7 +42,15 @@ def is_https() -> bool:
 
 def is_local() -> bool:
     """A proxy here connects from this machine too, but for someone else."""
-    return _is_from_this_machine() and not any(name in request.headers for name in _PROXY_HEADERS)
+    if not _is_from_this_machine() or any(name in request.headers for name in _PROXY_HEADERS):
+        return False
+    try:
+        asked_for = ipaddress.ip_address(_host_name())
+    except ValueError:
+        return True
+    return (
+        asked_for.is_loopback or asked_for.is_unspecified or str(asked_for) == request.remote_addr
+    )
 
 
 def _is_from_this_machine() -> bool:
@@ -53,8 +61,12 @@ def _is_from_this_machine() -> bool:
 def _is_own_name() -> bool:
     """Another site can point its own name at this device, but can own none of these."""
     with suppress(ValueError):
-        name = urlsplit(f"//{request.headers.get('Host', '')}").hostname or ""
+        name = _host_name()
         if name not in ("localhost", f"{socket.gethostname().lower().partition('.')[0]}.local"):
             ipaddress.ip_address(name)
         return True
     return False
+
+
+def _host_name() -> str:
+    return urlsplit(f"//{request.headers.get('Host', '')}").hostname or ""

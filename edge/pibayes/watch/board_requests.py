@@ -115,12 +115,16 @@ class BoardRequests:
             raise PibayesError("write the note first")
         before = self._heard.of(device, "open").entries("outcomes")
 
+        name_key, time_key = ("note_by", "note_time") if verdict == "note" else ("by", "time")
+        earlier = [(outcome.get("id"), outcome.get(time_key)) for outcome in before]
+
         def is_this(outcome: Answer) -> bool:
-            if outcome in before or outcome.get("id") != about.get("id", outcome.get("id")):
-                return False
-            if verdict == "note":
-                return bool(outcome.get("has_note"))
-            return (outcome.get("verdict"), outcome.get("by")) == (verdict, fields["by"])
+            return (
+                outcome.get("id") == about.get("id", outcome.get("id"))
+                and verdict in ("note", outcome.get("verdict"))
+                and outcome.get(name_key) == fields["by"]
+                and (outcome.get("id"), outcome.get(time_key)) not in earlier
+            )
 
         def stored() -> Answer | None:
             outcomes = self._heard.of(device, "open").entries("outcomes")
@@ -130,7 +134,7 @@ class BoardRequests:
                 str(outcome.get("id")), fields["note"] or "", fields["by"] or ""
             )
             self._watcher.journal.save()
-            return fields | {"id": outcome.get("id"), "marked": outcome.get("time")}
+            return fields | {"id": outcome.get("id"), "marked": outcome.get(time_key)}
 
         return self._ask(device, "feedback", fields | about, stored)
 
