@@ -174,12 +174,13 @@ def _has_sound_pages(source: sqlite3.Connection) -> bool:
 
 
 def _likeliest_layout(source: sqlite3.Connection) -> schema.Layout:
-    """By its tables, since one flipped bit changes `user_version`."""
+    """By its tables, since one flipped bit changes `user_version`. That only settles a tie."""
     found: frozenset[tuple[Any, ...]] = frozenset()
+    stated = None
     with suppress(*READ_ERRORS):
-        found = schema.definitions(source)
+        found, stated = schema.definitions(source), schema.schema_version(source)
     layouts = map(schema.layout, range(len(schema.SCHEMA_STEPS), 0, -1))
-    return max(layouts, key=lambda layout: len(layout.definitions & found))
+    return max(layouts, key=lambda each: (len(each.definitions & found), each.version == stated))
 
 
 def _restore_definitions(source: sqlite3.Connection, layout: schema.Layout) -> None:
