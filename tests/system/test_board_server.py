@@ -21,7 +21,7 @@ from support.kiosk import PIN, Kiosk, Reply, running_kiosk
 from support.ports import free_port
 from support.service import FALL_SENSOR, pibayes, write_config
 from support.waiting import wait_for
-from support.watcher import SteppedWatcher
+from support.watcher import HEALTHY, SteppedWatcher
 
 WEARER = {"wearer": "王秀英", "place": "Room 101"}
 FALL = {"id": "a1", "severity": "urgent", "probability": None, "message": "Fall.", "reasons": []}
@@ -165,7 +165,7 @@ def test_whoever_is_going_quiets_the_board_and_arrives_there(tmp_path):
     stepped.hear("closed", {"id": "a1", "cause": "acknowledged", "by": "Li"})
     assert commands["page_state"]({})["emergency"] is None
     assert commands["page_overview"]({})["alerts"][0]["going_by"] == "Li"
-    stepped.wait(301)
+    stepped.wait(301, HEALTHY)
     assert commands["page_state"]({})["emergency"]["id"] == "a1"
     assert commands["ack"]({"id": "a1", "by": "Li"}) == {}
     assert commands["page_overview"]({})["alerts"] == []
