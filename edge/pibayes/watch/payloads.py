@@ -95,6 +95,12 @@ def read_update(payload: bytes) -> tuple[str, str]:
     return text_field(fields, "id"), text_field(fields, "state")
 
 
+def check_queue(payload: bytes) -> None:
+    """An empty one clears a device's last."""
+    if payload:
+        _list(read_request(payload).get("faults"))
+
+
 def read_health(payload: bytes) -> HeardHealth:
     fields = read_request(payload)
     return HeardHealth(

@@ -190,7 +190,9 @@ class Watcher:
                 device.hear_health(health)
         elif topic_name == "status" and payload in (b"online", b"offline"):
             self._find(name).hear_status(is_online=payload == b"online", is_retained=is_retained)
-        elif topic_name != "queue":
+        elif topic_name == "queue":
+            payloads.check_queue(payload)
+        else:
             raise ValueError("not one of a device's messages")
 
     def _find(self, name: str) -> Device:
