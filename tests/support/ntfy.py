@@ -9,11 +9,11 @@ from support.waiting import wait_for
 
 
 class Ntfy:
-    def __init__(self, launch):
+    def __init__(self, launch, *more):
         self.port = free_port()
         self.address = f"127.0.0.1:{self.port}"
         options = ["--listen-http", self.address, "--visitor-request-limit-burst", "100000"]
-        launch([find_program("ntfy"), "serve", *options])
+        launch([find_program("ntfy"), "serve", *options, *more])
         wait_for(lambda: is_listening(self.port), "ntfy did not start")
 
     def url(self, topic):

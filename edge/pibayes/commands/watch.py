@@ -5,6 +5,7 @@ import dataclasses
 import logging
 import os
 import signal
+import sys
 import unicodedata
 from contextlib import closing
 from pathlib import Path
@@ -27,6 +28,7 @@ from pibayes.watch.escalation import Tier, first_tiers
 from pibayes.watch.heartbeat import HEARTBEAT_CREDENTIAL, Heartbeat, read_heartbeat_url
 from pibayes.watch.notice import Notice
 from pibayes.watch.phones import URLS_CREDENTIAL, Destination, load_destinations
+from pibayes.watch.reply_topic import NO_BUTTONS, TIMEOUTS_S, UNREACHABLE
 from pibayes.watch.store import WatchStore
 from pibayes.watch.watcher import Watcher
 
@@ -34,6 +36,7 @@ STOP_TIMEOUT_S = 3.0
 
 TEST = Message("TEST ONLY, nothing has happened.")
 SENT = Message("{name}: sent.")
+SENT_AND_HEARD = Message("{name}: sent. Its buttons work.")
 NOT_SENT = Message("{name}: not sent. {cure}")
 
 
@@ -73,6 +76,7 @@ def run(arguments: argparse.Namespace) -> int:
         if os.name == "posix" and not store.is_taken:
             _serve_locally(config, watcher, loop)
         Connection(config, watcher, loop).start()
+        watcher.replies.start()
         loop.call_every(1.0, watcher.tick)
         if heartbeat_url:
             heartbeat = Heartbeat(
@@ -142,8 +146,14 @@ def _send_test(destinations: list[Destination], language: Language) -> int:
     for destination in destinations:
         # As loud as a fall, since that is what has to wake someone.
         cure = destination.deliver(Notice("test", "pibayes", TEST.say(language), "urgent"))
-        print(
-            (NOT_SENT if cure else SENT).say(language, name=destination.name, cure=cure), flush=True
-        )
+        words, topic = NOT_SENT if cure else SENT, destination.reply_topic
+        if topic and not cure:
+            topic.start(lambda _reply, _age_s: None)
+            if topic.works(TIMEOUTS_S[0]):
+                words = SENT_AND_HEARD
+            else:
+                why = topic.failure or UNREACHABLE
+                print(NO_BUTTONS.say(language, name=destination.name, cure=why), file=sys.stderr)
+        print(words.say(language, name=destination.name, cure=cure), flush=True)
         status |= cure is not None
     return status

@@ -12,6 +12,11 @@ NOTICE = Message("NOTICE")
 AtNight = Literal["ring", "hush", "hold"]
 
 
+class Link(NamedTuple):
+    label: str
+    target: str
+
+
 class Notice(NamedTuple):
     subject: str
     """A later notice on the same subject takes the place of one that is still unsent."""
@@ -24,7 +29,10 @@ class Notice(NamedTuple):
     at_night: AtNight = "hush"
     """For a routine notice: `hush` is silent where a service can be, and `hold` waits elsewhere."""
     is_hushed: bool = False
-    """Decided as it leaves."""
+    """Decided as it leaves, as are the next two."""
+    replies: tuple[Link, ...] = ()
+    """For each button, the token that it posts."""
+    board: Link | None = None
 
 
 class Notifier:

@@ -227,6 +227,12 @@ class OpenAlerts:
             self._keep(alert)
             self._check(alert)
 
+    def not_arrived(self, alert_id: str) -> None:
+        """The `ack` was refused."""
+        if alert := self.find(alert_id):
+            alert.arrived_by = None
+            self._keep(alert)
+
     # The watcher's own urgent alarms.
 
     def sound_alarm(self, subject: str, words: str, about: About) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from pibayes.alerts.alert import SEVERITIES
 from pibayes.base.messages import Message
 from pibayes.service.loop import Loop
+from pibayes.watch.buttons import Buttons
 from pibayes.watch.night import Night
 from pibayes.watch.notice import Notice, Notifier
 from pibayes.watch.phones import Destination
@@ -54,6 +55,7 @@ class Outbox:
         loop: Loop,
         store: WatchStore,
         night: Night,
+        buttons: Buttons,
     ) -> None:
         self.destination = destination
         self.failure: Message | None = None
@@ -63,6 +65,7 @@ class Outbox:
         self._loop = loop
         self._store = store
         self._night = night
+        self._buttons = buttons
         self._group = f"unsent/{destination.key}"
         self._waiting = {
             subject: _Waiting(_recall(kept)) for subject, kept in store.read(self._group).items()
@@ -102,7 +105,8 @@ class Outbox:
         is_hushed = self._is_night() and all(
             item.notice.severity == "routine" and item.notice.at_night != "ring" for item in batch
         )
-        deliver = partial(self._deliver, batch, is_hushed)
+        notice = self._buttons.add_to(self._merge(batch, is_hushed), self.destination)
+        deliver = partial(self._deliver, batch, notice)
         threading.Thread(target=deliver, name="delivery", daemon=True).start()
 
     def _is_night(self) -> bool:
@@ -112,13 +116,16 @@ class Outbox:
         holds = bool(self._waiting) and not self.destination.is_ntfy and self._is_night()
         return [w for w in self._waiting.values() if not (holds and w.notice.at_night == "hold")]
 
-    def _deliver(self, batch: Sequence[_Waiting], is_hushed: bool) -> None:
+    def _merge(self, batch: Sequence[_Waiting], is_hushed: bool) -> Notice:
         notice = batch[0].notice._replace(is_hushed=is_hushed)
         if len(batch) > 1:
             title = AND_MORE.say(self._notifier.language, title=notice.title, count=len(batch) - 1)
             body = "\n".join(_line(item.notice) for item in batch)
             # A button would seem to answer them all.
             notice = notice._replace(title=title, body=body, alert_id=None, buttons=())
+        return notice
+
+    def _deliver(self, batch: Sequence[_Waiting], notice: Notice) -> None:
         self._loop.post_at_once(partial(self._delivered, batch, self.destination.deliver(notice)))
 
     def _delivered(self, batch: Sequence[_Waiting], failure: Message | None) -> None:
@@ -152,9 +159,12 @@ def open_outboxes(
     loop: Loop,
     store: WatchStore,
     night: Night,
+    buttons: Buttons,
 ) -> list[Outbox]:
     """Notices left for a URL that has gone pass to any new one: it was probably corrected."""
-    outboxes = [Outbox(destination, notifier, loop, store, night) for destination in destinations]
+    outboxes = [
+        Outbox(destination, notifier, loop, store, night, buttons) for destination in destinations
+    ]
     keys, known = {each.key for each in destinations}, store.read("destinations")
     if new_outboxes := [outbox for outbox in outboxes if outbox.destination.key not in known]:
         for gone in known.keys() - keys:

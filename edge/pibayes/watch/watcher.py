@@ -11,6 +11,7 @@ from pibayes.base.names import NAME
 from pibayes.service.loop import Loop
 from pibayes.watch import payloads
 from pibayes.watch.alarms import Alarms
+from pibayes.watch.buttons import Buttons
 from pibayes.watch.config import WatchConfig
 from pibayes.watch.device import Device
 from pibayes.watch.escalation import Tier, first_tiers
@@ -21,6 +22,7 @@ from pibayes.watch.open_alerts import OpenAlerts
 from pibayes.watch.outbox import FAILING, SENDING, open_outboxes
 from pibayes.watch.phones import Destination
 from pibayes.watch.record.journal import Journal
+from pibayes.watch.replies import Replies
 from pibayes.watch.store import WatchStore
 from pibayes.watch.to_devices import ToDevices
 
@@ -57,8 +59,9 @@ class Watcher:
     ) -> None:
         self.journal = Journal(store.folder, loop.clock, is_taken=store.is_taken)
         tier_of = first_tiers(destinations, tiers)
+        buttons = Buttons(store, config.language, config.board_url)
         self.outboxes = open_outboxes(
-            list(tier_of), Notifier(config.language, []), loop, store, config.night
+            list(tier_of), Notifier(config.language, []), loop, store, config.night, buttons
         )
         self.notifier = notifier = Notifier(
             config.language, [(tier_of[outbox.destination], outbox.put) for outbox in self.outboxes]
@@ -68,6 +71,16 @@ class Watcher:
         self.liveness: Liveness = Liveness(config, notifier, loop.clock, store, self._alarms)
         self.to_devices = ToDevices(loop, config.mqtt.protocol)
         self.last_heard = LastHeard(loop.clock)
+        self.replies = Replies(
+            self.outboxes,
+            buttons,
+            self.alerts,
+            self.liveness,
+            self.to_devices,
+            notifier,
+            loop,
+            self._save_and_send,
+        )
         self.dropped = 0
         self._clock = loop.clock
         self._store = store
@@ -103,6 +116,7 @@ class Watcher:
         now_s = self._clock.monotonic_s()
         self.liveness.check()
         self.alerts.check()
+        self.replies.check()
         self._check_phones(now_s)
         self.journal.tick(is_listening=self.liveness.has_broker)
         self._save_and_send()
