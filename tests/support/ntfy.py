@@ -13,7 +13,15 @@ class Ntfy:
         self.port = free_port()
         self.address = f"127.0.0.1:{self.port}"
         options = ["--listen-http", self.address, "--visitor-request-limit-burst", "100000"]
-        launch([find_program("ntfy"), "serve", *options, *more])
+        self._launch = lambda: launch([find_program("ntfy"), "serve", *options, *more])
+        self._start()
+
+    def restart(self):
+        self._program.kill()
+        self._start()
+
+    def _start(self):
+        self._program = self._launch()
         wait_for(lambda: is_listening(self.port), "ntfy did not start")
 
     def url(self, topic):

@@ -113,6 +113,17 @@ def test_a_tap_while_the_watcher_is_off_counts_and_no_other_reply_does(site, lau
     assert "already" not in json.dumps(ntfy.messages("wang"))
 
 
+def test_a_tap_made_before_the_listener_is_back_is_heard(tmp_path, subscriber, launch):
+    ntfy = Ntfy(launch)
+    config = write_watch(tmp_path, {"port": subscriber.client.port}, f"Li {ntfy.url('li')}")
+    launch(pibayes("watch", config)).wait_for_log("Watching")
+    subscriber.client.publish("pibayes/d/alert", json.dumps(FALL), 1)
+    going = told(ntfy, "li", "Fall.")["actions"][0]
+    ntfy.restart()
+    tap(going)
+    assert subscriber.wait_for_latest("ack", bool) == {"id": "a1", "by": "Li"}
+
+
 def test_a_server_with_logins_needs_two_rules_and_no_button_holds_one(tmp_path, subscriber, launch):
     settings = {"NTFY_AUTH_FILE": str(tmp_path / "users.db"), "NTFY_PASSWORD": "hunter2"}
 

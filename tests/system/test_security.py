@@ -83,7 +83,7 @@ def test_each_role_writes_only_what_it_should(secure, connect):
         "kiosk-1": own("kiosk-1"),
         "三楼 A": own("三楼 A"),
         "li": commands,
-        "desk": set(),
+        "desk": commands,
         "ha": {"pibayes/kiosk-1/ack", "homeassistant/status"},
     }
     topics = set().union(*expected.values(), own("li"))
