@@ -9,6 +9,7 @@ import { signed } from "./staff-names.js";
 import { STATES } from "./watch.js";
 
 const MAX_NOTE_LENGTH = 200;
+const NOT_LOADED = { alerts: [], next: null };
 const CAUSES = {
   acknowledged: message("Acknowledged"),
   cancelled: message("Cancelled by the wearer"),
@@ -19,7 +20,7 @@ const CAUSES = {
 };
 
 let view = { wearer: "", befores: [""] };
-let page = { alerts: [], next: null };
+let page = NOT_LOADED;
 /** What is typed and not yet saved, by alert. It outlasts a redraw, a change of page and the lock. */
 const drafts = new Map();
 
@@ -108,7 +109,7 @@ function draw() {
   const { wearer, befores } = view;
   const items = page.alerts.map((alert) => [alert, drafts.has(alert.id)]);
   redrawEach(byId("history-list"), items, ([{ id }]) => id, closedCard);
-  byId("no-history").hidden = items.length > 0;
+  byId("no-history").hidden = items.length > 0 || page === NOT_LOADED;
   const turn = (label, to) => actionButton(label, () => load({ wearer, befores: to }).then(() => scrollTo(0, 0)));
   redraw(byId("history-pages"), [view, page.next], () => [
     befores.length > 1 && turn(say("Newer"), befores.slice(0, -1)),
@@ -135,7 +136,7 @@ export function showHistory(wearer = "") {
 
 export function clearHistory() {
   loads += 1;
-  [view, page] = [{ wearer: "", befores: [""] }, { alerts: [], next: null }];
+  [view, page] = [{ wearer: "", befores: [""] }, NOT_LOADED];
   draw();
 }
 
