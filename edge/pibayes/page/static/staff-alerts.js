@@ -83,7 +83,7 @@ const findVisit = (id) => staffEvents.dispatchEvent(new CustomEvent("find", { de
 
 function stateLine(state) {
   const [tone, name, meaning] = STATES[state];
-  return el("p", { class: "title" }, el("span", { class: `tag ${tone}` }, say(name)), say(meaning));
+  return el("p", { class: "state" }, el("span", { class: `tag ${tone}` }, say(name)), " ", say(meaning));
 }
 
 function alertCard([alert, verdict, isSite]) {
@@ -117,11 +117,14 @@ const caseCard = ({ id, verdict, time, sensor, model, note }) =>
     verdict !== "missed" && el("div", { class: "actions" }, verdict === "wrong" ? markRight(id) : markWrong(id)),
   );
 
+/** Someone on the floor with nobody coming stands above one who got up, or has help on the way. */
+const canWait = ({ severity, going_by, state }) => (severity !== "urgent" ? 3 : going_by ? 2 : Number(state === "up_again"));
+
 export function drawAlerts({ alerts, alert_count, reviews, time }, isSite, isCurrent) {
   const verdicts = new Map(reviews?.cases.map(({ id, verdict }) => [id, verdict]));
   const holder = byId("alert-list");
   redraw(byId("alerts-badge"), alert_count, (count) => (count ? ` (${count})` : ""));
-  const items = alerts.map((alert) => [alert, verdicts.get(alert.id), isSite]);
+  const items = [...alerts].sort((a, b) => canWait(a) - canWait(b)).map((alert) => [alert, verdicts.get(alert.id), isSite]);
   if (redrawEach(holder, items, ([{ id }]) => id, alertCard)) settle(holder);
   for (const node of holder.querySelectorAll("[data-since]")) {
     const open_s = Math.max(0, Date.parse(time) - Date.parse(node.dataset.since)) / 1000;

@@ -100,8 +100,19 @@ export const forgetButton = (wearer) =>
   actionButton(say("Delete records"), async () => {
     byId("wearer").close();
     const question = say("Delete every past alert and note of {wearer}? This cannot be undone.", { wearer });
-    if (!(await confirmed(question)) || !(await signed(`${wearer}`, "forget_wearer", { wearer }))) return null;
+    const answer = (await confirmed(question)) && (await signed(wearer, "forget_wearer", { wearer }));
+    if (!answer) return null;
     await load(view);
+    if (answer.kept_in?.length) {
+      throw new Mistake(
+        "Removed from this list, but copies may remain on the device, in {names}. Please tell whoever looks after it.",
+        { names: answer.kept_in.join(", ") },
+      );
+    }
+    if (document.body.classList.contains("site")) {
+      return say("This board keeps nothing more of {wearer}. Delete their records on their device's own page too.", { wearer });
+    }
+    if (!answer.alerts && !answer.cases) throw new Mistake("No records were found under the name {wearer}.", { wearer });
     return say("The records of {wearer} are deleted.", { wearer });
   }, "danger");
 

@@ -22,11 +22,10 @@ async function askName(what) {
   return name;
 }
 
-/** Sends a command in someone's name. `what` reminds them of it. False if they cancelled. */
+/** Sends a command in someone's name. `what` reminds them of it. Its answer, or null if they cancelled. */
 export async function signed(what, name, body) {
   const by = await askName(what);
-  if (by) await command(name, { ...body, by });
-  return Boolean(by);
+  return by ? command(name, { ...body, by }) : null;
 }
 
 byId("who-form").addEventListener("submit", (event) => {

@@ -166,7 +166,7 @@ function onState(answer) {
     draw();
     if (before && isSignedIn) refresh();
   }
-  redraw(byId("place"), place ?? device ?? "", (name) => name || say("Staff board"));
+  redraw(byId("place"), is_site ? "" : place ?? device, (name) => name || say("Staff board"));
   redraw(byId("urgent"), emergency, () => emergency && [
     "▲ ", say(emergencyTitle(emergency)),
     ...[emergency.wearer, emergency.place].map((words) => words && ` · ${words}`),
