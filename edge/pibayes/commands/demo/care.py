@@ -104,6 +104,7 @@ class Story:
         self._begin()
         while time.monotonic() < end_s:
             self._tick()
+            self._follow_outing()
             _print_rings(self._centre.phones, self._language)
             if self._scenes and self._signal_s - self._began_s >= self._scenes[0].at_s:
                 self._act(self._scenes.popleft())
@@ -119,8 +120,16 @@ class Story:
             resident.report_battery(55 + room * 7 % 45)
         away, by = self._centre.residents[_AWAY_ROOM], STAFF[0].say(self._language)
         self._centre.ask(away.device, "standby", sensor=away.sensor, away=True, by=by)
-        away.go_out_of_reach()
+        self._follow_outing()
         self._say(AWAY, name=away.name)
+
+    def _follow_outing(self) -> None:
+        """Whom staff mark as back on the board really does come back."""
+        resident = self._centre.residents[_AWAY_ROOM]
+        if self._centre.ask(resident.device, "health")["sensors"][resident.sensor]["away"]:
+            resident.go_out_of_reach()
+        else:
+            resident.come_into_reach()
 
     def _act(self, scene: Scene) -> None:
         resident = self._centre.residents[scene.room]
