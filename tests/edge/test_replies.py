@@ -162,3 +162,11 @@ def test_a_name_may_stand_before_a_url(tmp_path, name, between):
 def test_a_long_name_is_refused_by_its_line(tmp_path):
     with pytest.raises(PibayesError, match="line 1: the name"):
         load(tmp_path, "王" * 65 + " = ntfys://ntfy.example.org/secret")
+
+
+def test_an_address_copied_from_a_browser_goes_where_apprise_sends_it(tmp_path, monkeypatch):
+    (phone,), posted = load(tmp_path, "Li = http://ntfy.sh/secret"), []
+    monkeypatch.setattr("requests.post", lambda url, **_: posted.append(url))
+    phone.deliver(Notice("a", "URGENT", "Fall."))
+    assert posted == ["https://ntfy.sh"]
+    assert phone.reply_topic.url.startswith("https://ntfy.sh/pibayes-reply-")

@@ -86,7 +86,7 @@ class Destination:
             actions.append(
                 {"action": "view", "label": notice.board.label, "url": notice.board.target}
             )
-        settings = self._service.parse_url(self._url)
+        settings = self._service.parse_native_url(self._url) or self._service.parse_url(self._url)
         settings["priority"] = NTFY_PRIORITIES["hushed" if notice.is_hushed else notice.severity]
         if actions:
             settings["actions"] = json.dumps(actions)
