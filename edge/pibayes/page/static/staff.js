@@ -1,7 +1,7 @@
 // The staff page: signing in and out, the tabs, and keeping them fresh.
 
 import { Mistake, get, post } from "./api.js";
-import { button, byId, redraw, settle, whenUntouched } from "./dom.js";
+import { button, byId, el, redraw, settle, whenUntouched } from "./dom.js";
 import { addPad } from "./fields.js";
 import { say } from "./language.js";
 import { sound, testSound, unmuteButton } from "./sound.js";
@@ -169,9 +169,10 @@ function onState(answer) {
   redraw(byId("place"), is_site ? "" : place ?? device, (name) => name || say("Staff board"));
   redraw(byId("urgent"), emergency, () => emergency && [
     "▲ ", say(emergencyTitle(emergency)),
-    ...[emergency.wearer, emergency.place].map((words) => words && ` · ${words}`),
+    ...[emergency.wearer, emergency.place].map((words) => words && el("span", {}, ` · ${words}`)),
     emergency.count > 1 && [" · ", say("{count} more", { count: emergency.count - 1 })],
   ]);
+  byId("still-sounds").hidden = Boolean(visit);
   byId("leave").hidden = !isSignedIn && !visit;
   byId("no-pin").hidden = has_pin;
   byId("tab-lifts").hidden = is_site || !has_lifts;
