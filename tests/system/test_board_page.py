@@ -75,9 +75,9 @@ def is_sounding(page, wanted):
 
 def test_a_locked_site_sounds_and_a_fall_is_answered_by_name_then_judged(site, sensor, page):
     sees(page, "Sound is off")
-    check_layout(page, "site-locked")
     press(page, "⚠ Sound is off. Tap to turn it on.")
     expect(page.locator("header .unmute")).to_be_hidden()
+    check_layout(page, "site-locked")
     sign_in(page)
     expect(tile(page, NEIL)).to_be_visible()
     is_sounding(page, 0)
