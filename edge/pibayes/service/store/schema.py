@@ -93,7 +93,9 @@ SCHEMA_STEPS = (
         'note_by', iif(json_extract(entry, '$.note') IS NULL, NULL, json_extract(entry, '$.by')),
         'note_time',
         iif(json_extract(entry, '$.note') IS NULL, NULL, json_extract(entry, '$.marked'))
-    ) FROM reviews WHERE id IN (SELECT id FROM alerts) AND json_valid(entry) ORDER BY rowid;
+    ) FROM reviews WHERE id IN (SELECT id FROM alerts)
+    AND iif(json_valid(entry), json_extract(entry, '$.verdict'), NULL) IN ('right', 'wrong')
+    ORDER BY rowid;
     """,
 )
 
