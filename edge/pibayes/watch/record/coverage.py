@@ -47,7 +47,7 @@ class Coverage:
         self._worn: dict[str, set[tuple[str, str, str]]] = {}
         self._spans: dict[tuple[str, str], _Span] = {}
         self._ended: list[tuple[tuple[str, str], _Span]] = []
-        self._written_s = clock.monotonic_s()
+        self._started_s = self._written_s = clock.monotonic_s()
 
     def hear(self, device: str, health: Mapping[str, Any]) -> None:
         worn, kinds = set(), set()
@@ -65,7 +65,9 @@ class Coverage:
             self._extend(None, None, {("", LISTENING)})
         else:
             self._reports.clear()
-        if self._clock.monotonic_s() - self._written_s >= WRITE_EVERY_S:
+        # More often at first, for a watcher that is being tried out or that keeps stopping.
+        wait_s = min(WRITE_EVERY_S, max(SPEAKS_WITHIN_S, self._written_s - self._started_s))
+        if self._clock.monotonic_s() - self._written_s >= wait_s:
             self.write()
 
     def lose(self, device: str) -> None:

@@ -32,6 +32,20 @@ class Entry:
         return next(iter(self.all(what)), None)
 
     @property
+    def is_alarm(self) -> bool:
+        """The watcher's own, such as for a dead device."""
+        return self.text("label") == "alarm"
+
+    @property
+    def is_lift(self) -> bool:
+        return bool(self.fields.get("unit") or self.fields.get("reported"))
+
+    @property
+    def is_fall(self) -> bool:
+        """Of an urgent alert. A site's own model may have its own word for a fall."""
+        return not (self.is_alarm or self.is_lift or self.text("label") == "help")
+
+    @property
     def state(self) -> str | None:
         states = {event["detail"] for event in self.all("state")}
         return next((state for state in ("up_again", "still_down") if state in states), None)
