@@ -39,6 +39,10 @@ COMMANDS = {
     ),
     "watch": Command("pibayes.commands.watch", Message("Print alerts as they arrive.")),
     "retire": Command("pibayes.commands.retire", Message("Forget a renamed or removed device.")),
+    "report": Command(
+        "pibayes.commands.report", Message("Save a month's record, to print or as a spreadsheet.")
+    ),
+    "forget": Command("pibayes.commands.forget", Message("Delete a wearer's records.")),
     "replay": Command(
         "pibayes.commands.replay", Message("Play recordings through a model at full speed.")
     ),

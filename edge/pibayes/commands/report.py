@@ -7,7 +7,7 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.messages import LANGUAGES, Message
 from pibayes.service.store.files import write_durably
 from pibayes.watch.config import load_watch_config
-from pibayes.watch.record.file import has_journal
+from pibayes.watch.record.file import NO_JOURNAL, has_journal
 from pibayes.watch.record.month import read_month
 from pibayes.watch.record.page import page_of
 from pibayes.watch.record.sheet import sheet_of
@@ -36,11 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
             path=arguments.out,
         )
     if not has_journal(config.state_dir):
-        raise PibayesError(
-            "{path} holds no record. Give the configuration that pibayes watch runs with, and run "
-            'this as the same user, or set "state_dir".',
-            path=config.state_dir,
-        )
+        raise PibayesError(NO_JOURNAL, path=config.state_dir)
     month = read_month(config.state_dir, arguments.month, config.timezone)
     both = [Path(f"record-{month.name}{ending}") for ending in (".html", ".csv")]
     for path in [arguments.out] if arguments.out else both:

@@ -101,6 +101,7 @@ def _serve_locally(config: WatchConfig, watcher: Watcher, loop: Loop) -> None:
         "open": watcher.list_open,
         "ack": watcher.acknowledge,
         "retire": watcher.retire,
+        "forget_wearer": watcher.forget_wearer,
     }
     if config.board:
         board = Board(config, config.board, watcher, loop)

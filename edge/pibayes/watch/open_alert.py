@@ -59,6 +59,10 @@ class OpenAlert:
     reminded_s: float = 0.0
 
     @property
+    def is_waiting(self) -> bool:
+        return not self.is_settled and (self.severity == "urgent" or not self.is_lost)
+
+    @property
     def is_alarm(self) -> bool:
         return self.alarm_subject is not None
 

@@ -17,6 +17,7 @@ from pibayes.watch.escalation import Tier, WatchTime, age_when_heard_s, count_du
 from pibayes.watch.notice import NOTICE, AtNight, Notice, Notifier
 from pibayes.watch.open_alert import About, OpenAlert, gist
 from pibayes.watch.payloads import HeardAlert, HeardClosing, HeardHealth, Listing
+from pibayes.watch.record.journal import Journal
 from pibayes.watch.store import WatchStore
 
 MAX_OPEN = 5_000
@@ -69,6 +70,7 @@ class OpenAlerts:
         notifier: Notifier,
         clock: Clock,
         store: WatchStore,
+        journal: Journal,
         reach: Callable[[], Reach],
     ) -> None:
         """`reach` is asked for late, since what judges devices sounds its alarms through this."""
@@ -76,6 +78,7 @@ class OpenAlerts:
         self._notifier = notifier
         self._clock = clock
         self._store = store
+        self._journal = journal
         self._reach = reach
         self._repeat_s = config.repeat_s
         self._night = config.night
@@ -99,11 +102,11 @@ class OpenAlerts:
         return len(self._open) + len(self._past)
 
     def waiting(self) -> list[OpenAlert]:
-        return [alert for alert in self._open.values() if _is_waiting(alert)]
+        return [alert for alert in self._open.values() if alert.is_waiting]
 
     def find(self, alert_id: str) -> OpenAlert | None:
         alert = self._open.get(alert_id)
-        return alert if alert and _is_waiting(alert) else None
+        return alert if alert and alert.is_waiting else None
 
     def describe(self, alert: OpenAlert, heading: Message | None = None) -> Notice:
         return alert.describe(self._notifier.language, heading)
@@ -197,6 +200,10 @@ class OpenAlerts:
             if alert.severity == "urgent":
                 self._tell(alert, NOTICE, RETIRED, "high")
 
+    def forget(self, alert_id: str) -> None:
+        """Its wearer's records are being deleted, so no list may bring it back."""
+        self._put_away(alert_id)
+
     # What people say. A device has the last word for as long as it has the alert and can be
     # reached, so whoever calls `going` or `arrived` then sends it an `ack` in the same name.
 
@@ -224,6 +231,7 @@ class OpenAlerts:
     def arrived(self, alert_id: str, by: str) -> None:
         if alert := self.find(alert_id):
             alert.arrived_by = by
+            self._journal.arrived(alert.id, by)
             self._keep(alert)
             self._check(alert)
 
@@ -257,6 +265,7 @@ class OpenAlerts:
             }
         alarm.is_settled = self._who_answered_silence(alarm) is not None
         self._keep(alarm)
+        self._journal.opened(alarm.device, alarm.fields | {"id": alarm.id, "message": words})
         self._notifier.announce(self.describe(alarm), last_tier=alarm.tiers_told * is_other)
 
     def lull_alarm(self, subject: str, is_lulled: bool) -> None:
@@ -268,6 +277,7 @@ class OpenAlerts:
         alarm = self._alarms.get(subject)
         if alarm:
             self._drop(alarm.id)
+            self._journal.closed({"id": alarm.id, "cause": "ended"})
         return alarm.tiers_told if alarm else 0
 
     def tiers_alarmed_about(self, device: str) -> int:
@@ -325,6 +335,8 @@ class OpenAlerts:
         due = count_due(self._tiers, watch_s - (alert.began_s or 0.0), alert.state)
         if may_escalate and due > alert.tiers_told:
             self._notifier.send(self.describe(alert, heading), due, alert.tiers_told + 1)
+            for tier in range(alert.tiers_told, due):
+                self._journal.escalated(alert.id, tier + 1)
             alert.tiers_told = due
             self._keep(alert)
 
@@ -337,6 +349,7 @@ class OpenAlerts:
                 if alert.going_by is None:  # A second person gains the first no time.
                     alert.going_s = self._time.stamp_s()
                 alert.going_by, alert.overdue_by = by, None
+                self._journal.going(alert.id, by)
                 language, words = self._notifier.language, GOING.filled(by=by)
                 notice = alert.news(language, ON_THE_WAY, words, at_night="ring")
                 self._notifier.announce(
@@ -348,6 +361,8 @@ class OpenAlerts:
             return
         if by in alert.goers:
             by = alert.arrived_by or by
+        if not alert.is_closed_on_device:  # Or the journal has the device's own word.
+            self._journal.closed({"id": alert.id, "cause": "acknowledged", "by": by})
         if alert.is_alarm:
             alert.is_settled = True
             self._keep(alert)
@@ -405,7 +420,3 @@ class OpenAlerts:
     ) -> None:
         notice = alert.news(self._notifier.language, heading, outcome, severity, at_night)
         self._notifier.announce(notice, last_tier=alert.tiers_told)
-
-
-def _is_waiting(alert: OpenAlert) -> bool:
-    return not alert.is_settled and (alert.severity == "urgent" or not alert.is_lost)

@@ -73,6 +73,15 @@ class WatchStore:
         else:
             self._unsaved, self.failure = {}, None
 
+    def scrub(self) -> None:
+        """Save, and leave no trace in the file or its log of what was forgotten."""
+        self.save()
+        try:
+            if self._connection:
+                self._connection.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
+        except sqlite3.Error as error:
+            self._fail(error)
+
     def close(self) -> None:
         if self._connection:
             self._connection.close()

@@ -21,6 +21,7 @@ from pibayes.watch.notice import NOTICE, Notice, Notifier
 from pibayes.watch.open_alerts import OpenAlerts
 from pibayes.watch.outbox import FAILING, SENDING, open_outboxes
 from pibayes.watch.phones import Destination
+from pibayes.watch.record.forget import forget_wearer
 from pibayes.watch.record.journal import Journal
 from pibayes.watch.replies import Replies
 from pibayes.watch.store import WatchStore
@@ -42,6 +43,9 @@ DAMAGED = Message(
     "The watcher's memory was damaged, and is kept as {kept}. It may have forgotten a dead device "
     "or an open alert. Check each device."
 )
+UNRECORDED = Message("The month's record cannot be written ({cause}). Check the disk.")
+RECORDED = Message("The month's record is being written again.")
+RECORD_DAMAGED = Message("The month's record was damaged, and is kept as {kept}. A new one begins.")
 TAKEN = Message("Another watcher is using {folder}, so this one keeps nothing on disk.")
 RETIRED = Message("{device} is retired, and no longer watched.")
 
@@ -66,7 +70,9 @@ class Watcher:
         self.notifier = notifier = Notifier(
             config.language, [(tier_of[outbox.destination], outbox.put) for outbox in self.outboxes]
         )
-        self.alerts = OpenAlerts(config, tiers, notifier, loop.clock, store, lambda: self.liveness)
+        self.alerts = OpenAlerts(
+            config, tiers, notifier, loop.clock, store, self.journal, lambda: self.liveness
+        )
         self._alarms = Alarms(notifier, loop.clock, store, self.alerts)
         self.liveness: Liveness = Liveness(config, notifier, loop.clock, store, self._alarms)
         self.to_devices = ToDevices(loop, config.mqtt.protocol)
@@ -88,7 +94,7 @@ class Watcher:
         self._expected = config.devices
         self._retired = set(store.read("retired")).difference(config.devices)
         self._unreported_topic: str | None = None
-        self._next_report_s = self._unwritable_s = loop.clock.monotonic_s()
+        self._next_report_s = self._unwritable_s = self._unrecorded_s = loop.clock.monotonic_s()
         if store.is_taken:
             notifier.log(TAKEN, folder=store.folder)
         for alert in self.alerts.waiting():
@@ -104,7 +110,6 @@ class Watcher:
             self.liveness.remember(device)
             if device in self.liveness.devices:
                 self.last_heard.hear(device, name, payload, is_retained)
-            if device in self.liveness.devices:
                 self.journal.hear(device, name, payload, is_retained)
         except ValueError:
             self.dropped += 1
@@ -121,6 +126,7 @@ class Watcher:
         self.journal.tick(is_listening=self.liveness.has_broker)
         self._save_and_send()
         self._check_store(now_s)
+        self._check_journal(now_s)
         if self._unreported_topic and now_s >= self._next_report_s:
             self.notifier.log(DROPPED, count=self.dropped, topic=self._unreported_topic)
             self._unreported_topic = None
@@ -173,6 +179,13 @@ class Watcher:
         self._retire(name)
         self._save_and_send()
         return {"was_known": True}
+
+    def forget_wearer(self, request: Request) -> dict[str, Any]:
+        self.journal.close()  # Nothing of theirs may still be waiting to be written.
+        if self.journal.file.failure:
+            raise PibayesError(UNRECORDED, cause=self.journal.file.failure)
+        wearer, now_s = text_field(request, "wearer"), self._clock.now().timestamp()
+        return forget_wearer(self._store, wearer, now_s, self.alerts.forget)
 
     def _dispatch(self, name: str, topic_name: str, payload: bytes, is_retained: bool) -> None:
         language = self.notifier.language
@@ -249,6 +262,17 @@ class Watcher:
             self._alarms.sound(
                 "memory", UNWRITABLE, "high", folder=store.folder, cause=store.failure
             )
+
+    def _check_journal(self, now_s: float) -> None:
+        file = self.journal.file
+        if file.damaged_file:
+            self._notify("damaged record", RECORD_DAMAGED, "high", kept=file.damaged_file)
+            file.damaged_file = None
+        if not file.failure:
+            self._alarms.end("record", now_s - self._unrecorded_s, RECORDED)
+        elif not self._store.failure:  # One alarm is enough for one disk.
+            self._unrecorded_s = now_s
+            self._alarms.sound("record", UNRECORDED, "high", cause=file.failure)
 
     def _notify(
         self, subject: str, message: Message, severity: str = "routine", /, **values: object

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from pibayes.service.clock import Clock
-from pibayes.watch.device import SPEAKS_WITHIN_S
 from pibayes.watch.record.file import JournalFile
 from pibayes.watch.record.values import name_wearer, text
 
@@ -15,6 +14,8 @@ DAY_S = 86_400
 MAX_SPAN_S = DAY_S
 """So that a month's spans can be found by their starts."""
 WRITE_EVERY_S = 300.0
+SPEAKS_WITHIN_S = 45.0
+"""A living device sends its health every 30 s."""
 MIN_HEARD_SHARE = 0.9
 MAX_SILENT_S = 10
 CLOCKS_AGREE_S = 2.0
@@ -79,8 +80,8 @@ class Coverage:
 
     def start_afresh(self) -> None:
         """After a deletion, or the loss of the file, nothing held here may be written again."""
-        self._spans.clear()
-        self._worn.clear()
+        for held in (self._reports, self._worn, self._spans, self._ended):
+            held.clear()
 
     def write(self) -> None:
         self._written_s = self._clock.monotonic_s()

@@ -72,10 +72,13 @@ class Entry:
     @property
     def answer(self) -> sqlite3.Row | None:
         """The first word from staff. A wearer's own cancelling is none."""
-        for event in self.events:
-            if event["what"] in ("going", "arrived") or event["detail"] == "acknowledged":
-                return event
-        return None
+        words = [
+            event
+            for event in self.events
+            if event["what"] in ("going", "arrived") or event["detail"] == "acknowledged"
+        ]
+        timed = [(wait_s, each) for each in words if (wait_s := self.wait_s(each)) is not None]
+        return min(timed, key=lambda each: each[0])[1] if timed else next(iter(words), None)
 
     def wait_s(self, event: sqlite3.Row | None) -> float | None:
         """From the alert to the event, or None where the clocks cannot show it."""

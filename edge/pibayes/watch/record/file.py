@@ -7,11 +7,17 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from pibayes.base.errors import PibayesError, os_cause
+from pibayes.base.messages import Message
 from pibayes.service.store.files import create_private, set_aside
 
 FILE_NAME = "record.db"
 VERSION = 1
 MAX_UNSAVED = 50_000
+
+NO_JOURNAL = Message(
+    "{path} holds no record. Give the configuration that pibayes watch runs with, and run this as "
+    'the same user, or set "state_dir".'
+)
 
 # Times are seconds since 1970. `heard_s` is by the watcher's clock, `device_s` by the device's.
 _TABLES = f"""
@@ -102,12 +108,20 @@ def open_to_write(path: Path, timeout_s: float) -> sqlite3.Connection:
     return connection
 
 
+def has_journal(folder: Path) -> bool:
+    try:
+        return (folder / FILE_NAME).stat().st_size > 0
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    except OSError as error:
+        raise _unreadable(folder, error) from error
+
+
 @contextmanager
 def reading(folder: Path) -> Iterator[sqlite3.Connection]:
     """One view of the file, from any thread or process. With no file yet, an empty one."""
-    path = (folder / FILE_NAME).absolute()
+    path, is_there = (folder / FILE_NAME).absolute(), has_journal(folder)
     try:
-        is_there = path.exists() and path.stat().st_size > 0
         address = f"{path.as_uri()}?mode=ro" if is_there else ":memory:"
         with closing(sqlite3.connect(address, uri=True)) as connection:
             if not is_there:
@@ -116,13 +130,16 @@ def reading(folder: Path) -> Iterator[sqlite3.Connection]:
             _version(connection, path)
             connection.row_factory = sqlite3.Row
             yield connection
-    except (sqlite3.Error, OSError) as error:
-        raise PibayesError(
-            "{path}: cannot read the record ({cause}). Check the disk, or put sudo before the "
-            "command.",
-            path=path,
-            cause=os_cause(error) if isinstance(error, OSError) else error,
-        ) from error
+    except sqlite3.Error as error:
+        raise _unreadable(path, error) from error
+
+
+def _unreadable(path: Path, error: Exception) -> PibayesError:
+    return PibayesError(
+        "{path}: cannot read the record ({cause}). Check the disk, or put sudo before the command.",
+        path=path,
+        cause=os_cause(error) if isinstance(error, OSError) else error,
+    )
 
 
 def _version(connection: sqlite3.Connection, path: Path) -> int:

@@ -13,6 +13,7 @@ PAGE_ALERTS = 50
 def read_history(state_dir: Path, before: str = "", wearer: str = "") -> dict[str, Any]:
     """`before` is the `next` of the page above."""
     conditions = ["EXISTS (SELECT 1 FROM events WHERE id = alerts.id AND what = 'closed')"]
+    conditions += ["json_extract(fields, '$.label') IS NOT 'alarm'"]  # No device could mark one.
     if before:
         conditions += ["(time_s, number) < (SELECT time_s, number FROM alerts WHERE id = :before)"]
     if wearer:

@@ -161,7 +161,9 @@ class Journal:
             self._coverage.start_afresh()
 
     def close(self) -> None:
+        """It may still be used afterwards, and then reads the file afresh."""
         self._coverage.write()
+        self._coverage.start_afresh()
         self.file.save()
         self.file.close()
 

@@ -223,7 +223,9 @@ def _duration(seconds: float | None) -> Message | str:
     minutes, rest = divmod(round(seconds), 60)
     if minutes >= 60:
         return HOURS.filled(hours=minutes // 60, minutes=minutes % 60)
-    return MINUTES.filled(minutes=minutes, seconds=rest) if minutes else SECONDS.filled(seconds=rest)
+    return (
+        MINUTES.filled(minutes=minutes, seconds=rest) if minutes else SECONDS.filled(seconds=rest)
+    )
 
 
 def _rate(rate: float | None) -> str:

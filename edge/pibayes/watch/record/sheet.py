@@ -60,7 +60,8 @@ STATES = {
 
 _MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _KEPT_BY_EXCEL = re.compile(
-    rf"[1-9][0-9]{{0,10}}|(?!true$|false$|({_MONTHS})[a-z]*\W*\d)([1-9][0-9]*(?=[^ -~]))?[^\W\d].*|",
+    rf"[1-9][0-9]{{0,10}}|(?!true$|false$|({_MONTHS})[a-z]*\W*\d)"
+    r"([1-9][0-9]*(?=[^ -~]))?[^\W\d].*|",
     re.IGNORECASE | re.DOTALL,
 )
 
