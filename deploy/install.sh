@@ -8,9 +8,11 @@ usage() {
     cat <<'END'
 Install or upgrade pibayes, from a bundle (no internet needed) or from a checkout.
 
-Usage: sudo bash install.sh [--extras NAME,NAME] [--no-broker] [--prefix FOLDER]
+Usage: sudo bash install.sh [--extras NAME,NAME] [--watch | --no-watch] [--no-broker] [--prefix FOLDER]
 
   --extras     Optional parts. The default is those installed before; "" is none.
+  --watch      Also run the watcher here: phones and the staff board. Upgrades remember it.
+  --no-watch   Remove that watcher. Its settings and records stay.
   --no-broker  Do not install Mosquitto.
   --prefix     A trial: put the files under FOLDER, and leave users, packages and services alone.
 END
@@ -20,11 +22,13 @@ fail() { say "install.sh: $*"; exit 2; }
 
 here=$(cd "$(dirname "$0")" && pwd)
 prefix='' wants_broker=yes
-unset extras
+unset extras watch
 while (($#)); do
     case $1 in
         --extras) (($# > 1)) || fail "--extras needs names."; extras=$2; shift ;;
         --prefix) [[ -n ${2:-} ]] || fail "--prefix needs a folder."; prefix=$(realpath -m "$2"); shift ;;
+        --watch) watch=notify,kiosk ;;
+        --no-watch) watch='' ;;
         --no-broker) wants_broker='' ;;
         -h | --help) usage; exit ;;
         *) fail "unknown option $1. See: bash install.sh --help" ;;
@@ -36,12 +40,15 @@ home=$prefix/opt/pibayes
 config=$prefix/etc/pibayes/pibayes.toml
 state=$prefix/var/lib/pibayes
 unit=$prefix/etc/systemd/system/pibayes.service
+watch_folder=$prefix/etc/pibayes-watch
+watch_unit=$prefix/etc/systemd/system/pibayes-watch.service
+accounts=$prefix/etc/mosquitto/pibayes/accounts
 launcher=$prefix/usr/local/bin/pibayes
 # The system's own Python, since lgpio comes as a system package.
 python=${PYTHON:-/usr/bin/python3}
 systemctl=${SYSTEMCTL:-}
 if [[ -z $prefix && -d /run/systemd/system ]]; then systemctl=systemctl; fi
-previous='' release='' was_running='' switched=''
+previous='' release='' was_running='' switched='' had_watch='' was_watching=''
 
 check_machine() {
     [[ -n $prefix || $EUID == 0 ]] || fail "needs root. Put sudo before the command."
@@ -75,30 +82,32 @@ add_package() {
 }
 
 build_release() {
-    local pip=("$release/bin/python" -I) options=()
+    local pip=("$release/bin/python" -I) options=() parts=$extras${extras:+${watch:+,}}$watch
     if [[ -f $here/SHA256SUMS ]]; then
         # pip runs from its own wheel, so python3-venv is not needed.
         "$python" -m venv --system-site-packages --without-pip "$release"
         local wheels=("$here"/wheels/pip-*.whl "$here"/wheels/pibayes-*.whl)
         pip+=("${wheels[0]}/pip" --isolated)
-        options=(--no-index --find-links "$here/wheels" "${wheels[1]}${extras:+[$extras]}")
+        options=(--no-index --find-links "$here/wheels" "${wheels[1]}${parts:+[$parts]}")
     else
         [[ -n $prefix ]] || "$python" -c 'import ensurepip' 2>/dev/null || add_package python3-venv >&2
         "$python" -m venv --system-site-packages "$release"
         pip+=(-m pip)
-        options=(--constraint "$here/../constraints.txt" "$here/..${extras:+[$extras]}")
+        options=(--constraint "$here/../constraints.txt" "$here/..${parts:+[$parts]}")
     fi
     # The system's packages are visible for lgpio's sake alone; its gpiozero is too old for a Pi 5.
     "${pip[@]}" install --quiet --disable-pip-version-check --no-cache-dir --ignore-installed \
         --no-warn-conflicts "${options[@]}" >&2 ||
         fail "the packages did not install. Is the card full? A checkout needs the internet;" \
-            "a bundle needs a 64-bit system, and to be made with the same --extras."
+            "a bundle needs a 64-bit system, and to be made with the same --extras and --watch."
     echo "$extras" >"$release/extras"
+    echo "$watch" >"$release/watch"
     install -m 644 "$here/pibayes.service" "$here/launcher.sh" "$release/"
 }
 
 try_release() {
-    "$release/bin/python" -I - "$extras" "${was_running:+$config}" <<'END' ||
+    "$release/bin/python" -I - "$extras" "${was_running:+$config}" \
+        "${was_watching:+$watch_folder/watch.toml}" <<'END' ||
 import sys
 from importlib.metadata import metadata
 from pathlib import Path
@@ -107,8 +116,9 @@ import gpiozero, numpy, pibayes.runtime
 from pibayes.service.config import load_config
 from pibayes.base.errors import PibayesError
 from pibayes.sensors.plan import plan_sensor
+from pibayes.watch.config import load_watch_config
 
-extras, path = sys.argv[1:]
+extras, path, watch_path = sys.argv[1:]
 known = metadata("pibayes").get_all("Provides-Extra")
 if unknown := set(extras.split(",")) - {"", *known}:
     sys.exit(f"There is no extra {', '.join(sorted(unknown))}. Choose from: {', '.join(known)}.")
@@ -118,6 +128,8 @@ try:
         config = load_config(Path(path))
         for sensor in config.sensors:
             plan_sensor(config, sensor)
+    if watch_path:
+        load_watch_config(Path(watch_path))
 except PibayesError as error:
     sys.exit(str(error))
 END
@@ -157,11 +169,11 @@ switch_to() {
 }
 
 restart_and_see_it_stay_up() {
-    local pid
-    "$systemctl" restart pibayes || return
-    pid=$("$systemctl" show --value --property MainPID pibayes)
+    local pid name=${1:-pibayes}
+    "$systemctl" restart "$name" || return
+    pid=$("$systemctl" show --value --property MainPID "$name")
     sleep "${SETTLE_S:-10}"
-    [[ $pid != 0 && $pid == $("$systemctl" show --value --property MainPID pibayes) ]]
+    [[ $pid != 0 && $pid == $("$systemctl" show --value --property MainPID "$name") ]]
 }
 
 # A new version may convert the database to a form that the old one refuses.
@@ -246,6 +258,54 @@ add_javascript() {
     say "Could not copy the JavaScript scorer. Only Node-RED and your own scripts need it."
 }
 
+change_account() {
+    mkdir -p "${accounts%/*/*}" &&
+        "$python" "$here/mosquitto/manage.py" --folder "${accounts%/*}" "$@" pibayes-watch >/dev/null &&
+        { [[ -z $systemctl ]] || "$systemctl" try-reload-or-restart mosquitto; }
+}
+
+# An open broker ignores the account, so the watcher goes on working when the broker is secured.
+add_watchers_account() {
+    [[ -n $wants_broker ]] && { [[ -d $accounts/pibayes-watch ]] || change_account add watcher; } &&
+        cat "$accounts/pibayes-watch/password" >"$watch_folder/mqtt-password" && return
+    say "The watcher has no account on a broker. Make one with the role watcher, name it under"
+    say "[mqtt] in $watch_folder/watch.toml, and put its password in mqtt-password beside that."
+}
+
+add_watcher() {
+    [[ -d $watch_folder ]] || mkdir -m 750 "$watch_folder"
+    [[ -e $watch_folder/watch.toml ]] ||
+        install -m 640 "$here/pibayes-watch.toml" "$watch_folder/watch.toml"
+    local file
+    for file in "$watch_folder"/{mqtt-password,notify-urls,heartbeat-url}; do
+        [[ -e $file ]] || install -m 640 /dev/null "$file"
+    done
+    [[ -s $watch_folder/mqtt-password ]] || add_watchers_account
+    if [[ -z $prefix ]] && ! grep -q '^pibayes-watch:' /etc/passwd; then
+        # A watcher that was set up by hand holds the name for as long as it runs.
+        [[ -z $was_watching ]] || "$systemctl" stop pibayes-watch
+        useradd --system --user-group --home-dir /nonexistent --shell /usr/sbin/nologin pibayes-watch
+    fi
+    install -m 644 "$here/pibayes-watch.service" "$watch_unit"
+    install -D -m 644 "$here/pibayes-watch.conf" "$watch_unit.d/installed.conf"
+    [[ -z $systemctl ]] || "$systemctl" daemon-reload
+    [[ -z $was_watching ]] || restart_and_see_it_stay_up pibayes-watch ||
+        fail "pibayes is upgraded, but THE WATCHER DID NOT STAY UP, so no phone will ring." \
+            "See: journalctl -u pibayes-watch"
+}
+
+remove_watcher() {
+    [[ -z $systemctl ]] || "$systemctl" disable --now pibayes-watch
+    rm -f "$watch_unit" "$watch_unit.d/installed.conf"
+    [[ -z $systemctl ]] || "$systemctl" daemon-reload
+    if cmp -s "$accounts/pibayes-watch/password" "$watch_folder/mqtt-password"; then
+        rm "$watch_folder/mqtt-password"
+        change_account remove || say "Could not remove the broker's account pibayes-watch."
+    fi
+    say "The watcher is removed, so this Pi rings no phone. Its settings stay in $watch_folder,"
+    say "and its records in $prefix/var/lib/private/pibayes-watch."
+}
+
 main() {
     check_machine
     mkdir -p "$home/releases"
@@ -256,6 +316,11 @@ main() {
     extras=${extras-$(cat "$home/current/extras" 2>/dev/null || true)}
     [[ $extras =~ ^[a-z,-]*$ ]] || fail "--extras takes names with commas between, and no spaces."
     if [[ -n $systemctl && $("$systemctl" is-active pibayes) == activ* ]]; then was_running=yes; fi
+    had_watch=$(cat "$home/current/watch" 2>/dev/null || true)
+    watch=${watch-$had_watch}
+    if [[ -n $watch && -n $systemctl && $("$systemctl" is-active pibayes-watch) == activ* ]]; then
+        was_watching=yes
+    fi
 
     release=$(mktemp -d "$home/releases/$(date +%Y%m%d)-XXXXXX")
     trap undo EXIT
@@ -281,6 +346,7 @@ main() {
     fi
     set_up_other_services
     add_javascript
+    if [[ -n $watch ]]; then add_watcher; elif [[ -n $had_watch ]]; then remove_watcher; fi
     if [[ -n $was_running ]]; then
         echo "pibayes is upgraded and running."
     else
@@ -290,6 +356,14 @@ main() {
         echo "  sudo pibayes check $config --test-alert"
         if [[ ,$extras, == *,kiosk,* ]]; then echo "  sudo pibayes pin $config"; fi
         echo "  sudo systemctl enable --now pibayes"
+    fi
+    if [[ -n $watch && -z $was_watching ]]; then
+        echo "The watcher is installed, but is not running yet. Next:"
+        echo "  sudo nano $watch_folder/notify-urls      # the phones"
+        echo "  sudo nano $watch_folder/heartbeat-url    # who notices if this Pi dies"
+        echo "  sudo pibayes watch $watch_folder/watch.toml --test"
+        echo "  sudo pibayes pin $watch_folder/watch.toml"
+        echo "  sudo systemctl enable --now pibayes-watch"
     fi
 }
 

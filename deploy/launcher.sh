@@ -13,6 +13,8 @@ fi
 arguments=()
 for argument in "$@"; do
     if [[ -f $argument && $argument == *[./]* ]]; then argument=$(realpath -s -- "$argument"); fi
+    # The watcher's folders are closed to the service's user. A PIN goes to its folder's owner.
+    if [[ $argument == /etc/pibayes-watch/* ]]; then exec "$program" "$@"; fi
     arguments+=("$argument")
 done
 

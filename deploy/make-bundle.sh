@@ -6,10 +6,12 @@ usage() {
     cat <<'END'
 Gather all that a Pi needs to install pibayes without the internet.
 
-Usage: bash deploy/make-bundle.sh FOLDER [--extras NAME,NAME] [--mosquitto-from MIRROR] [--native]
+Usage: bash deploy/make-bundle.sh FOLDER [--extras NAME,NAME] [--watch] [--mosquitto-from MIRROR]
+                                  [--native]
 
   FOLDER            A new folder, such as /media/stick/pibayes-bundle.
   --extras          Optional parts to include.
+  --watch           Include what install.sh --watch needs.
   --mosquitto-from  Include Mosquitto, from the Debian mirror at this address.
                     Needs apt-get and debian-archive-keyring.
   --native          For a machine like this one, instead of arm64 with Python 3.11 or 3.13.
@@ -19,11 +21,12 @@ fail() { echo "make-bundle.sh: $*" >&2; exit 2; }
 
 checkout=$(cd "$(dirname "$0")/.." && pwd)
 python=${PYTHON:-python3}
-out='' extras='' mirror='' native=''
+out='' extras='' mirror='' native='' watch=''
 while (($#)); do
     case $1 in
         --extras) (($# > 1)) || fail "--extras needs names."; extras=$2; shift ;;
         --mosquitto-from) (($# > 1)) || fail "--mosquitto-from needs an address."; mirror=$2; shift ;;
+        --watch) watch=notify,kiosk ;;
         --native) native=yes ;;
         -h | --help) usage; exit ;;
         -*) fail "unknown option $1. See --help." ;;
@@ -46,8 +49,9 @@ mkdir -p "$bundle/wheels"
 pip() { "$python" -m pip --quiet --disable-pip-version-check "$@" >&2; }
 
 download_wheels() {
+    local parts=$extras${extras:+${watch:+,}}$watch
     pip download --only-binary :all: --dest "$bundle/wheels" --constraint "$checkout/constraints.txt" \
-        "$@" pip "$wheel${extras:+[$extras]}"
+        "$@" pip "$wheel${parts:+[$parts]}"
 }
 
 # A small apt repository of Mosquitto and all it depends on. The Pi takes only what it lacks.
@@ -88,7 +92,7 @@ if [[ -n $mirror ]]; then
     for suite in bookworm trixie; do download_mosquitto "$suite"; done
 fi
 
-cp "$checkout"/deploy/{install.sh,launcher.sh,pibayes.service} "$bundle/"
+cp "$checkout"/deploy/{install.sh,launcher.sh,pibayes.service,pibayes-watch.{service,conf,toml}} "$bundle/"
 cp -R "$checkout"/deploy/{examples,node,screen} "$checkout/docs" "$bundle/"
 if [[ -d $checkout/deploy/mosquitto ]]; then cp -R "$checkout/deploy/mosquitto" "$bundle/"; fi
 checksum=(sha256sum)
@@ -98,4 +102,4 @@ command -v sha256sum >/dev/null || checksum=(shasum -a 256)
 mv "$work/SHA256SUMS" "$bundle/"
 mkdir -p "$(dirname "$out")"
 cp -R "$bundle" "$out"
-echo "Made $out. On the Pi, in that folder: sudo bash install.sh${extras:+ --extras $extras}"
+echo "Made $out. On the Pi, in that folder: sudo bash install.sh${extras:+ --extras $extras}${watch:+ --watch}"

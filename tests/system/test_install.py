@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from functools import partial
 from importlib.metadata import requires
 from itertools import chain
 from pathlib import Path
@@ -17,7 +18,10 @@ from paho.mqtt.publish import single
 
 from pibayes.commands.demo.signal import simulate_fall
 from pibayes.service.config import load_config
+from pibayes.service.config.kiosk import KioskConfig
+from pibayes.watch.config import load_watch_config
 from support.broker import Subscriber
+from support.ports import free_port, is_listening
 from support.waiting import wait_for
 
 DEPLOY = Path(__file__).resolve().parents[2] / "deploy"
@@ -52,7 +56,7 @@ def run(*command, status=0, **variables):
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
     home = tmp_path_factory.mktemp("install")
-    run("bash", DEPLOY / "make-bundle.sh", home / "USB stick", "--native")
+    run("bash", DEPLOY / "make-bundle.sh", home / "USB stick", "--native", "--watch")
     for script in (home / "USB stick").glob("*.sh"):
         script.chmod(0o644)
     (home / "systemctl").write_text(SYSTEMCTL, encoding="utf-8")
@@ -142,6 +146,64 @@ def test_under_sudo_the_command_runs_as_the_service(tmp_path, command):
     launch = ("bash", DEPLOY / "launcher.sh", command, "/a.toml", "三楼 A")
     said = run(*launch, EUID="0", PATH=f"{tmp_path}:{os.environ['PATH']}").stdout
     assert said.startswith("--reuid pibayes") and said.endswith(f" {command} /a.toml 三楼 A\n")
+
+
+def test_under_sudo_the_watchers_file_is_not_given_to_the_services_user(tmp_path):
+    (tmp_path / "readlink").write_bytes(b"#!/bin/sh\necho /usr/local/bin/pibayes\n")
+    (tmp_path / "readlink").chmod(0o755)
+    script = (DEPLOY / "launcher.sh").read_text(encoding="utf-8")
+    script = script.replace("$prefix/opt/pibayes/current/bin/pibayes", "echo")
+    launch = ("bash", "-c", script, "pibayes", "pin", "/etc/pibayes-watch/watch.toml")
+    said = run(*launch, EUID="0", PATH=f"{tmp_path}:{os.environ['PATH']}").stdout
+    assert said == "pin /etc/pibayes-watch/watch.toml\n"
+
+
+def test_the_watcher_is_installed_used_kept_and_removed(home, tmp_path, stopped_broker, launch):
+    root, port = tmp_path / "root", free_port()
+    folder, units = root / "etc/pibayes-watch", root / "etc/systemd/system"
+    config, program = folder / "watch.toml", root / "usr/local/bin/pibayes"
+    install = partial(run, "bash", home / "USB stick/install.sh", "--prefix", root)
+    assert "enable --now pibayes-watch" in install("--watch").stdout
+    assert not any(path.stat().st_mode & 0o007 for path in (folder, *folder.iterdir()))
+    assert load_watch_config(config).board.port != KioskConfig().port
+    drop_in = units / "pibayes-watch.service.d/installed.conf"
+    text = drop_in.read_text(encoding="utf-8")
+    drop_in.write_text(text.replace("=/opt/", f"={root}/opt/"), encoding="utf-8")
+    assert "pibayes" not in run("systemd-analyze", "verify", units / "pibayes-watch.service").stderr
+
+    text = config.read_text(encoding="utf-8").replace("/var/", f"{root}/var/")
+    text = text.replace("1883", str(stopped_broker.port)).replace("8081", str(port))
+    config.write_text(text, encoding="utf-8")
+    (folder / "notify-urls").write_text(f"json://127.0.0.1:{free_port()}", encoding="utf-8")
+    (folder / "heartbeat-url").write_text(f"http://127.0.0.1:{free_port()}/", encoding="utf-8")
+    run("bash", "-c", 'echo 135790 | "$0" pin "$1"', program, config)
+    # First the broker as Debian sets it up, and then as docs/security.md does.
+    stopped_broker.start()
+    watcher = launch([program, "watch", config])
+    watcher.wait_for_log("Watching")
+    wait_for(lambda: is_listening(port), lambda: watcher.log)
+    stopped_broker.stop()
+    accounts = root / "etc/mosquitto/pibayes"
+    stopped_broker.start(f"password_file {accounts}/passwords\nacl_file {accounts}/acl")
+    watcher.wait_for_log("Watching", 2)
+    assert "No alert is open" in run(program, "ack", config).stderr
+    watcher.terminate()
+    assert "pibayes/+/ack" in (accounts / "acl").read_text(encoding="utf-8")
+
+    kept = {path: path.read_bytes() for path in folder.iterdir()}
+    systemctl = tmp_path / "systemctl"
+    systemctl.write_bytes(
+        b'#!/bin/sh\necho $* >>"$0.log"\ncase $1 in is-active) echo active;; show) echo 7;; esac\n'
+    )
+    systemctl.chmod(0o755)
+    install(SYSTEMCTL=str(systemctl))
+    assert kept == {path: path.read_bytes() for path in folder.iterdir()}
+    install("--no-watch", SYSTEMCTL=str(systemctl))
+    asked = (tmp_path / "systemctl.log").read_text(encoding="utf-8").splitlines()
+    assert asked.count("restart pibayes-watch") == asked.count("disable --now pibayes-watch") == 1
+    assert not drop_in.exists() and not (units / "pibayes-watch.service").exists()
+    assert b"pibayes-watch" not in (accounts / "passwords").read_bytes()
+    assert config.exists() and (root / "var/lib/pibayes-watch/watch.db").exists()
 
 
 def test_every_dependency_is_pinned():
