@@ -3,8 +3,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
 PINS := pyproject.toml constraints.txt
+# Home Assistant needs its own Python: a version for uv to find, or a path.
+HOME_ASSISTANT_PYTHON ?= 3.13
+SUBSCRIBERS ?= .venv/subscribers
 
-.PHONY: demo test lint bench soak models messages
+.PHONY: demo test integration lint bench soak models messages
 # Two installs into one .venv must not overlap.
 .NOTPARALLEL:
 
@@ -13,6 +16,9 @@ demo: .venv/demo.installed
 
 test: .venv/all.installed
 	$(BIN)/python -m pytest -n 4 $(ARGS)
+
+integration: .venv/all.installed $(SUBSCRIBERS)/installed
+	SUBSCRIBERS=$(SUBSCRIBERS) $(BIN)/python -m pytest tests/integration/subscribers.py $(ARGS)
 
 lint: .venv/all.installed
 	$(BIN)/ruff format --check .
@@ -51,4 +57,15 @@ $(BIN)/pip:
 .venv/bench.installed: .venv/all.installed
 	@echo "Installing the peers that pibayes is timed against into .venv ..."
 	@$(INSTALL) --editable ".[bench]"
+	@touch $@
+
+# pip takes far too long over Home Assistant, so uv installs it.
+$(SUBSCRIBERS)/installed: tests/integration/requirements.txt tests/integration/overrides.txt | $(BIN)/pip
+	@echo "Installing Home Assistant and Node-RED into $(SUBSCRIBERS) ..."
+	@$(INSTALL) --upgrade --target $(SUBSCRIBERS)/uv uv
+	$(SUBSCRIBERS)/uv/bin/uv venv --quiet --clear --no-project --no-python-downloads \
+		--python $(HOME_ASSISTANT_PYTHON) $(SUBSCRIBERS)/home-assistant
+	$(SUBSCRIBERS)/uv/bin/uv pip install --quiet --python $(SUBSCRIBERS)/home-assistant \
+		--requirements $< --overrides tests/integration/overrides.txt
+	npm install --silent --no-audit --no-fund --prefix $(SUBSCRIBERS)/node-red node-red@4.1
 	@touch $@

@@ -151,6 +151,16 @@ def test_two_sensors_in_turn_are_one_wearer(home):
     home.sees(WANG, "fall", "ON", label="help")
 
 
+def test_a_wearer_who_is_away_is_neither_safe_nor_trouble(home):
+    home.start(a=WANG)
+    home.act("a", standing(3))
+    home.sees(WANG, "away", "OFF")
+    home.ask("standby", sensor="a", away=True, by="Li")
+    home.service.pass_time(60)
+    for kind, state in {"away": "ON", "fall": "unavailable", "trouble": "unavailable"}.items():
+        home.sees(WANG, kind, state)
+
+
 def test_a_cancelled_fall_is_not_called_safe(home):
     home.start(a=WANG)
     home.act("a", standing(3), falling(), lying(6))

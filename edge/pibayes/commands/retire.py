@@ -72,11 +72,11 @@ def _clear_broker(config: MqttConfig, name: str) -> Message:
         read_status = partial(broker.first_message, topic(name, "status"), RETAINED_WITHIN_S)
         if (status := read_status()) == b"online":
             raise PibayesError(ONLINE, name=name)
-        # First, since only `health` says who they were.
-        for each in _wearers_topics(broker, name):
-            broker.publish(each, retain=True)
+        # Entities first, while `health` says whose they are, and before what they read is emptied.
+        entities = [discovery_topic(name, each) for each in COMPONENTS]
+        for entry in entities + _wearers_topics(broker, name):
+            broker.publish(entry, retain=True)
         topics = [topic(name, each) for each in RETAINED_TOPICS]
-        topics += [discovery_topic(name, each) for each in COMPONENTS]
         status_answer, *_ = (broker.publish(each, retain=True) for each in topics)
         # MQTT 3.1.1 reports no refusal, so look.
         if status_answer.is_failure or read_status():

@@ -65,7 +65,7 @@ def wearer_state(
     sensors: Sequence[SensorHealth], alerts: Sequence[Alert], has_device_failed: bool
 ) -> dict[str, Any]:
     """None stands for not known. `alerts` are the wearer's open ones, most severe first."""
-    in_use = [each for each in sensors if not (each.get("away") or each["standby_until"])]
+    in_use = [each for each in sensors if not (each["away"] or each["standby_until"])]
     judged = [each for each in in_use if each["readings"] or each["state"] == "failed"]
     urgent = next((alert for alert in alerts if alert.severity == "urgent"), None)
     # After a cancelled fall nobody knows; and were it still on, the next fall would be no news.
@@ -79,7 +79,7 @@ def wearer_state(
         "fall": "ON" if urgent else "OFF" if is_safe else None,
         "trouble": _switch(any(each["state"] != "ok" for each in judged)) if judged else None,
         "battery": min((level for level in levels if level is not None), default=None),
-        "away": _switch(not in_use and any(each.get("away") for each in sensors)),
+        "away": _switch(not in_use and any(each["away"] for each in sensors)),
         "attributes": {
             "fall": {
                 **{name: getattr(urgent, name, None) for name in ALERT_FIELDS},
