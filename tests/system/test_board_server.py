@@ -93,6 +93,11 @@ def test_staff_answer_a_call_through_the_board(tmp_path, broker, sensor, launch,
     assert (past["closing"]["by"], past["outcome"]["verdict"]) == (first, "wrong")
     assert past["outcome"]["note"] == "Sat."
 
+    for path in ("/record", "/api/staff/record.csv"):
+        assert "王秀英" in board.get(f"{path}?language=zh").body.decode()
+        assert board.get(f"{path}?month=soon").status == 400
+        assert board.get(path, Cookie="").status == 401
+
     for wish, status in (({"away": True}, "away"), ({"minutes": 5}, "standby")):
         for each in ({"minutes": 0}, wish):
             reply = board.post("/api/staff/standby", {"sensor": FALL_SENSOR["name"]} | each)
@@ -101,6 +106,9 @@ def test_staff_answer_a_call_through_the_board(tmp_path, broker, sensor, launch,
     for mistake in ({"minutes": -1}, {"minutes": "5"}, {"minutes": 5, "sensor": "x"}, {}):
         request = {"sensor": FALL_SENSOR["name"]} | mistake
         assert board.post("/api/staff/standby", request).status == 400
+
+    assert board.post("/api/staff/forget_wearer", {"wearer": "王秀英"}).json["alerts"] >= 1
+    assert alert["id"] not in board.get("/api/staff/history").body.decode()
 
     device.kill()
     overview(board, lambda answer: statuses(answer["wearers"]) == ["unknown"])
@@ -123,12 +131,15 @@ def test_nothing_is_done_or_ok_without_the_devices_word(subscriber, board):
         assert "has not confirmed" in waiting.result().json["error"]
     assert board.get("/api/staff/overview").json["alerts"][0]["id"] == "a1"
 
+    subscriber.client.publish("pibayes/kiosk-1/alert", json.dumps(FALL | {"id": "a2"}), 1)
     subscriber.client.publish("pibayes/kiosk-1/status", "offline", 1)
     overview(board, lambda answer: "lost" in statuses(answer["devices"]))
-    reply = board.post("/api/staff/ack", {"id": "a1", "by": "Li"})
+    reply = board.post("/api/staff/ack", {"id": "a2", "by": "Li"})
     assert (reply.status, "may still be sounding" in reply.json["error"]) == (400, True)
+    overview(board, lambda answer: not answer["alerts"])
     subscriber.client.publish("pibayes/kiosk-1/health", json.dumps(health), 1)
-    subscriber.wait_for_latest("ack", lambda ack: ack["by"] == "Li")
+    wait_for(lambda: len(subscriber.on("ack")) == 3, "the device was not told on its return")
+    assert sorted(ack["id"] for ack in subscriber.payloads("ack")) == ["a1", "a1", "a2"]
 
 
 def test_the_released_role_is_shown_as_refused(tmp_path, broker, subscribe, request):

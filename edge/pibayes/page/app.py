@@ -17,7 +17,7 @@ from pibayes.alerts.emergency import only_the_count
 from pibayes.base.errors import PibayesError
 from pibayes.base.export_format import export_bytes
 from pibayes.base.incoming import Request, read_request, text_field
-from pibayes.base.messages import LANGUAGES, LOCALE_FOLDER
+from pibayes.base.messages import LANGUAGES, LOCALE_FOLDER, Language
 from pibayes.features.review.export import ONLY_IN_MEMORY, gather_export
 from pibayes.features.walk_test.sheet import read_visits, sheet_bytes
 from pibayes.page.callers import is_https, is_local, refuse_other_sites
@@ -27,6 +27,8 @@ from pibayes.page.sessions import RefusalError, StaffSessions
 from pibayes.service.config import Config
 from pibayes.service.config.kiosk import KioskConfig
 from pibayes.service.control import UnreachableError, refusal_fields
+from pibayes.watch.record.page import STYLE_HASH, record_page
+from pibayes.watch.record.sheet import record_sheet
 
 MAX_BODY_BYTES = 8192
 STAFF_COMMANDS = ("ack", "arrived", "mark", "standby", "forget_wearer")
@@ -93,7 +95,9 @@ def make_app(config: Config, kiosk: KioskConfig, *, is_site: bool = False) -> Fl
     service, staff = ServiceClient(config.state_dir), _Staff(config, kiosk)
     _add_open_routes(app, config, kiosk, service, staff, is_site)
     _add_staff_routes(app, service, staff, STAFF_COMMANDS + (() if is_site else DEVICE_COMMANDS))
-    if not is_site:
+    if is_site:
+        _add_record_routes(app, config, staff)
+    else:
         _add_visit_routes(app, kiosk, service)
         _add_device_routes(app, config, service, staff)
     return app
@@ -209,6 +213,32 @@ def _add_device_routes(app: Flask, config: Config, service: ServiceClient, staff
         return download("-visits.csv", "text/csv", lambda: sheet_bytes(read_visits(folder), zone))
 
 
+def _add_record_routes(app: Flask, config: Config, staff: _Staff) -> None:
+    """Read from the file here, since a month's sums would hold up the watcher."""
+
+    def month_and_language() -> tuple[str | None, Language]:
+        staff.admit(is_action=True)
+        asked = request.args.get("language")
+        language = next((each for each in LANGUAGES if each == asked), config.language)
+        return request.args.get("month") or None, language
+
+    @app.get("/record")
+    def printable_record() -> Response:
+        response = Response(record_page(config.state_dir, *month_and_language(), config.timezone))
+        policy = HEADERS["Content-Security-Policy"].replace(
+            "style-src", f"style-src '{STYLE_HASH}'"
+        )
+        response.headers["Content-Security-Policy"] = policy
+        return response
+
+    @app.get("/api/staff/record.csv")
+    def record_as_sheet() -> Response:
+        month, language = month_and_language()
+        content = record_sheet(config.state_dir, month, language, config.timezone)
+        name = f"record-{month or format(datetime.now(config.timezone), '%Y-%m')}.csv"
+        return _attachment(content, "text/csv", name)
+
+
 def _attachment(content: bytes, mimetype: str, name: str) -> Response:
     response = Response(content, mimetype=mimetype)
     response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(name)}"
@@ -248,5 +278,6 @@ def _refusal(error: Exception) -> tuple[Answer, int]:
 
 
 def _add_headers(response: Response) -> Response:
-    response.headers.update(HEADERS)
+    for name, value in HEADERS.items():
+        response.headers.setdefault(name, value)
     return response

@@ -37,7 +37,7 @@ class BoardRequests:
         self._watcher, self._loop = watcher, loop
         self._alerts, self._heard = watcher.alerts, watcher.last_heard
         self._waiting = 0
-        self._owed: dict[str, tuple[str, dict[str, str]]] = {}
+        self._owed: dict[str, tuple[OpenAlert, dict[str, str]]] = {}
 
     def commands(self) -> Mapping[str, SlowCommand]:
         return {
@@ -56,11 +56,12 @@ class BoardRequests:
         if alert is None:
             raise self._too_late(alert_id)
         fields = {"id": alert_id, "by": by}
+        if not (alert.is_alarm or alert.is_closed_on_device):
+            self._owed[alert_id] = (alert, fields)
         if self._alerts.is_beyond_its_device(alert):
             self._answer_here(alert, by, has_arrived)
             if alert.is_alarm or alert.is_closed_on_device:
                 return {}
-            self._owed[alert_id] = (alert.device, fields)
             words = PibayesError(ONLY_HERE, device=alert.device)
             return {} if alert.is_lost else {"not_confirmed": refusal_fields(words)}
 
@@ -86,10 +87,15 @@ class BoardRequests:
 
     def pay_what_is_owed(self) -> None:
         """A device that was out of reach would sound on for an alert that no board shows."""
-        for alert_id, (name, fields) in list(self._owed.items()):
-            if (device := self._watcher.liveness.devices.get(name)) and device.is_heard:
-                del self._owed[alert_id]
-                self._watcher.to_devices.send(name, "ack", fields, self._watcher.notifier.log)
+        for alert, fields in list(self._owed.values()):
+            device = self._watcher.liveness.devices.get(alert.device)
+            if device is None or alert.is_closed_on_device:
+                del self._owed[alert.id]
+            elif device.is_heard and self._alerts.find(alert.id) is None:
+                del self._owed[alert.id]
+                self._watcher.to_devices.send(
+                    alert.device, "ack", fields, self._watcher.notifier.log
+                )
 
     def _too_late(self, alert_id: str) -> PibayesError:
         closing = self._heard.closing(alert_id) or self._recorded(alert_id).get("closing") or {}
