@@ -127,8 +127,8 @@ def _write_fall(
     assert answer is not None
     journal.closed(answer._asdict())
     if fall.verdict:
-        outcome = {"verdict": fall.verdict, "note": NOTE.say(language), "by": by}
-        journal.outcome({"id": alert.id, "time": answer.time, **outcome})
+        journal.outcome({"id": alert.id, "verdict": fall.verdict, "by": by, "time": answer.time})
+        journal.noted(alert.id, NOTE.say(language), by)
     store.add(alert.id, alert.sequence, alert.to_json(), None)
     store.close(alert.id, answer.to_json())
     store.mark_accepted([alert.id], [alert.id])
