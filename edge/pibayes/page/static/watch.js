@@ -88,6 +88,8 @@ export async function watch({ onState, actions, mode = () => "", onPoll = () => 
           : message("Please get help now.")),
         el("div", { class: "actions" }, actions(emergency)),
       ]);
+    } else {
+      redraw(alarm, null, () => null); // It may name a wearer, and the page may be locked next.
     }
     setOpen(alarm, shownAs !== null);
     setOpen(lost, isLost && shownAs === null);
