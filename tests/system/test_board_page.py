@@ -176,7 +176,7 @@ def test_200_tiles_keep_their_place_and_none_is_all_right_without_news(
     broker, subscriber, open_site, page, cleanup
 ):
     well = {"is_worn": True, "state": "ok", "readings": 9, "silent_s": 0, "battery_percent": 80}
-    sensors = {f"belt-{n}": well | {"wearer": f"Resident {n}"} for n in range(200)}
+    sensors = {f"belt-{n}": well | {"wearer": f"Resident {n}", "problems": []} for n in range(200)}
     stop = threading.Event()
 
     def be_a_device():
