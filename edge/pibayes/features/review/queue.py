@@ -104,6 +104,12 @@ class ReviewQueue(Feature):
         """Those that come from now on, so that `forget` can find them."""
         self._marks[sensor] = mark
 
+    def mark_cases(self, mark: str, measures: Mapping[str, Any]) -> None:
+        """An earlier release's case is known only by its measures, which are about to change."""
+        for case in self._store.newest(MAX_REVIEWS):
+            if "marks" not in case and _shows(case, measures):
+                self._store.add_mark(case["id"], mark)
+
     def forget(
         self, marks: set[str], alert_ids: list[str], measures: Sequence[Mapping[str, Any]]
     ) -> None:
@@ -118,8 +124,7 @@ class ReviewQueue(Feature):
         def is_theirs(case: dict[str, Any]) -> bool:
             if "marks" in case:
                 return not marks.isdisjoint(case["marks"])
-            features = (case["features"] or {}).items()
-            return bool(features) and any(features <= each.items() for each in measures)
+            return any(_shows(case, each) for each in measures)
 
         cases = filter(is_theirs, self._store.newest(MAX_REVIEWS))
         self._store.erase([*alert_ids, *(case["id"] for case in cases)])
@@ -223,6 +228,10 @@ class ReviewQueue(Feature):
     def _prune(self) -> None:
         now = self._time.now()
         self._store.prune(now.timestamp() if now else None)
+
+
+def _shows(case: dict[str, Any], measures: Mapping[str, Any]) -> bool:
+    return bool(case["features"] and case["features"].items() <= measures.items())
 
 
 def _case_of(alert: dict[str, Any]) -> dict[str, Any]:

@@ -48,6 +48,10 @@ class ReviewStore:
         query = "UPDATE reviews SET entry = json_set(entry, '$.note', ?) WHERE id = ?"
         self._database.write((query, (note, case_id)))
 
+    def add_mark(self, case_id: str, mark: str) -> None:
+        query = "UPDATE reviews SET entry = json_set(entry, '$.marks', json_array(?)) WHERE id = ?"
+        self._database.write((query, (mark, case_id)))
+
     def count(self) -> int:
         return int(self._database.read("SELECT count(*) FROM reviews")[0][0])
 

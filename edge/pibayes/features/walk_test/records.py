@@ -24,6 +24,8 @@ class Reviews(Protocol):
 
     def mark_readings(self, sensor: str, mark: str | None) -> None: ...
 
+    def mark_cases(self, mark: str, measures: Mapping[str, Any]) -> None: ...
+
     def forget(
         self, marks: set[str], alert_ids: list[str], measures: Sequence[Mapping[str, Any]]
     ) -> None: ...
@@ -74,6 +76,9 @@ class VisitRecords:
             visit["alert"] = self._alerts.raise_alert(self._follow_up, _alert_key(visit)).id
         elif band != "high" and visit["alert"]:
             visit = with_id(visit, "withdrawn", visit["alert"]) | {"alert": None}
+        earlier = self.find(visit["id"])
+        if earlier and not earlier["measures"].items() <= visit["measures"].items():
+            self._reviews.mark_cases(visit["id"], earlier["measures"])
         self.store.put(visit)
         self.revision = new_id()
         # Only now, so that a power cut cannot leave a high result with no alert.
