@@ -18,12 +18,11 @@ from pibayes.commands.demo.parts import (
     was_enter_pressed,
 )
 from pibayes.commands.demo.phones import Phones
-from pibayes.commands.demo.residents import POTTERING, STAFF, Resident
+from pibayes.commands.demo.residents import ESCALATE_AFTER_S, POTTERING, STAFF, Resident
 from pibayes.commands.demo.signal import falling, getting_up, lying, walking
 
 _TICK_S = 0.5
 """Of signal. A service takes a longer pause for a stalled line."""
-_ESCALATE_AFTER_S = 45
 _SOONEST_ESCALATION_S = 10
 _AWAY_ROOM = 206
 
@@ -71,7 +70,7 @@ STORY = (
 def play(language: Language, speed: float, minutes: float = DEFAULT_MINUTES) -> int:
     require("flask", "waitress", "apprise")
     print(SIMULATED.say(language), flush=True)
-    after_s = max(_ESCALATE_AFTER_S / speed, _SOONEST_ESCALATION_S)
+    after_s = max(ESCALATE_AFTER_S / speed, _SOONEST_ESCALATION_S)
     with suppress(KeyboardInterrupt), ExitStack() as parts:
         centre = Centre(parts, language, after_s)
         story = Story(centre, language, speed)

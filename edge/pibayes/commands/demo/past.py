@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pibayes.alerts.alert import Event
 from pibayes.alerts.policy import Policy
 from pibayes.base.messages import Language, Message
-from pibayes.commands.demo.residents import FLOORS, STAFF, Resident
+from pibayes.commands.demo.residents import ESCALATE_AFTER_S, FLOORS, STAFF, Resident
 from pibayes.service.clock import Clock
 from pibayes.service.health import Health
 from pibayes.service.store.alerts import AlertStore
@@ -19,7 +19,6 @@ from pibayes.watch.record.journal import Journal
 
 _PAST_S = 7 * 86_400
 _REPORT_EVERY_S = 40
-_ESCALATED_AFTER_S = 45
 
 HEADLINE = Message("Simulated history: someone may have fallen")
 NOTE = Message("Simulated history")
@@ -119,8 +118,8 @@ def _write_fall(
     (opened,) = policy.open(event, None, clock.moment())
     alert = policy.update(opened.alert.id, fall.state)[0].alert
     journal.opened(resident.device, vars(alert))
-    if fall.answered_after_s > _ESCALATED_AFTER_S:
-        clock.go_to(ago_s - _ESCALATED_AFTER_S)
+    if fall.answered_after_s > ESCALATE_AFTER_S:
+        clock.go_to(ago_s - ESCALATE_AFTER_S)
         journal.escalated(alert.id, 1)
     clock.go_to(ago_s - fall.answered_after_s)
     answer = policy.acknowledge(alert.id, by, clock.now())[0].closing

@@ -14,6 +14,7 @@ from pibayes.commands.demo.wearable import Wearable
 FLOORS = {f"floor-{floor}": range(100 * floor + 1, 100 * floor + 7) for floor in (1, 2)}
 """Each device's rooms."""
 STAFF = [Message("Nurse {letter}", letter=letter) for letter in "ABC"]
+ESCALATE_AFTER_S = 45
 RESIDENT = Message("Resident {room}")
 ROOM = Message("Room {room}")
 
