@@ -101,7 +101,9 @@ def compare():
         watcher.wait_for_log("Watching")
         devices = stack.enter_context(closing(Subscriber(broker))).client
         page = stack.enter_context(fresh_page(stack.enter_context(chromium())))
-        page.route("**/nothing", lambda route: route.abort())  # Any route turns the cache off.
+        tools = page.context.new_cdp_session(page)
+        tools.send("Network.enable")
+        tools.send("Network.setCacheDisabled", {"cacheDisabled": True})
         page.set_viewport_size({"width": 1920, "height": 1080})
         page.goto(f"{url}/staff")
         sign_in(page)

@@ -29,19 +29,19 @@ p { margin: 1mm 0 }
 .gaps { border-left: 1mm solid #b3261e; padding-left: 2mm; font-weight: 600 }
 .small { font-size: 7.5pt; color: #444 }
 dl { display: grid; grid-template-columns: repeat(6, 1fr); gap: 2mm; margin: 3mm 0 2mm }
-dl div { border: .2mm solid #999; border-radius: 1mm; padding: 1.5mm 2mm; display: grid;
+dl div { border: .2mm solid #999; border-radius: 1mm; padding: 1.5mm; display: grid;
   align-content: space-between }
-dt { font-size: 8pt } dd { margin: 0; font-size: 12pt; font-weight: 700 }
+dt { font-size: 8pt } dd { margin: 0; font-size: 10.5pt; font-weight: 700 }
 .pair { display: grid; grid-template-columns: 104mm 1fr; gap: 5mm }
 table { width: 100%; border-collapse: collapse; table-layout: fixed; font-size: 8.5pt;
   font-variant-numeric: tabular-nums }
-th, td { padding: .4mm .8mm; text-align: right; border-bottom: .2mm solid #ccc }
-thead th { font-size: 7.5pt; vertical-align: bottom; border-color: #111 }
+th, td { padding: .15mm .8mm; text-align: right; border-bottom: .2mm solid #ccc }
+thead th { font-size: 7pt; vertical-align: bottom; border-color: #111 }
 th:first-child { width: 36mm; text-align: left; white-space: nowrap; overflow: hidden;
   text-overflow: ellipsis }
 tbody th { font-weight: 400 }
 tfoot { font-weight: 700 }
-svg text { font-size: 10px; text-anchor: middle }
+svg text { font-size: 8px; text-anchor: middle }
 rect { stroke: #111; stroke-width: .6 }
 .right { fill: #8c1d18 } .wrong { fill: #fff } .None { fill: #e8b64c }
 .key { width: 2.6mm; height: 2.6mm; margin-right: 1mm } .keys span { margin-right: 4mm }
