@@ -202,7 +202,7 @@ def _foremost(by_name: dict[str, Figures], most: int) -> list[tuple[Message | st
 
     ranked = [(name or words.NOT_NAMED, by_name[name]) for name in sorted(by_name, key=concern)]
     if len(ranked) <= most + 1:
-        return ranked
+        return [*ranked]
     others = Figures()
     for _, each in ranked[most:]:
         others.falls += each.falls
