@@ -36,6 +36,7 @@ let isLeaving = false;
 let refreshes = 0;
 let drawnRefresh = 0;
 let visitsRevision = null;
+let hasSeenVisits = false;
 let state = null;
 let overview = NOTHING;
 let isStale = false;
@@ -85,7 +86,7 @@ function forgetAll() {
 function setSignedIn(now) {
   if (now === isSignedIn || isLeaving) return;
   // Loading afresh leaves no visitor's record behind in the page.
-  if (isSignedIn && state?.visit) return location.reload();
+  if (isSignedIn && hasSeenVisits) return location.reload();
   isSignedIn = now;
   byId("login").hidden = now;
   byId("signed-in").hidden = !now;
@@ -178,6 +179,7 @@ function onState(answer) {
   byId("tab-lifts").hidden = is_site || !has_lifts;
   for (const id of ["tab-stopwatch", "tab-visits", "visits-download"]) byId(id).hidden = !visit;
   if (!visit) return;
+  hasSeenVisits = true;
   setCourse(visit);
   if (isSignedIn && visit.revision !== visitsRevision) {
     visitsRevision = visit.revision;
