@@ -201,7 +201,7 @@ def test_a_fall_does_not_wait_behind_200_wearers_entries(home):
     alert = service.alerts.raise_alert(Event("fall", "urgent", "Fall", "7", wearer="住户 7"))
     outlet.tell(Change("opened", alert))
     messages = home.subscriber.messages
-    service.until(lambda: sum("_away/" in message.topic for message in messages[:]) == 201)
+    service.until(lambda: len({m.topic for m in messages[:] if "_away/" in m.topic}) == 201)
     early = [m.topic.split("/")[0] for m in messages[:60] if alert.id.encode() in m.payload]
     assert {"pibayes", "homeassistant"} == set(early)
     assert max(len(message.payload) for message in messages) < 2000

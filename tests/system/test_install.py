@@ -187,6 +187,8 @@ def test_the_watcher_is_installed_used_kept_and_removed(home, tmp_path, stopped_
     stopped_broker.start(f"password_file {accounts}/passwords\nacl_file {accounts}/acl")
     watcher.wait_for_log("Watching", 2)
     assert "No alert is open" in run(program, "ack", config).stderr
+    run(program, "report", config, "--out", tmp_path / "record.html")
+    assert b"<html" in (tmp_path / "record.html").read_bytes()
     watcher.terminate()
     assert "pibayes/+/ack" in (accounts / "acl").read_text(encoding="utf-8")
 
