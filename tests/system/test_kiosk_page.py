@@ -240,6 +240,7 @@ def test_a_lift_device_offers_no_walk_and_keeps_typed_text_as_text(tmp_path, pag
         sees(page, "1. <b>A</b> · Person trapped")
         page.get_by_text("Report a fault").click()
         check_layout(page, "lifts", may_scroll=True)
+        expect(page.locator("#lift-list .tile")).to_contain_text("<b>A</b>kiosk-1▲ Emergency")
         press(page, "Close the fault", "Yes, go ahead")
         sees(page, "No fault is open.")
         assert kiosk.ask("queue")["count"] == 0
