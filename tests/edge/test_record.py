@@ -193,6 +193,8 @@ def test_each_minute_is_covered_only_on_evidence(rig):
     rig.watcher.liveness.broker_lost("gone")
     live(rig, 20)
     assert minutes(rig) == {"covered": 11, "away": 3, "standby": 4, "uncovered": 15, "unknown": 27}
+    page = page_of(month(rig), "en")
+    assert "begins only on 2030-01-02 03:04. The watcher was not listening for 0.5 hours" in page
 
 
 def test_a_jump_of_the_clock_covers_nobody(rig):

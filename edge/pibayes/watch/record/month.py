@@ -105,6 +105,8 @@ class Month:
     entries: list[Entry] = field(default_factory=list)
     """The urgent alerts and the watcher's own alarms, oldest first."""
     listening_s: float = 0.0
+    began_s: float | None = None
+    """When the journal begins, if that is within the month."""
     missed: int = 0
     """Alerts of any kind that devices have numbered, and the watcher never heard."""
     deleted: int = 0
@@ -179,6 +181,9 @@ def _add_coverage(month: Month, connection: sqlite3.Connection) -> None:
         month.end_s = max(month.start_s, listening[-1][1])  # The rest is not written yet.
     whole = [(month.start_s, month.end_s)]
     month.listening_s = _shared_s(whole, listening)
+
+    (first_s,) = connection.execute("SELECT min(start_s) FROM spans").fetchone()
+    month.began_s = first_s if first_s and month.start_s < first_s < month.end_s else None
 
     worn: dict[str, _Spans] = defaultdict(list)
     for wearer, start_s, end_s in connection.execute("SELECT wearer, start_s, end_s FROM wearing"):

@@ -159,7 +159,9 @@ class _Page:
         total = row(words.WHOLE_SITE, self._month.site)
         return self._table([*header, *words.TIME_WORDS.values()], rows, total)
 
-    def _table(self, header: list[Message], rows: list[list[object]], total: list[object]) -> str:
+    def _table(
+        self, header: list[Message], rows: Iterable[Iterable[object]], total: Iterable[object]
+    ) -> str:
         def line(cells: Iterable[object], name: str = "td") -> str:
             first, *rest = cells
             return f"<tr>{self._tag('th', first)}{''.join(self._tag(name, c) for c in rest)}</tr>"

@@ -29,6 +29,7 @@ TIME_WORDS = {
 
 PERIOD = Message("From {start} to {end} (UTC{offset}).")
 SO_FAR = Message("The month is not over.")
+BEGINS = Message("The record begins only on {start}.")
 GAP = Message("The watcher was not listening for {hours} hours, so alerts may be missing.")
 MISSED = Message("Alerts of any kind that devices raised and the watcher never heard: {count}.")
 DELETED = Message("Alerts left out because a wearer's records were deleted: {count}.")
@@ -42,8 +43,10 @@ def period(month: Month) -> Message:
 
 def gaps(month: Month) -> list[Message]:
     """What the figures leave out."""
-    hours = round((month.end_s - month.start_s - month.listening_s) / 3600, 1)
+    start_s = month.began_s or month.start_s
+    hours = round((month.end_s - start_s - month.listening_s) / 3600, 1)
     return [
+        *([BEGINS.filled(start=f"{month.local(start_s):%Y-%m-%d %H:%M}")] if month.began_s else []),
         *([GAP.filled(hours=f"{hours:g}")] if hours else []),
         *([MISSED.filled(count=month.missed)] if month.missed else []),
         *([DELETED.filled(count=month.deleted)] if month.deleted else []),
