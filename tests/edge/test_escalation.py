@@ -8,6 +8,8 @@ import pytest
 from pibayes.alerts.alert import iso_time
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import GivenWords
+from pibayes.service.config.kiosk import KioskConfig
+from pibayes.watch.board import Board
 from pibayes.watch.escalation import Tier
 from support.watcher import ANSWERED, FALL, HEALTHY, Phone, listing
 
@@ -268,8 +270,10 @@ def test_acknowledging_the_devices_own_alert_answers_that_silence_only(site, dev
     site.hear("closed", ANSWERED | {"id": "e"})
     site.restart()
     site.wait(150, belt(device=device))
-    assert got(site.nurse) == site.watcher.alerts.waiting() == []
+    assert got(site.nurse)[:2] == ([UNANSWERED, "CLOSED"] if after_s > 30 else [])
+    assert site.watcher.alerts.waiting() == []
     site.wait(5, belt("ok", "ok"))
+    got(site.nurse)
     site.wait(91, belt(device=device))
     assert got(site.nurse) == [UNANSWERED]
 
@@ -290,3 +294,37 @@ def test_a_listed_device_must_be_heard_and_cannot_be_retired(site):
     assert got(site.nurse) == [UNANSWERED]
     with pytest.raises(PibayesError, match="Take it out"):
         site.watcher.retire({"device": "floor-2"})
+
+
+@pytest.mark.parametrize("device", ["degraded", "failed"])
+def test_a_silence_is_timed_from_the_devices_alert_and_is_one_card_on_the_board(site, device):
+    site.hear("alert", SILENCE)
+    for phone, wait_s in ((site.nurse, 29), (site.manager, 169)):
+        site.wait(wait_s, belt(device=device))
+        assert got(phone) == []
+        site.wait(1, belt(device=device))
+        assert got(phone) == [UNANSWERED]
+    assert got(site.nurse) == [UNANSWERED]  # One reminder.
+    overview = Board(site.config, KioskConfig(), site.watcher, site.loop).commands()[
+        "page_overview"
+    ]
+    (card,) = overview({})["alerts"]
+    assert (card["id"], card["severity"], card["tiers_told"]) == ("e", "urgent", 2)
+    assert overview({})["wearers"][0]["status"] not in ("fallen", "ok")
+    site.hear("closed", ANSWERED | {"id": "e"})
+    site.wait(1, belt(device=device))
+    assert overview({})["alerts"] == []
+    assert got(site.manager) == ["CLOSED"] and GOER in site.manager.last.body
+
+
+def test_a_patchy_sensor_wakes_no_tier(site):
+    site.hear("alert", SILENCE)
+    site.wait(90, belt("degraded"))
+    assert got(site.nurse) == []
+
+
+def test_an_unanswered_alarm_is_repeated_to_all_who_were_told(site):
+    site.hear("status", b"offline")
+    site.wait(15 + 240)
+    assert site.titles() == ["ALARM", UNANSWERED, UNANSWERED]
+    assert (got(site.nurse), got(site.manager)) == ([UNANSWERED] * 3, [UNANSWERED] * 2)

@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from pibayes.watch.night import QUIET_HOURS
+from pibayes.watch.phones import load_destinations
 from support.watcher import ANSWERED, FALL, HEALTHY, Phone
 
 ROUTINE = FALL | {"severity": "routine"}
@@ -17,7 +18,7 @@ def site(rig):
     rig.config = dataclasses.replace(rig.config, quiet_hours=QUIET_HOURS, timezone=zone)
     rig.clock.wall = rig.clock.wall.astimezone(zone).replace(hour=6, minute=59, second=0)
     rig.ntfy = Phone("ntfy")
-    rig.ntfy.is_ntfy = True
+    rig.ntfy.is_ntfy, rig.ntfy.always_rings = True, False
     rig.phones.append(rig.ntfy)
     rig.restart()
     return rig
@@ -58,3 +59,11 @@ def test_a_recovery_is_silent_where_it_can_be_and_never_waits(site):
     site.wait(15)
     site.hear("health", HEALTHY)
     assert (site.titles(), hushed(site)) == (["ALARM", "RECOVERED"], [False, True])
+
+
+def test_only_a_service_that_must_ring_waits_for_the_morning(tmp_path):
+    pytest.importorskip("apprise")
+    urls = ["wecombot://key", "json://localhost/a", "Li = FORMS://localhost/a", "xml://localhost"]
+    urls += ["mailtos://a:b@example.org", "ntfy://localhost/a?mode=private"]
+    (path := tmp_path / "urls").write_text("\n".join(urls), encoding="utf-8")
+    assert [each.always_rings for each in load_destinations(path)] == [True] + [False] * 5

@@ -21,7 +21,7 @@ def listing(*alerts, count=None, **more):
 class Phone:
     def __init__(self, key="phone"):
         self.name = self.key = key
-        self.is_ntfy, self.reply_topic = False, None
+        self.is_ntfy, self.always_rings, self.reply_topic = False, True, None
         self.refuse = lambda notice: None
         self.tried, self.taken = [], []
 

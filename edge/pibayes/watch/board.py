@@ -70,9 +70,10 @@ class Board:
 
     def _overview(self, _: Request) -> dict[str, Any]:
         alerts = self._open_alerts()
+        as_raised = [a.fields for a in reversed(self._watcher.alerts.waiting()) if not a.is_alarm]
         devices, wearers, lifts = [], [], []
         for name in sorted(self._watcher.liveness.devices):
-            device, its_wearers, its_lifts = self._tiles(name, alerts)
+            device, its_wearers, its_lifts = self._tiles(name, as_raised)
             devices.append(device)
             wearers += its_wearers
             lifts += its_lifts
@@ -94,9 +95,21 @@ class Board:
 
     def _open_alerts(self) -> list[dict[str, Any]]:
         """As on a device: the most severe first, then the newest. A person before equipment."""
-        newest_first = reversed(self._watcher.alerts.waiting())
-        ranked = sorted(newest_first, key=lambda a: (SEVERITIES.index(a.severity), a.is_alarm))
-        return [_alert_fields(alert) for alert in ranked]
+        waiting = self._watcher.alerts.waiting()
+        cards = {alert.id: _alert_fields(alert) for alert in reversed(waiting)}
+        equipment = {alert.id for alert in waiting if alert.is_alarm or alert.silent_sensor}
+        # One silence is one card: the device's, since an answer to that counts for the alarm too.
+        for alarm in waiting:
+            silences = self._watcher.alerts.silences_behind(alarm)
+            if silences and {each.silent_sensor for each in silences} == set(alarm.failed_sensors):
+                pressing = cards.pop(alarm.id)
+                for each in silences:
+                    cards[each.id] |= {
+                        k: pressing[k] for k in ("severity", "going_by", "tiers_told")
+                    }
+        return sorted(
+            cards.values(), key=lambda a: (SEVERITIES.index(a["severity"]), a["id"] in equipment)
+        )
 
     def _broker(self) -> str:
         return "connected" if self._watcher.liveness.has_broker else "lost"
@@ -113,7 +126,7 @@ class Board:
         if not is_heard or status not in ("ok", "degraded", "failed"):
             status = "lost" if device.is_gone else "unknown"
             problems = [NOT_HEARD.say(self._language, device=name)]
-        its_alerts = [a for a in alerts if a["device"] == name and a["label"] != "alarm"]
+        its_alerts = [a for a in alerts if a["device"] == name]
         wearers = wearer_tiles(name, health.fields, its_alerts, is_heard)
         lifts = lift_tiles(name, queue.fields, is_heard, health.fields)
         return {"name": name, "status": status, "problems": problems}, wearers, lifts

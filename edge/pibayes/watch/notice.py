@@ -27,7 +27,7 @@ class Notice(NamedTuple):
     buttons: tuple[str, ...] = ()
     """Of "going" and "arrived"."""
     at_night: AtNight = "hush"
-    """For a routine notice: `hush` is silent where a service can be, and `hold` waits elsewhere."""
+    """For a routine notice: `hush` is silent if it can be, and `hold` waits rather than ring."""
     is_hushed: bool = False
     """Decided as it leaves, as are the next two."""
     replies: tuple[Link, ...] = ()

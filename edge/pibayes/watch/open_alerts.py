@@ -93,10 +93,15 @@ class OpenAlerts:
         self._silences: dict[str, str] = store.read("silences")
         """Who acknowledged a device's alert that a sensor is silent, by device and sensor."""
         first_s = clock.monotonic_s() + min(self._repeat_s, REMIND_AFTER_START_S)
-        self._remind_s = dict.fromkeys(self._open, first_s)
+        self._remind_s = {
+            alert.id: clock.monotonic_s() + self._repeat_s if alert.is_alarm else first_s
+            for alert in self._open.values()
+        }
         self._escalate_from_s = clock.monotonic_s() + ESCALATE_AFTER_START_S
         self._missing_s: dict[str, float] = {}
         self._lulled: set[str] = set()
+        self._not_failed: dict[str, set[str]] = {}
+        """By device, the sensors that are only patchy, or resting. They wake no tier."""
 
     def __len__(self) -> int:
         return len(self._open) + len(self._past)
@@ -107,6 +112,11 @@ class OpenAlerts:
     def find(self, alert_id: str) -> OpenAlert | None:
         alert = self._open.get(alert_id)
         return alert if alert and alert.is_waiting else None
+
+    def silences_behind(self, alarm: OpenAlert) -> list[OpenAlert]:
+        """The device's own alerts for the sensors that an alarm names."""
+        own = self._open_on(alarm.device) if alarm.failed_sensors else []
+        return [a for a in own if a.is_waiting and a.silent_sensor in alarm.failed_sensors]
 
     def describe(self, alert: OpenAlert, heading: Message | None = None) -> Notice:
         return alert.describe(self._notifier.language, heading)
@@ -190,9 +200,13 @@ class OpenAlerts:
 
     def heard_health(self, device: str, health: HeardHealth) -> None:
         """An answer to one silence is none to the next."""
-        for name, sensor in health.sensors.items():
-            if sensor.state != "failed" or sensor.is_resting:
-                self._forget_silence(f"{device}/{name}")
+        self._not_failed[device] = {
+            name
+            for name, each in health.sensors.items()
+            if each.state != "failed" or each.is_resting
+        }
+        for name in self._not_failed[device]:
+            self._forget_silence(f"{device}/{name}")
 
     def retire(self, device: str) -> None:
         for alert in self._open_on(device):
@@ -255,6 +269,9 @@ class OpenAlerts:
             alarm.alarm_subject, alarm.tiers_told = subject, self.end_alarm(subject)
             alarm.fields = {"label": "alarm", "time": iso_time(self._clock.now())}
         alarm.message, alarm.failed_sensors = words, sensors
+        if alarm is not known and (silences := self.silences_behind(alarm)):
+            alarm.began_s = min(each.began_s or 0.0 for each in silences)
+            alarm.tiers_told = max(alarm.tiers_told, *(each.tiers_told for each in silences))
         alarm.fields |= {"sensor": None, "wearer": None, "place": None}
         if len(sensors) == 1:
             heard = about.failed_sensors[sensors[0]]
@@ -265,6 +282,7 @@ class OpenAlerts:
             }
         alarm.is_settled = self._who_answered_silence(alarm) is not None
         self._keep(alarm)
+        self._remind_s[alarm.id] = self._clock.monotonic_s() + self._repeat_s
         self._journal.opened(alarm.device, alarm.fields | {"id": alarm.id, "message": words})
         self._notifier.announce(self.describe(alarm), last_tier=alarm.tiers_told * is_other)
 
@@ -309,12 +327,25 @@ class OpenAlerts:
             self._press(alert, is_newly_lost)
         elif is_newly_lost:
             self._tell(alert, NOTICE, UNLISTED)
+        elif self._is_silence_without_alarm(alert):
+            self._time.keep()
+            self._escalate(alert, UNANSWERED_ALARM)
+
+    def _is_silence_without_alarm(self, alert: OpenAlert) -> bool:
+        """The alarm takes over after a minute, but a tier may be due before that."""
+        sensor, device = alert.silent_sensor, alert.device
+        if not sensor or alert.is_lost or sensor in self._not_failed.get(device, ()):
+            return False
+        alarms = (
+            self._alarms.get(key) for key in (f"sensor/{device}/{sensor}", f"device/{device}")
+        )
+        return not any(alarm and sensor in alarm.failed_sensors for alarm in alarms)
 
     def _press(self, alert: OpenAlert, has_news: bool) -> None:
         """Remind those who were told, and tell the tiers that are due."""
         self._time.keep()
         now_s, watch_s = self._clock.monotonic_s(), self._time.now_s()
-        may_escalate = now_s >= self._escalate_from_s and alert.id not in self._lulled
+        may_escalate = self._may_escalate(alert)
         if alert.going_by is not None:
             if watch_s - alert.going_s < ARRIVE_WITHIN_S or not may_escalate:
                 return
@@ -324,7 +355,9 @@ class OpenAlerts:
         heading = NOT_ARRIVED if alert.overdue_by else unanswered
         if has_news:
             self._notifier.show(self.describe(alert, heading))
-        if has_news or (not alert.is_alarm and now_s >= self._remind_s[alert.id]):
+        # A site with no tiers may have no way to answer an alarm, and so to stop its reminders.
+        is_repeated = not alert.is_alarm or (self._tiers and may_escalate)
+        if has_news or (is_repeated and now_s >= self._remind_s[alert.id]):
             self._remind_s[alert.id] = now_s + self._repeat_s
             # The early reminder after a restart is only for those who are told at once.
             is_for_all = has_news or watch_s - alert.reminded_s >= self._repeat_s - 1
@@ -332,9 +365,16 @@ class OpenAlerts:
             if is_for_all:
                 alert.reminded_s = watch_s
                 self._keep(alert)
-        due = count_due(self._tiers, watch_s - (alert.began_s or 0.0), alert.state)
-        if may_escalate and due > alert.tiers_told:
-            self._notifier.send(self.describe(alert, heading), due, alert.tiers_told + 1)
+        self._escalate(alert, heading)
+
+    def _may_escalate(self, alert: OpenAlert) -> bool:
+        return self._clock.monotonic_s() >= self._escalate_from_s and alert.id not in self._lulled
+
+    def _escalate(self, alert: OpenAlert, heading: Message) -> None:
+        due = count_due(self._tiers, self._time.now_s() - (alert.began_s or 0.0), alert.state)
+        if self._may_escalate(alert) and due > alert.tiers_told:
+            notice = self.describe(alert, heading)._replace(severity="urgent")
+            self._notifier.send(notice, due, alert.tiers_told + 1)
             for tier in range(alert.tiers_told, due):
                 self._journal.escalated(alert.id, tier + 1)
             alert.tiers_told = due

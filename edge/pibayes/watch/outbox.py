@@ -113,7 +113,7 @@ class Outbox:
         return self._night.covers(self._loop.clock.now())
 
     def _unheld(self) -> list[_Waiting]:
-        holds = bool(self._waiting) and not self.destination.is_ntfy and self._is_night()
+        holds = bool(self._waiting) and self.destination.always_rings and self._is_night()
         return [w for w in self._waiting.values() if not (holds and w.notice.at_night == "hold")]
 
     def _merge(self, batch: Sequence[_Waiting], is_hushed: bool) -> Notice:

@@ -22,6 +22,10 @@ MAX_PAUSE_S = 60.0
 WAIT_FOR_LISTENER_S = 2.0
 URLS_CREDENTIAL = "notify-urls"
 NTFY_PRIORITIES = {"urgent": "max", "high": "high", "routine": "default", "hushed": "low"}
+NEVER_RINGS = re.compile(
+    r"(json|form|xml|mailto|mqtt|r?syslog|mailgun|sendgrid|ses|smtp2go|sparkpost|o365)s?://", re.I
+)
+"""Web hooks, e-mail and logs."""
 NAMED_URL = re.compile(r"(.*?)([A-Za-z0-9]{1,32}://.*)")
 AROUND_A_NAME = ' \t\u3000=:,"\uff1d\uff1a\uff0c'
 
@@ -39,6 +43,7 @@ class Destination:
         self.key = hashlib.sha256(url.encode()).hexdigest()[:16]
         """Names it on disk, wherever its line moves."""
         self.is_ntfy: bool = service.service_name == "ntfy"
+        self.always_rings = not (self.is_ntfy or NEVER_RINGS.match(url))
         self.reply_topic = ReplyTopic(service) if self.is_ntfy and service.topics else None
         self._url = url
         self._service = service
