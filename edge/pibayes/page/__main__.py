@@ -25,7 +25,9 @@ def main(settings_json: str) -> int:
     _give_way_to_the_service()
     threading.Thread(target=_end_with_the_service, daemon=True).start()
     settings = json.loads(settings_json)
-    kiosk = KioskConfig(settings["host"], settings["port"], (), settings["visitors_on_network"])
+    kiosk = KioskConfig(
+        **{key: settings[key] for key in ("host", "port", "visitors_on_network", "keep_showing")}
+    )
     config = Config(
         Path(), settings["device"], Path(settings["state_dir"]), (), kiosk=kiosk,
         language=settings["language"],

@@ -56,14 +56,20 @@ class _Staff:
 
     def __init__(self, config: Config, kiosk: KioskConfig) -> None:
         self._sessions = StaffSessions(config.state_dir)
+        self._keep_showing = kiosk.keep_showing
         self._cookie = f"pibayes-{kiosk.port}"  # A browser shares cookies between a host's ports.
 
     def admit(self, *, is_action: bool) -> None:
         self._sessions.admit(request.cookies.get(self._cookie, ""), is_action=is_action)
 
+    def admit_to_look(self) -> None:
+        """At open alerts and tiles, which may outlast the idle time."""
+        token = request.cookies.get(self._cookie, "")
+        self._sessions.admit(token, is_action=False, may_be_idle=self._keep_showing)
+
     def is_signed_in(self) -> bool:
         try:
-            self.admit(is_action=False)
+            self.admit_to_look()
         except RefusalError:
             return False
         return True
@@ -133,7 +139,10 @@ def _add_open_routes(
 
     @app.get("/api/state")
     def state() -> Answer:
-        answer = service.poll("page_state") | {"is_site": is_site}
+        answer = service.poll("page_state") | {
+            "is_site": is_site,
+            "keep_showing": kiosk.keep_showing,
+        }
         answer["has_pin"] = read_pin(config.state_dir) is not None
         unnamed: Any = answer.pop("unnamed_emergency")
         # The visitors' screen may share a browser, and so a cookie, with the staff page.
@@ -161,7 +170,7 @@ def _add_staff_routes(
 
     @app.get("/api/staff/overview")
     def overview() -> Answer:
-        staff.admit(is_action=False)
+        staff.admit_to_look()
         return service.poll("page_overview")
 
     @app.get("/api/staff/history")
@@ -171,7 +180,7 @@ def _add_staff_routes(
 
     @app.get("/api/staff/signal")
     def signal() -> Answer:
-        staff.admit(is_action=False)  # The page fetches a new alert's signal unasked.
+        staff.admit_to_look()  # The page fetches a new alert's signal unasked.
         return service.read("signal", {"id": request.args.get("id")})
 
     @app.post("/api/staff/<command>")

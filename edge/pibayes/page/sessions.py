@@ -60,17 +60,19 @@ class StaffSessions:
         with self._sessions_lock:
             self._sessions[token] = (pin.salt, self._now_s())
             if len(self._sessions) > MAX_SESSIONS:
-                del self._sessions[min(self._sessions, key=lambda key: self._sessions[key][1])]
+                del self._sessions[next(iter(self._sessions))]
         return token
 
-    def admit(self, token: str, *, is_action: bool) -> None:
+    def admit(self, token: str, *, is_action: bool, may_be_idle: bool = False) -> None:
         pin, now_s = read_pin(self._state_dir), self._now_s()
         with self._sessions_lock:
             salt, acted_s = self._sessions.get(token, ("", -math.inf))
-            if pin is None or salt != pin.salt or now_s - acted_s > SESSION_IDLE_S:
+            is_idle = now_s - acted_s > SESSION_IDLE_S
+            if pin is None or salt != pin.salt or (is_idle and not may_be_idle):
                 raise RefusalError(401, "no_session")
-            if is_action:
-                self._sessions[token] = (salt, now_s)
+            # Moved last, so that others' signing in does not push out a board on a wall.
+            del self._sessions[token]
+            self._sessions[token] = (salt, now_s if is_action and not is_idle else acted_s)
 
     def log_out(self, token: str) -> None:
         with self._sessions_lock:

@@ -53,6 +53,7 @@ class PageProcess(Feature):
             "host": kiosk.host,
             "port": kiosk.port,
             "visitors_on_network": kiosk.visitors_on_network,
+            "keep_showing": kiosk.keep_showing,
             "is_site": is_site,
         }
         self._command = [sys.executable, "-P", "-m", "pibayes.page", json.dumps(settings)]

@@ -130,6 +130,14 @@ async function leave() {
   location.assign("/");
 }
 
+/** A board that keeps showing goes back to its tiles; the service asks for the PIN for all else. */
+async function rest() {
+  if (!state?.keep_showing || state.visit) return leave();
+  for (const dialog of document.querySelectorAll("dialog:not(.cover)")) dialog.close("");
+  clearHistory();
+  if (isSignedIn) showAlerts();
+}
+
 addPad("pin-pad");
 onSubmit("login", async () => {
   const pin = byId("pin").value;
@@ -155,7 +163,7 @@ staffEvents.addEventListener("join", ({ detail }) => {
   joinVisit(detail);
   byId("walk-s").focus();
 });
-whenUntouched(() => (isSignedIn ? LEAVE_AFTER_S : LEAVE_PIN_PAD_AFTER_S), action(leave));
+whenUntouched(() => (isSignedIn ? LEAVE_AFTER_S : LEAVE_PIN_PAD_AFTER_S), action(rest));
 whenUntouched(() => COVER_AGAIN_AFTER_S, () => (setAsideId = null));
 
 function onState(answer) {

@@ -19,6 +19,7 @@ class KioskConfig:
     staff: tuple[str, ...] = ()
     visitors_on_network: bool = False
     url: str | None = None
+    keep_showing: bool = False
 
     @property
     def link(self) -> str | None:
@@ -37,7 +38,7 @@ class KioskConfig:
 def read_kiosk(top: TomlTable, heading: str = "kiosk") -> KioskConfig | None:
     if heading not in top:
         return None
-    keys = ("host", "port", "staff", "visitors_on_network")
+    keys = ("host", "port", "staff", "visitors_on_network", "keep_showing")
     table = top.table(heading, (*keys, "url") if heading == "board" else keys)
     url = table.text("url") if "url" in table else None
     if url and not re.fullmatch(r"https?://[^\s/]\S*", url):
@@ -65,4 +66,5 @@ def read_kiosk(top: TomlTable, heading: str = "kiosk") -> KioskConfig | None:
             ),
         ) from error
     port = table.integer("port", 1, 65535, default.port)
-    return KioskConfig(str(address), port, staff, table.flag("visitors_on_network", False), url)
+    on_network, keep_showing = (table.flag(key, False) for key in keys[3:])
+    return KioskConfig(str(address), port, staff, on_network, url, keep_showing)
