@@ -15,14 +15,15 @@ def emergency_views(urgent: Sequence[Mapping[str, Any]], language: Language) -> 
     """`urgent` has the newest first. The page's process picks one view for each caller."""
     if not urgent:
         return {"emergency": None, "unnamed_emergency": None}
+    first = min(urgent, key=_can_wait)
     # The button acknowledges the oldest, so that one must be on the screen too.
-    newest, oldest = urgent[0], urgent[-1]
-    named = {key: newest.get(key) for key in _FIELDS}
-    named |= {"count": len(urgent), "oldest_message": oldest["message"]}
+    second = urgent[0] if first is urgent[-1] else urgent[-1]
+    named = {key: first.get(key) for key in _FIELDS}
+    named |= {"count": len(urgent), "other_message": second["message"]}
     unnamed = named | {
         "wearer": None,
-        "message": _without_wearer(newest, language),
-        "oldest_message": _without_wearer(oldest, language),
+        "message": _without_wearer(first, language),
+        "other_message": _without_wearer(second, language),
     }
     return {"emergency": named, "unnamed_emergency": unnamed}
 
@@ -30,7 +31,12 @@ def emergency_views(urgent: Sequence[Mapping[str, Any]], language: Language) -> 
 def only_the_count(emergency: Mapping[str, Any]) -> dict[str, Any]:
     """Enough for a locked board to sound. An id is random, and tells a new alert from the last."""
     kept = {key: emergency[key] for key in ("id", "count")}
-    return dict.fromkeys(_FIELDS) | {"message": "", "oldest_message": ""} | kept
+    return dict.fromkeys(_FIELDS) | {"message": "", "other_message": ""} | kept
+
+
+def _can_wait(alert: Mapping[str, Any]) -> bool:
+    """Beside someone who may still be on the floor."""
+    return alert.get("state") == "up_again" or alert.get("label") == "alarm"
 
 
 def _without_wearer(alert: Mapping[str, Any], language: Language) -> str:

@@ -82,7 +82,7 @@ export async function watch({ onState, actions, mode = () => "", onPoll = () => 
         el("p", { class: "message" }, stateTag(emergency.state), emergency.message),
         // Before the PIN, a screen on the network is told only how many.
         emergency.count > 1 && el("p", { class: "message earlier" },
-          howManyMore(emergency.count - 1), emergency.oldest_message && `: ${emergency.oldest_message}`),
+          howManyMore(emergency.count - 1), emergency.other_message && `: ${emergency.other_message}`),
         forAll("p", isLost
           ? message("Get help now. This page has lost the device.")
           : message("Please get help now.")),
