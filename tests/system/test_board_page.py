@@ -93,6 +93,7 @@ def test_a_locked_site_sounds_and_a_fall_is_answered_by_name_then_judged(site, s
     fall = page.locator("#alert-list [data-severity=urgent]")
     expect(fall).to_contain_text(f"{NEIL} · Room 102")
     expect(fall).to_contain_text(" ago")
+    expect(fall.locator(".reason")).to_contain_text("now lying")
     expect(page.locator("#tab-reviews")).to_be_hidden()
     check_layout(page, "site-fall", may_scroll=True)
     press(fall, "Acknowledge")

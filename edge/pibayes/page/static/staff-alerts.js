@@ -88,6 +88,8 @@ function stateLine(state) {
 
 function alertCard([alert, verdict, isSite]) {
   const reasons = alert.reasons.filter((reason) => !alert.message.includes(reason));
+  // A fall's first reason is in everyday words. The model's figures follow it.
+  const plainReason = alert.label === "fall" && reasons.shift();
   return el("article", { class: "card", "data-severity": alert.severity },
     el("div", { class: "title" },
       severityTag(alert.severity),
@@ -96,6 +98,7 @@ function alertCard([alert, verdict, isSite]) {
       verdict && verdictTag(verdict)),
     alert.wearer && el("h2", { class: "who" }, whoAndWhere(alert)),
     el(alert.wearer ? "p" : "h2", {}, alert.message),
+    plainReason && el("p", { class: "reason" }, el("strong", {}, say("At the time: {reason}", { reason: plainReason }))),
     alert.state in STATES && stateLine(alert.state),
     alert.going_by && el("p", { class: "going" }, "→ ", say("{name} is on the way", { name: alert.going_by })),
     el("div", { class: "actions" },
