@@ -1,6 +1,7 @@
 """The watcher's journal and the month's figures, through the real watcher on a stepped clock."""
 
 import csv
+import hashlib
 import io
 import math
 import sqlite3
@@ -110,6 +111,15 @@ def test_cancelled_and_unanswered_alerts_never_flatter_the_times(rig):
     fall(rig, "cancelled")
     close(rig, "cancelled", 2, cause="cancelled", by=WEARER)
     fall(rig, "unanswered")
+    rig.clock.advance(599)
+    site = month(rig).site
+    assert (site.median_wait_s, site.longest_wait_s, site.fresh) == (55, 100, 1)
+    page = page_of(month(rig), "en")
+    assert "still open, so not timed yet: 1." in page
+    assert "No answer" not in page
+    assert "Simulated" not in page
+    rig.clock.advance(1)
+    assert "given: median 55 s, longest 1 min 40 s." in page_of(month(rig), "en")
     site = month(rig).site
     assert (site.median_wait_s, site.longest_wait_s) == (100, math.inf)
     assert (site.cancelled, site.unanswered) == (1, 1)
@@ -297,6 +307,7 @@ def test_a_deleted_wearer_leaves_no_trace_and_does_not_come_back(rig, is_running
         assert "Copies may remain" in capsys.readouterr().out
         assert main(["forget", write_config(rig), "Nobody"]) == 2
     assert files_naming(rig, WEARER) == []
+    assert files_naming(rig, hashlib.sha256(WEARER.encode()).hexdigest()) == []
     rig.restart()
     rig.hear("open", listing(alert, closed=closed), retained=True)
     live(rig, 6, {}, retained=True)

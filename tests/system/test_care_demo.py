@@ -63,8 +63,10 @@ def test_the_story_reaches_the_phones_the_board_and_the_record(tmp_path, monkeyp
         wait_for(lambda: tiles()["206"]["status"] == "ok", tiles)
 
         month = f"{datetime.fromisoformat(fall['time']).astimezone():%Y-%m}"
-        assert b"Resident 103" in board.get(f"/record?month={month}&language=en").body
+        printed = board.get(f"/record?month={month}&language=en").body
+        assert b"Resident 103" in printed
         sheet = board.get(f"/api/staff/record.csv?month={month}&language=en").body
+        assert all(b"Simulated by the demo" in each for each in (printed, sheet))
         rows = csv.DictReader(sheet.decode("utf-8-sig").splitlines())
         row = next(row for row in rows if row["Name"] == "Resident 103")
         assert int(row["Real falls"]) >= 1

@@ -10,7 +10,6 @@ from typing import Any
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message, listed
-from pibayes.service.clock import Clock
 from pibayes.service.config import load_config
 from pibayes.service.control import NotRunningError, ask
 from pibayes.watch.config import WatchConfig, is_for_a_service, load_watch_config
@@ -74,5 +73,4 @@ def _forget_at_watcher(config: WatchConfig, wearer: str) -> dict[str, Any]:
                 path=config.state_dir,
                 cause=store.failure,
             )
-        now_s = Clock().now().timestamp()
-        return forget_wearer(store, wearer, now_s, partial(store.forget, "open"))
+        return forget_wearer(store, wearer, partial(store.forget, "open"))

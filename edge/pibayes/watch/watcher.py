@@ -184,8 +184,8 @@ class Watcher:
         self.journal.close()  # Nothing of theirs may still be waiting to be written.
         if self.journal.file.failure:
             raise PibayesError(UNRECORDED, cause=self.journal.file.failure)
-        wearer, now_s = text_field(request, "wearer"), self._clock.now().timestamp()
-        return forget_wearer(self._store, wearer, now_s, self.alerts.forget)
+        wearer = text_field(request, "wearer")
+        return forget_wearer(self._store, wearer, self.alerts.forget)
 
     def _dispatch(self, name: str, topic_name: str, payload: bytes, is_retained: bool) -> None:
         language = self.notifier.language

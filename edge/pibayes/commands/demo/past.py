@@ -16,6 +16,7 @@ from pibayes.service.store.alerts import AlertStore
 from pibayes.service.store.database import Database
 from pibayes.service.store.files import claim_state_dir
 from pibayes.watch.record.journal import Journal
+from pibayes.watch.record.month import SIMULATED_FILE_NAME
 
 _PAST_S = 7 * 86_400
 _REPORT_EVERY_S = 40
@@ -69,6 +70,7 @@ def write_past(
     folder: Path, watch_dir: Path, residents: Mapping[int, Resident], language: Language
 ) -> None:
     """Each device keeps its alerts too, in `folder/DEVICE`, so that staff can still mark them."""
+    (watch_dir / SIMULATED_FILE_NAME).touch(mode=0o600)
     clock = _PastClock()
     with closing(Journal(watch_dir, clock)) as journal:
         for ago_s in range(_PAST_S, -1, -_REPORT_EVERY_S):

@@ -43,7 +43,6 @@ _TABLES = f"""
         start_s REAL, wearer TEXT, kind TEXT, end_s REAL, PRIMARY KEY (start_s, wearer, kind)
     ) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS days (day INTEGER PRIMARY KEY);
-    CREATE TABLE IF NOT EXISTS forgotten (digest TEXT PRIMARY KEY, until_s REAL);
     PRAGMA user_version = {VERSION};
     COMMIT;
 """

@@ -12,14 +12,14 @@ from pibayes.base.errors import PibayesError, os_cause
 from pibayes.watch.notice import Notice
 from pibayes.watch.open_alert import OpenAlert
 from pibayes.watch.record.file import FILE_NAME, has_journal, open_to_write
-from pibayes.watch.record.values import digest, text
+from pibayes.watch.record.values import text
 from pibayes.watch.store import WatchStore
 
 READERS_LEAVE_WITHIN_S = 2.0
 
 
 def forget_wearer(
-    store: WatchStore, wearer: str, now_s: float, drop_alert: Callable[[str], None]
+    store: WatchStore, wearer: str, drop_alert: Callable[[str], None]
 ) -> dict[str, Any]:
     """`drop_alert` is given each alert that names them and that nobody is waiting on."""
     wearer = text(wearer)
@@ -37,7 +37,7 @@ def forget_wearer(
     if any(alert.is_waiting for alert in theirs):
         raise PibayesError("{wearer} has an open alert. Answer it first.", wearer=wearer)
     try:
-        ids, was_known = _erase_journal(store.folder, wearer, name, now_s)
+        ids, was_known = _erase_journal(store.folder, wearer, name)
     except (sqlite3.Error, OSError) as error:
         raise _unfinished(os_cause(error) if isinstance(error, OSError) else error) from error
     for alert in theirs:
@@ -58,9 +58,7 @@ def forget_wearer(
     return {"alerts": len(ids), "was_known": was_known, "kept_in": kept_in}
 
 
-def _erase_journal(
-    folder: Path, wearer: str, name: re.Pattern[str], now_s: float
-) -> tuple[list[str], bool]:
+def _erase_journal(folder: Path, wearer: str, name: re.Pattern[str]) -> tuple[list[str], bool]:
     if not has_journal(folder):
         return [], False
     with closing(open_to_write(folder / FILE_NAME, READERS_LEAVE_WITHIN_S)) as connection:
@@ -75,8 +73,6 @@ def _erase_journal(
             ):
                 connection.execute(statement, (wearer,))
             if was_known := connection.total_changes > 0:
-                statement = "INSERT OR REPLACE INTO forgotten VALUES (?, ?)"
-                connection.execute(statement, (digest(wearer), now_s))
                 _unname_in_alarms(connection, name)
         connection.executescript("PRAGMA temp_store = MEMORY; VACUUM;")
         if connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:

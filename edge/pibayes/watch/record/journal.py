@@ -11,7 +11,7 @@ from pibayes.service.clock import Clock
 from pibayes.watch.record.coverage import DAY_S, Coverage
 from pibayes.watch.record.file import JournalFile
 from pibayes.watch.record.history import read_alert, read_history
-from pibayes.watch.record.values import digest, name_wearer, seconds, text
+from pibayes.watch.record.values import name_wearer, seconds, text
 
 KEPT_DAYS = 398
 """Twelve whole months and this one."""
@@ -22,7 +22,6 @@ VERDICTS = ("right", "wrong")
 _TEXT_FIELDS = ("id", "sensor", "wearer", "place", "label", "severity", "time", "message")
 _IS_KEPT = "EXISTS (SELECT 1 FROM alerts WHERE id = :id AND fields IS NOT NULL)"
 _IS_DELETED = "EXISTS (SELECT 1 FROM alerts WHERE id = :id AND fields IS NULL)"
-_IS_FORGOTTEN = "EXISTS (SELECT 1 FROM forgotten WHERE digest = :digest AND until_s >= :raised_s)"
 # Days on which the watcher ran are counted too, so a clock that jumps years ahead costs one day.
 _OLDEST_S = (
     f"(SELECT (min(day, :today - {KEPT_DAYS})) * {DAY_S} FROM days "
@@ -34,7 +33,6 @@ _PRUNE = (
     f"DELETE FROM events WHERE heard_s < {_OLDEST_S} AND id NOT IN (SELECT id FROM alerts)",
     f"DELETE FROM spans WHERE start_s < {_OLDEST_S} - {DAY_S}",
     f"DELETE FROM wearing WHERE end_s < {_OLDEST_S}",
-    f"DELETE FROM forgotten WHERE until_s < {_OLDEST_S}",
     f"DELETE FROM counted WHERE heard_s < {_OLDEST_S} "
     "AND high < (SELECT max(high) FROM counted AS later WHERE later.device = counted.device)",
 )
@@ -79,17 +77,14 @@ class Journal:
         wearer = name_wearer(fields.get("wearer"), fields.get("sensor"), device)
         self.file.write(
             "INSERT OR IGNORE INTO alerts VALUES (NULL, :id, :device, :sequence, :time_s, "
-            f":heard_s, :is_sure, iif({_IS_FORGOTTEN}, NULL, :wearer), "
-            f"iif({_IS_FORGOTTEN}, NULL, :fields))",
+            ":heard_s, :is_sure, :wearer, :fields)",
             id=text(fields["id"]),
             device=device,
             sequence=_sequence(fields),
             time_s=time_s,
-            raised_s=device_s if is_retained and device_s else time_s,
             heard_s=None if is_retained else now_s,
             is_sure=is_sure,
             wearer=wearer,
-            digest=digest(wearer),
             fields=json.dumps({"device": device} | kept),
         )
         self.updated(fields["id"], fields.get("state"))

@@ -27,6 +27,10 @@ from pibayes.watch.record.file import reading
 UNCOVERED, UNKNOWN = "uncovered", "unknown"
 KINDS_OF_TIME = (COVERED, UNCOVERED, UNKNOWN, STANDBY, AWAY)
 VERDICTS = ("right", "wrong", None)
+FRESH_S = 600
+"""An open alert younger than this has not been answered yet, rather than never."""
+SIMULATED_FILE_NAME = "simulated"
+"""The demo leaves a file of this name beside its journal."""
 
 _Spans = list[tuple[float, float]]
 
@@ -42,12 +46,13 @@ class Figures:
     waits_s: list[float] = field(default_factory=list)
     arrivals_s: list[float] = field(default_factory=list)
     unanswered: int = 0
+    fresh: int = 0
     cancelled: int = 0
     untimed: int = 0
     escalated: int = 0
     time_s: dict[str, float] = field(default_factory=lambda: dict.fromkeys(KINDS_OF_TIME, 0.0))
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: Entry, *, is_fresh: bool) -> None:
         self.urgent += 1
         self.falls[entry.verdict] += entry.is_fall
         self.help_calls += entry.text("label") == "help"
@@ -58,6 +63,8 @@ class Figures:
             self.untimed += 1
         elif entry.ending == "cancelled":
             self.cancelled += 1
+        elif is_fresh:
+            self.fresh += 1
         else:
             self.unanswered += 1
         if (arrival_s := entry.wait_s(entry.first("arrived"))) is not None:
@@ -98,6 +105,8 @@ class Month:
     start_s: float
     end_s: float
     is_over: bool
+    read_s: float
+    is_simulated: bool = False
     site: Figures = field(default_factory=Figures)
     wearers: dict[str, Figures] = field(default_factory=lambda: defaultdict(Figures))
     places: dict[str, Figures] = field(default_factory=lambda: defaultdict(Figures))
@@ -110,6 +119,9 @@ class Month:
     missed: int = 0
     """Alerts of any kind that devices have numbered, and the watcher never heard."""
     deleted: int = 0
+
+    def is_fresh(self, entry: Entry) -> bool:
+        return entry.ending is None and self.read_s - entry.row["time_s"] < FRESH_S
 
     def local(self, time_s: float) -> datetime:
         return datetime.fromtimestamp(time_s, UTC).astimezone(self.timezone)
@@ -125,6 +137,7 @@ def read_month(
     """With no name, this month so far. With no time zone, this computer's."""
     month = _bounds(name, timezone, now or datetime.now(UTC))
     with reading(state_dir) as connection:
+        month.is_simulated = (state_dir / SIMULATED_FILE_NAME).exists()
         _add_alerts(month, connection)
         _add_coverage(month, connection)
         (missed,) = connection.execute(
@@ -148,7 +161,7 @@ def _bounds(name: str | None, timezone: tzinfo | None, now: datetime) -> Month:
     name, now_s = f"{year}-{number:02}", now.timestamp()
     if start_s > now_s:
         raise PibayesError("{month} has not begun, by this computer's clock.", month=name)
-    return Month(name, timezone, start_s, min(end_s, now_s), is_over=end_s <= now_s)
+    return Month(name, timezone, start_s, min(end_s, now_s), is_over=end_s <= now_s, read_s=now_s)
 
 
 def _add_alerts(month: Month, connection: sqlite3.Connection) -> None:
@@ -162,11 +175,12 @@ def _add_alerts(month: Month, connection: sqlite3.Connection) -> None:
             month.entries.append(entry)
             if entry.is_alarm:
                 continue
-            month.site.add(entry)
-            month.hours[month.local(row["time_s"]).hour].add(entry)
-            month.places[entry.text("place")].add(entry)
+            is_fresh = month.is_fresh(entry)
+            month.site.add(entry, is_fresh=is_fresh)
+            month.hours[month.local(row["time_s"]).hour].add(entry, is_fresh=is_fresh)
+            month.places[entry.text("place")].add(entry, is_fresh=is_fresh)
             if not entry.is_lift:
-                month.wearers[row["wearer"]].add(entry)
+                month.wearers[row["wearer"]].add(entry, is_fresh=is_fresh)
 
 
 def _add_coverage(month: Month, connection: sqlite3.Connection) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from pibayes.base.messages import Language, Message, sentences
 from pibayes.watch.record import words
 from pibayes.watch.record.coverage import COVERED
-from pibayes.watch.record.month import KINDS_OF_TIME, VERDICTS, Figures, Month, read_month
+from pibayes.watch.record.month import FRESH_S, KINDS_OF_TIME, VERDICTS, Figures, Month, read_month
 
 MAX_WEARERS = 20
 MAX_PLACES = 6
@@ -59,7 +59,8 @@ MINUTES = Message("{minutes} min {seconds} s", context="record")
 HOURS = Message("{hours} h {minutes} min", context="record")
 ANSWERS = Message("Urgent alerts: {count}. Answered: {answered}.")
 SLOWEST = Message("No answer was recorded for {count}; they count as the slowest.")
-SLOWEST_ANSWER = Message("The slowest answer given took {time}.")
+ANSWERS_GIVEN = Message("Of the answers given: median {median}, longest {longest}.")
+FRESH = Message("Raised in the last {minutes} minutes and still open, so not timed yet: {count}.")
 CANCELLED = Message("Cancelled by the wearer, and left out of the times: {count}.")
 UNTIMED = Message("Answered but left out of the times, as a clock was not set: {count}.")
 ARRIVALS = Message("Arrival was recorded for {count}: median {median}, longest {longest}.")
@@ -178,7 +179,10 @@ def _answers(month: Month) -> Message:
     if site.unanswered:
         parts.append(SLOWEST.filled(count=site.unanswered))
     if site.unanswered and site.waits_s:
-        parts.append(SLOWEST_ANSWER.filled(time=_duration(max(site.waits_s))))
+        median, longest = _duration(statistics.median(site.waits_s)), _duration(max(site.waits_s))
+        parts.append(ANSWERS_GIVEN.filled(median=median, longest=longest))
+    if site.fresh:
+        parts.append(FRESH.filled(minutes=FRESH_S // 60, count=site.fresh))
     if site.cancelled:
         parts.append(CANCELLED.filled(count=site.cancelled))
     if site.untimed:

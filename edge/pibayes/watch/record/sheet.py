@@ -16,6 +16,7 @@ IN_SECONDS = Message("{what} (s)")
 IN_HOURS = Message("{what} (hours)")
 HOUR = Message("Hour", context="record")
 CANCELLED = Message("Cancelled by the wearer")
+FRESH = Message("Just raised, still open")
 UNTIMED = Message("Answered, time not known")
 FIGURES_HEADER = (
     Message("Figures for"),
@@ -26,6 +27,7 @@ FIGURES_HEADER = (
     IN_SECONDS.filled(what=words.MEDIAN_WAIT),
     IN_SECONDS.filled(what=words.LONGEST_WAIT),
     words.UNANSWERED,
+    FRESH,
     CANCELLED,
     UNTIMED,
     words.ESCALATED,
@@ -105,6 +107,7 @@ def _figures(figures: Figures) -> list[object]:
         _seconds(figures.median_wait_s),
         _seconds(figures.longest_wait_s),
         figures.unanswered,
+        figures.fresh,
         figures.cancelled,
         figures.untimed,
         figures.escalated,
@@ -120,7 +123,7 @@ def _alert(month: Month, entry: Entry) -> list[object]:
     if wait is None and (answer or entry.ending == "cancelled"):
         wait = UNTIMED if answer else CANCELLED
     elif wait is None and not (entry.is_alarm and entry.ending):
-        wait = words.UNANSWERED
+        wait = FRESH if month.is_fresh(entry) else words.UNANSWERED
     return [
         f"{month.local(entry.row['time_s']):%Y-%m-%d %H:%M:%S}",
         _typed(entry.text("unit") if entry.is_lift else entry.row["wearer"]),

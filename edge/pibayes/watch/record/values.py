@@ -1,6 +1,5 @@
 """Values from devices and people, as the journal keeps them."""
 
-import hashlib
 import unicodedata
 from datetime import UTC, datetime
 
@@ -18,10 +17,6 @@ def text(value: object) -> str:
 def name_wearer(wearer: object, sensor: object, device: str) -> str:
     """A sensor whose wearer has no name stands for them."""
     return text(wearer) or (f"{text(sensor)} ({device})" if text(sensor) else "")
-
-
-def digest(wearer: str) -> str:
-    return hashlib.sha256(wearer.encode()).hexdigest()
 
 
 def seconds(iso: object) -> float | None:

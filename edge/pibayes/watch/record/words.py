@@ -29,6 +29,7 @@ TIME_WORDS = {
 
 PERIOD = Message("From {start} to {end} (UTC{offset}).")
 SO_FAR = Message("The month is not over.")
+SIMULATED = Message("Simulated by the demo: none of these people or falls is real.")
 BEGINS = Message("The record begins only on {start}.")
 GAP = Message("The watcher was not listening for {hours} hours, so alerts may be missing.")
 MISSED = Message("Alerts of any kind that devices raised and the watcher never heard: {count}.")
@@ -46,6 +47,7 @@ def gaps(month: Month) -> list[Message]:
     start_s = month.began_s or month.start_s
     hours = round((month.end_s - start_s - month.listening_s) / 3600, 1)
     return [
+        *([SIMULATED] if month.is_simulated else []),
         *([BEGINS.filled(start=f"{month.local(start_s):%Y-%m-%d %H:%M}")] if month.began_s else []),
         *([GAP.filled(hours=f"{hours:g}")] if hours else []),
         *([MISSED.filled(count=month.missed)] if month.missed else []),
