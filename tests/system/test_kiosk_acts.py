@@ -181,6 +181,7 @@ def test_a_fall_within_a_gap_is_shown_with_the_gap_and_can_be_marked(kiosk, page
     kiosk.send(to_csv({name: each[is_heard] for name, each in readings.items()}, header=False))
     press(page, "See the alert")
     fall = page.locator("#alert-list [data-severity=urgent]")
+    expect(fall.get_by_role("button", name="Acknowledge")).to_be_in_viewport(ratio=0.9)
     press(fall, "Mark right")
     expect(fall).to_contain_text("Marked right")
     expect(fall.locator("polyline")).to_have_count(2)

@@ -58,13 +58,13 @@ async function drawSignal(holder, id) {
   }
 }
 
-// Fetched when scrolled into view, so that a long list does not flood the service.
+// Fetched when nearly in view, so that a long list does not flood the service.
 const inView = new IntersectionObserver((entries) => {
   for (const { target } of entries.filter((entry) => entry.isIntersecting)) {
     inView.unobserve(target);
     drawSignal(target, target.dataset.id);
   }
-});
+}, { rootMargin: "50%" });
 
 function signalOf(id) {
   const holder = el("div", { "data-id": id });
@@ -98,7 +98,6 @@ function alertCard([alert, verdict, isSite]) {
       verdict && verdictTag(verdict)),
     alert.wearer && el("h2", { class: "who" }, whoAndWhere(alert)),
     el(alert.wearer ? "p" : "h2", {}, alert.message),
-    plainReason && el("p", { class: "reason" }, el("strong", {}, say("At the time: {reason}", { reason: plainReason }))),
     alert.state in STATES && stateLine(alert.state),
     alert.going_by && el("p", { class: "going" }, "→ ", say("{name} is on the way", { name: alert.going_by })),
     el("div", { class: "actions" },
@@ -107,6 +106,7 @@ function alertCard([alert, verdict, isSite]) {
         : actionButton(say("Acknowledge"), () => acknowledge(alert), "primary"),
       !isSite && alert.label === "follow_up" && button(say("See the visit"), () => findVisit(alert.id)),
       !isSite && alert.model && [markWrong(alert.id), markRight(alert.id)]),
+    plainReason && el("p", { class: "reason" }, el("strong", {}, say("At the time: {reason}", { reason: plainReason }))),
     !isSite && [alert.t !== null && signalOf(alert.id), list(reasons)],
     isSite && !alert.model && reasons.length > 0 && list(reasons),
   );
