@@ -328,3 +328,12 @@ def test_an_unanswered_alarm_is_repeated_to_all_who_were_told(site):
     site.wait(15 + 240)
     assert site.titles() == ["ALARM", UNANSWERED, UNANSWERED]
     assert (got(site.nurse), got(site.manager)) == ([UNANSWERED] * 3, [UNANSWERED] * 2)
+
+
+def test_the_board_does_not_call_an_answered_fall_all_right(site):
+    whose = {"label": "fall", "device": "d", "sensor": "belt", "wearer": "Mrs Li"}
+    site.hear("alert", FALL | whose | {"state": "still_down"})
+    site.hear("closed", ANSWERED)
+    site.wait(1, belt("ok", "ok", silent_s=0, readings=50))
+    commands = Board(site.config, KioskConfig(), site.watcher, site.loop).commands()
+    assert commands["page_overview"]({})["wearers"][0]["status"] == "fell"

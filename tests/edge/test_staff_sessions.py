@@ -8,7 +8,13 @@ import pytest
 from pibayes.base.errors import PibayesError
 from pibayes.features.walk_test.sheet import sheet_bytes
 from pibayes.page.pin import PIN_FILE, read_pin, set_pin
-from pibayes.page.sessions import SESSION_IDLE_S, TRIES_FILE, RefusalError, StaffSessions
+from pibayes.page.sessions import (
+    MAX_SESSIONS,
+    SESSION_IDLE_S,
+    TRIES_FILE,
+    RefusalError,
+    StaffSessions,
+)
 from pibayes.service.config import load_config
 from support.service import FALL_SENSOR, write_config
 
@@ -130,3 +136,15 @@ def test_the_page_is_off_without_its_table_and_on_loopback_with_it(tmp_path):
     path.write_text(f'{text}[kiosk]\nhost = ""\n', encoding="utf-8")
     with pytest.raises(PibayesError, match='"host" cannot be'):
         load_config(path)
+
+
+def test_a_wall_board_may_look_but_not_act_however_many_others_sign_in(sessions, now):
+    wall = sessions.log_in(PIN)
+    now.s += 100 * SESSION_IDLE_S
+    for _ in range(MAX_SESSIONS + 1):
+        sessions.admit(wall, is_action=False, may_be_idle=True)
+        sessions.log_in(PIN)
+    for is_action in (True, False):
+        assert refusal(sessions.admit, wall, is_action=is_action) == {"error": "no_session"}
+    sessions.log_out(wall)
+    assert refusal(sessions.admit, wall, is_action=False, may_be_idle=True)

@@ -1,12 +1,13 @@
 """Outings, outcomes and erasing, on the real service with a stepped clock and simulated signal."""
 
 import json
+from datetime import timedelta
 
 import pytest
 
 from pibayes import PibayesError
 from pibayes.alerts.alert import Event
-from pibayes.alerts.tiles import lift_tiles, wearer_tiles
+from pibayes.alerts.tiles import after_falls, lift_tiles, wearer_tiles
 from pibayes.commands.demo import signal as moves
 from pibayes.features.review.export import gather_export
 from support.in_process import SteppedService
@@ -205,3 +206,16 @@ def test_a_forgotten_wearer_leaves_no_trace_and_others_stay(home):
     assert content.count(ANN.encode()) == 1  # As the wearer of a sensor that is still configured.
     assert home.ask("signal", id=fall) == {"signal": None}
     assert [alert["id"] for alert in home.ask("history", wearer="Bob")["alerts"]] == [other]
+
+
+def test_an_answered_fall_is_not_all_right_until_someone_says_what_happened(home):
+    def status(hours_later=0):
+        tiles = [{"device": "kiosk-1", "sensor": "waist", "wearer": ANN, "status": "ok"}]
+        now = home.service.clock.now() + timedelta(hours=hours_later)
+        return after_falls(tiles, home.closed, now)[0]["status"]
+
+    fall = home.fall()
+    home.ask("ack", id=fall, by="Mei")
+    assert (status(), status(hours_later=2)) == ("fell", "ok")
+    home.ask("mark", id=fall, verdict="right", by="Mei")
+    assert status() == "ok"

@@ -34,13 +34,13 @@ MUTE_UNTIL_RESUMED = """{
 
 @pytest.fixture
 def open_site(tmp_path, broker, launch, page):
-    def open_site(device):
+    def open_site(device, more=""):
         port, state_dir, path = free_port(), tmp_path / "watch", tmp_path / "watch.toml"
         state_dir.mkdir(mode=0o700)
         set_pin(state_dir, PIN)
         path.write_text(
             f'devices = ["{device}"]\nstate_dir = "watch"\n[mqtt]\nport = {broker.port}\n'
-            f'[board]\nport = {port}\nstaff = ["Ana", "{LI}"]\n',
+            f'[board]\nport = {port}\nstaff = ["Ana", "{LI}"]\n{more}',
             encoding="utf-8",
         )
         watcher = launch(pibayes("watch", path))
@@ -262,3 +262,14 @@ def test_history_turns_its_pages(kiosk, page):
     expect(page.get_by_text("carer 60.")).to_have_count(0)
     press(page, "Newer")
     sees(page, "carer 60.")
+
+
+def test_a_wall_board_goes_back_to_its_tiles_instead_of_locking(open_site, page):
+    page.clock.install()
+    open_site("floor-1", "keep_showing = true\n")
+    sign_in(page)
+    press(page, "History")
+    page.clock.fast_forward(245_000)
+    sees(page, "Open alerts")
+    press(page, "Leave")
+    sees(page, "Enter the staff PIN")

@@ -402,3 +402,15 @@ def test_sighup_reloads(site, launch, subscriber):
     site.write(site.belt("a"))
     service.process.send_signal(signal.SIGHUP)
     assert service.terminate() == 0
+
+
+def test_away_outlasts_a_change_of_place_but_not_of_wearer(site, apply):
+    def is_away():
+        return site.service.runtime.commands["health"]({})["sensors"]["a"]["away"]
+
+    site.start(site.belt("a", wearer="Ann"))
+    site.service.runtime.commands["standby"]({"sensor": "a", "away": True})
+    apply(site.belt("a", wearer="Ann", place="Room 2"))
+    assert is_away()
+    apply(site.belt("a", wearer="Bo", place="Room 2"))
+    assert not is_away()

@@ -5,9 +5,11 @@ A watcher passes on what came from the broker, so any value may be missing or of
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime, timedelta
 from typing import Any, TypeAlias
 
 SILENT_AFTER_S = 10
+FELL_SHOWS_FOR = timedelta(hours=1)
 _WEARERS_LABELS = ("fall", "help", "cancelled_fall", "no_movement")
 
 Fields: TypeAlias = Mapping[str, Any]
@@ -38,6 +40,26 @@ def wearer_tiles(
     return [
         _wearer_tile(device, name, health, reports.get(name, {}), alerts_by_sensor[name], is_heard)
         for name in dict.fromkeys([*worn, *in_need])
+    ]
+
+
+def after_falls(
+    tiles: Iterable[dict[str, Any]], closed: Iterable[Fields], now: datetime
+) -> list[dict[str, Any]]:
+    """An answer to a fall does not show that the wearer is off the floor."""
+    down = {
+        (_text(alert, "device"), _text(alert, "sensor"), _text(alert, "wearer"))
+        for alert in closed
+        if alert.get("label") == "fall"
+        and alert.get("state") != "up_again"
+        and not alert["outcome"]
+        and now - datetime.fromisoformat(alert["closing"]["time"]) < FELL_SHOWS_FOR
+    }
+    return [
+        tile | {"status": "fell"}
+        if tile["status"] == "ok" and (tile["device"], tile["sensor"], tile["wearer"]) in down
+        else tile
+        for tile in tiles
     ]
 
 

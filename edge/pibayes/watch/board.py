@@ -1,14 +1,16 @@
 """What the staff page shows of a whole site. Each answer is bounded, as it is made on the loop."""
 
 import logging
+import sqlite3
 from collections.abc import Mapping
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from pibayes.alerts.alert import SEVERITIES, iso_time
 from pibayes.alerts.emergency import emergency_views
-from pibayes.alerts.tiles import lift_tiles, wearer_tiles
+from pibayes.alerts.tiles import after_falls, lift_tiles, wearer_tiles
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
 from pibayes.base.messages import Message
@@ -77,6 +79,9 @@ class Board:
             devices.append(device)
             wearers += its_wearers
             lifts += its_lifts
+        with suppress(ValueError, sqlite3.Error):  # A broken record has its own alarm.
+            closed = self._watcher.journal.history()["alerts"]
+            wearers = after_falls(wearers, closed, self._clock.now())
         return {
             "time": iso_time(self._clock.now()),
             "alerts": alerts[:MAX_ALERTS],

@@ -125,7 +125,11 @@ class Device:
         elif self.is_gone:
             alarms.sound(subject, SILENT, about=About(name), device=name)
         elif health and self._failed_s >= MAX_FAILED_S:
-            failed = {key: each for key, each in health.sensors.items() if each.state == "failed"}
+            failed = {
+                key: each
+                for key, each in health.sensors.items()
+                if each.state == "failed" and not each.is_resting
+            }
             about = About(name, failed)
             if alarms.sound(subject, FAILED, about=about, device=name, problems=health.problems):
                 self._sensors.note_told(health)

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from pibayes.alerts.alert import iso_time
 from pibayes.alerts.emergency import emergency_views
-from pibayes.alerts.tiles import lift_tiles, wearer_tiles
+from pibayes.alerts.tiles import after_falls, lift_tiles, wearer_tiles
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request
 from pibayes.sensors.plan import SensorPlan
@@ -65,6 +65,7 @@ class PageViews(Feature):
         device, health = self._config.device, self._commands["health"]({})
         queue = self._commands["queue"]({}) if "queue" in self._commands else None
         alerts = [vars(alert) for alert in self._alerts.open]
+        wearers = wearer_tiles(device, health, alerts, is_heard=True)
         return {
             "time": iso_time(self._clock.now()),
             "alerts": [each | {"going_by": None, "tiers_told": 0} for each in alerts[:MAX_ALERTS]],
@@ -77,7 +78,9 @@ class PageViews(Feature):
             "devices": [
                 {"name": device, "status": health["state"], "problems": health["problems"]}
             ],
-            "wearers": wearer_tiles(device, health, alerts, is_heard=True),
+            "wearers": after_falls(
+                wearers, self._commands["history"]({})["alerts"], self._clock.now()
+            ),
             "lifts": lift_tiles(device, queue, is_heard=True, health=health),
             "has_record": False,
             "drift": self._list_drift(),

@@ -103,14 +103,18 @@ export const forgetButton = (wearer) =>
     const answer = (await confirmed(question)) && (await signed(wearer, "forget_wearer", { wearer }));
     if (!answer) return null;
     await load(view);
+    if (document.body.classList.contains("site") && !answer.kept_in?.length) {
+      // As a warning, which stays on the screen: the work is only half done.
+      throw new Mistake(
+        "Deleted from this board only. The device still has its copy of {wearer}: use Delete records on the device's own page, or run “pibayes forget” there.",
+        { wearer },
+      );
+    }
     if (answer.kept_in?.length) {
       throw new Mistake(
         "Removed from this list, but copies may remain on the device, in {names}. Please tell whoever looks after it.",
         { names: answer.kept_in.join(", ") },
       );
-    }
-    if (document.body.classList.contains("site")) {
-      return say("This board keeps nothing more of {wearer}. Delete their records on their device's own page too.", { wearer });
     }
     if (!answer.alerts && !answer.cases) throw new Mistake("No records were found under the name {wearer}.", { wearer });
     return say("The records of {wearer} are deleted.", { wearer });

@@ -14,6 +14,7 @@ const STATUSES = {
   fallen: ["alarm", "▲", message("Fallen")],
   help: ["alarm", "▲", message("Called for help")],
   urgent: ["alarm", "▲", message("Emergency")],
+  fell: ["medium", "◆", message("Fell: record what happened")],
   silent: ["medium", "◆", message("Silent")],
   trouble: ["medium", "◆", message("Check the sensor")],
   fault: ["medium", "◆", message("Fault")],
