@@ -106,10 +106,10 @@ def compare():
         tools.send("Network.setCacheDisabled", {"cacheDisabled": True})
         page.set_viewport_size({"width": 1920, "height": 1080})
         page.goto(f"{url}/staff")
-        sign_in(page)
         for device in range(DEVICES):
             devices.publish(f"pibayes/floor-{device}/health", json.dumps(health(device, WEARERS)))
         wait_for(lambda: len(ask(state_dir, "page_overview")["wearers"]) == WEARERS, "no wearers")
+        sign_in(page)  # Not sooner: the page would keep its answer from before there were any.
         last_month = f"{datetime.now(UTC).replace(day=1) - timedelta(days=2):%Y-%m}"
 
         def open_board():
