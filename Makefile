@@ -14,7 +14,7 @@ SUBSCRIBERS ?= .venv/subscribers
 demo: .venv/demo.installed
 	@$(BIN)/pibayes demo $(ARGS)
 
-test: .venv/all.installed
+test: .venv/all.installed .venv/axe/installed
 	$(BIN)/python -m pytest -n 4 $(ARGS)
 
 integration: .venv/all.installed $(SUBSCRIBERS)/installed
@@ -58,6 +58,10 @@ $(BIN)/pip:
 	@echo "Installing the peers that pibayes is timed against into .venv ..."
 	@$(INSTALL) --editable ".[bench]"
 	@touch $@
+
+# Without npm, the tests that need axe-core skip.
+.venv/axe/installed: Makefile | $(BIN)/pip
+	-npm install --silent --no-audit --no-fund --ignore-scripts --prefix $(@D) axe-core@4.14.1 && touch $@
 
 # pip takes far too long over Home Assistant, so uv installs it.
 $(SUBSCRIBERS)/installed: tests/integration/requirements.txt tests/integration/overrides.txt | $(BIN)/pip
