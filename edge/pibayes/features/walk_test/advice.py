@@ -1,21 +1,35 @@
-"""From a visit's measures to one of three bands, the reasons, and what to do next."""
+"""From a visit's answers and measures to one of three bands, the reasons, and what to do next.
 
-from collections.abc import Callable, Mapping
+The bands follow the World Falls Guidelines and STEADI. The model can raise one, never lower it.
+models/fall-risk.md says where they depart from those.
+"""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping
+from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, Literal, NamedTuple
 
 from pibayes.base.kind import Row
 from pibayes.base.messages import LANGUAGES, Language, Message
 from pibayes.features.walk_test.visit import Visit
-from pibayes.model.explain import MAX_REASONS, plain_number, weigh
+from pibayes.kinds.walks.extractor import FEATURES
+from pibayes.model.explain import plain_number, weigh
 from pibayes.model.scorer import Model
-from pibayes.pipeline import Finding, Pipeline
+from pibayes.pipeline import Finding
 
 Judge = Callable[[Row], Finding]
 Band = Literal["low", "medium", "high"]
-_MEDIUM_ODDS_SHARE = 0.5
-"""Medium runs from half of the threshold's odds up to the threshold."""
+
+FRAIL_M_S = 0.5
+SLOW_M_S = 0.8
+SLOW_TUG_S = 12
+HIGH_FROM_PROBABILITY = 2 / 3
+MEDIUM_OVER_PROBABILITY = 1 / 2
 _NOTICEABLE_LOG_ODDS = 0.05
 _SIGNIFICANT_DIGITS = 2
+_MODELS_REASONS = 2
+
+log = logging.getLogger(__name__)
 
 ADVICE: dict[Band, Message] = {
     "low": Message(
@@ -28,98 +42,180 @@ ADVICE: dict[Band, Message] = {
         "Please talk to the staff today, and ask a doctor or nurse for a falls assessment."
     ),
 }
-FELL = Message("You fell in the past year.")
-AID = Message("You use a walking aid.")
+ASK_ABOUT_FALLS = Message("To get a result, please say whether you fell in the past year.")
+ASK_FOR_TEST = Message("To get a result, please take the walk test.")
+
 ALARM = Message("A fall or a call for help was reported during your test.")
 UNABLE = {
     "walk": Message("You could not do the walk."),
     "tug": Message("You could not do the Timed Up and Go."),
 }
+FELL = Message("You fell in the past year.")
+FELL_SERIOUSLY = Message("You had a serious fall in the past year.")
+FELL_PERHAPS_SERIOUSLY = Message(
+    "You fell in the past year. Without knowing more, we count that as serious."
+)
+FELL_AND_SLOW = Message("You fell in the past year, and a test today was slow.")
+NO_FALL = Message("You have not fallen in the past year.")
+CONCERNS = {
+    "unsteady": Message("You feel unsteady when standing or walking."),
+    "worried": Message("You worry about falling."),
+    "walking_aid": Message("You use a walking aid."),
+}
+VERY_SLOW_WALK = Message("You walked at {value} m/s. {cut_off} m/s or less is very slow.")
+MUCH_LIKE_FALLERS = Message(
+    "Taken together, your measures are much more like those of people who have fallen."
+)
+LIKE_FALLERS = Message(
+    "Taken together, your measures are more like those of people who have fallen."
+)
 RAISES = Message("{title}: {value}. This is more like people who have fallen.")
-LOWERS = Message("{title}: {value}. This is more like people who have not fallen.")
-WHEN_MEASURES_DO_NOT_EXPLAIN = {
-    "high": Message(
-        "Your result is near the line. This test errs on the side of care, so it advises a check."
+
+
+class Scale(NamedTuple):
+    """A test's measure against its cut-off. The cut-off itself is slow."""
+
+    digits: int
+    cut_off: float
+    slow_side: Literal["below", "above"]
+    slow: Message
+    good: Message
+    plain: Message
+
+
+SCALES = {
+    "speed_m_s": Scale(
+        2,
+        SLOW_M_S,
+        "below",
+        slow=Message("You walked at {value} m/s. {cut_off} m/s or less is slow."),
+        good=Message("You walked at {value} m/s. Over {cut_off} m/s is a good pace."),
+        plain=Message("You walked at {value} m/s."),
     ),
-    "medium": Message(
-        "Your result is a little short of low risk. This test errs on the side of care."
+    "tug_s": Scale(
+        1,
+        SLOW_TUG_S,
+        "above",
+        slow=Message("Your Timed Up and Go took {value} seconds. {cut_off} or more is slow."),
+        good=Message("Your Timed Up and Go took {value} seconds. Under {cut_off} is a good time."),
+        plain=Message("Your Timed Up and Go took {value} seconds."),
     ),
-    "low": Message("None of your measures stands out."),
 }
 
 
-class Assessment(NamedTuple):
-    band: Band | None
-    """None if there is nothing to go on."""
-    reasons: dict[Language, list[str]]
-    finding: Finding | None
-    """None unless the model had evidence."""
+def assess(model: Model, judge: Judge, visit: Visit, *, had_alarm: bool) -> dict[str, Any]:
+    """The fields that a stored visit gains. Its `band` is None if nothing decides."""
+    measures, scales = visit["measures"], scales_of(visit["measures"])
+    finding = _score(model, judge, measures, visit["id"])
+    probability = finding.prediction.probabilities[model.alert_label] if finding else None
+    grounds: list[tuple[Band, Message]] = [("high", ALARM)] if had_alarm else []
+    grounds += [("high", UNABLE[test]) for test in visit["unable"]]
+    grounds += _grounds(measures, scales, probability or 0)
+    reasons = [reason for _, reason in sorted(grounds, key=lambda ground: ground[0] != "high")]
+    band: Band | None = None
+    if grounds:
+        band = "high" if any(level == "high" for level, _ in grounds) else "medium"
+    elif scales and measures.get("fell_past_year") == "no":
+        band, reasons = "low", [NO_FALL]
+    for scale in scales:
+        if not scale["is_slow"]:
+            # Praise for one test would argue against a band that something else raised.
+            words = SCALES[scale["measure"]]
+            reasons.append(_naming(scale, words.good if band == "low" else words.plain))
+    said = {language: [reason.say(language) for reason in reasons] for language in LANGUAGES}
+    if finding and (probability or 0) > MEDIUM_OVER_PROBABILITY:
+        for language, sentences in said.items():
+            sentences += _other_signs(model, finding.row.features, language)
+    advice = ADVICE[band] if band else ASK_ABOUT_FALLS if scales else ASK_FOR_TEST
+    return {
+        "band": band,
+        # Even at Medium the answer matters, since a fall may make it High.
+        "needs_fall_answer": "fell_past_year" not in measures and band != "high",
+        "probability": probability,
+        "model_version": model.version,
+        "scales": scales,
+        "reasons": said,
+        "advice": advice.in_every_language(),
+    }
 
 
-def assess(pipeline: Pipeline, judge: Judge, visit: Visit, *, had_alarm: bool) -> Assessment:
-    """An alarm, being unable, or a recent fall advises follow-up whatever the model says."""
-    measures = visit["measures"]
-    grounds = [ALARM] if had_alarm else []
-    grounds += [UNABLE[test] for test in visit["unable"]]
-    grounds += [FELL] if measures.get("fell_past_year") == "yes" else []
-    finding = _score(pipeline, judge, measures, visit["id"])
-    scored = _band(pipeline, finding) if finding else None
-    band: Band | None = "high" if grounds else scored
-    if measures.get("walking_aid") == "yes" and band is not None:
-        grounds.append(AID)
-        band = "medium" if band == "low" else band
-    reasons = {language: [ground.say(language) for ground in grounds] for language in LANGUAGES}
-    if finding and band and scored == band:
-        for language, words in reasons.items():
-            words += visitor_reasons(pipeline.model, finding.row.features, band, language)
-    return Assessment(band, reasons, finding)
+def scales_of(measures: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """Each test is judged as it is shown, so that 0.80 on the screen is never "over 0.8"."""
+    found = []
+    for measure, scale in SCALES.items():
+        if measure in measures:
+            # Halves go up, as they do in a browser.
+            step = Decimal(10) ** -scale.digits
+            value = float(Decimal(measures[measure]).quantize(step, ROUND_HALF_UP))
+            is_below = scale.slow_side == "below"
+            found.append(
+                {
+                    "measure": measure,
+                    "value": value,
+                    "digits": scale.digits,
+                    "cut_off": scale.cut_off,
+                    "slow_side": scale.slow_side,
+                    "is_slow": value <= scale.cut_off if is_below else value >= scale.cut_off,
+                }
+            )
+    return found
+
+
+def _grounds(
+    measures: Mapping[str, Any], scales: list[dict[str, Any]], probability: float
+) -> Iterator[tuple[Band, Message]]:
+    slow = [scale for scale in scales if scale["is_slow"]]
+    if measures.get("fell_past_year") == "yes":
+        if measures.get("fall_was_serious") == "yes":
+            yield "high", FELL_SERIOUSLY
+        elif slow:
+            yield "high", FELL_AND_SLOW
+        elif "fall_was_serious" not in measures:
+            yield "high", FELL_PERHAPS_SERIOUSLY
+        else:
+            yield "medium", FELL
+    for scale in slow:
+        if scale["measure"] == "speed_m_s" and scale["value"] <= FRAIL_M_S:
+            yield "high", _naming(scale | {"cut_off": FRAIL_M_S}, VERY_SLOW_WALK)
+        else:
+            yield "medium", _naming(scale, SCALES[scale["measure"]].slow)
+    for answer, concern in CONCERNS.items():
+        if measures.get(answer) == "yes":
+            yield "medium", concern
+    if probability >= HIGH_FROM_PROBABILITY:
+        yield "high", MUCH_LIKE_FALLERS
+    elif probability > MEDIUM_OVER_PROBABILITY:
+        yield "medium", LIKE_FALLERS
+
+
+def _naming(scale: Mapping[str, Any], sentence: Message) -> Message:
+    return sentence.filled(value=f"{scale['value']:.{scale['digits']}f}", cut_off=scale["cut_off"])
 
 
 def _score(
-    pipeline: Pipeline, judge: Judge, measures: Mapping[str, Any], visit_id: str
+    model: Model, judge: Judge, measures: Mapping[str, Any], visit_id: str
 ) -> Finding | None:
-    """An age alone is no test."""
-    timed = {name for name, value in measures.items() if isinstance(value, int | float)} - {"age"}
-    if timed.isdisjoint(pipeline.model.inputs):
+    """None unless the model had evidence. An age alone is no test."""
+    # A fall is what the model predicts, and the other answers have rules of their own.
+    features = {name: value for name, value in measures.items() if name in FEATURES}
+    timed = {name for name, value in features.items() if isinstance(value, int | float)} - {"age"}
+    if timed.isdisjoint(model.inputs):
         return None
-    # The answer that the model predicts must never reach it.
-    features = {name: value for name, value in measures.items() if name != "fell_past_year"}
-    finding = judge(Row(features, key=visit_id))
+    try:
+        finding = judge(Row(features, key=visit_id))
+    except Exception:  # The guidelines need no model, and the visit must not be lost.
+        log.exception("could not score a visit")
+        return None
     return finding if finding.is_scored and finding.prediction.has_evidence else None
 
 
-def _band(pipeline: Pipeline, finding: Finding) -> Band:
-    model = pipeline.model
-    if finding.prediction.label == model.alert_label:
-        return "high"
-    share = finding.prediction.probabilities[model.alert_label]
-    threshold = 0.5 if model.threshold is None else model.threshold
-    is_near = share * (1 - threshold) >= _MEDIUM_ODDS_SHARE * threshold * (1 - share)
-    return "medium" if is_near else "low"
-
-
-def visitor_reasons(
-    model: Model, features: Mapping[str, Any], band: str, language: Language
-) -> list[str]:
-    """Strongest first. A medium result gives both sides; the others, only their own."""
-    alert = model.alert_index
-    pushes = [
-        (
-            term.weight * (logs[alert] - max(x for i, x in enumerate(logs) if i != alert)),
-            term,
-            value,
-        )
-        for term, value, logs in weigh(model.members[0], features).used
-    ]
-    sentences = []
-    for push, term, value in sorted(pushes, key=lambda entry: -abs(entry[0])):
-        if abs(push) > _NOTICEABLE_LOG_ODDS and band != ("low" if push > 0 else "high"):
+def _other_signs(model: Model, features: Mapping[str, Any], language: Language) -> list[str]:
+    """What raised the model's score, strongest first, besides the measures already named."""
+    alert, signs = model.alert_index, []
+    for term, value, logs in weigh(model.members[0], features).used:
+        push = term.weight * (logs[alert] - max(x for i, x in enumerate(logs) if i != alert))
+        if push > _NOTICEABLE_LOG_ODDS and term.input.name not in SCALES:
             shown = value if isinstance(value, str) else plain_number(value, _SIGNIFICANT_DIGITS)
             amount = f"{shown} {term.input.unit.say(language)}".rstrip()
-            sentence = RAISES if push > 0 else LOWERS
-            sentences.append(sentence.say(language, title=term.title(language), value=amount))
-    # A screening threshold lies below the prior, so measures that lean the good way can reach it.
-    leans_to_falls = sum(push for push, _, _ in pushes) > _NOTICEABLE_LOG_ODDS
-    if not sentences or (band != "low" and not leans_to_falls):
-        sentences.insert(0, WHEN_MEASURES_DO_NOT_EXPLAIN[band].say(language))
-    return sentences[:MAX_REASONS]
+            signs.append((push, RAISES.say(language, title=term.title(language), value=amount)))
+    return [sentence for _, sentence in sorted(signs, reverse=True)[:_MODELS_REASONS]]

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from pibayes.alerts.alert import Event
 from pibayes.base.messages import Message
-from pibayes.features.walk_test.advice import ADVICE, Judge, assess
+from pibayes.features.walk_test.advice import Judge, assess
 from pibayes.features.walk_test.store import VisitStore
 from pibayes.features.walk_test.visit import Visit, new_id, new_visit, with_id
 from pibayes.pipeline import Pipeline
@@ -58,20 +58,15 @@ class VisitRecords:
         return next(iter(self.store.newest(1, visit_id=visit_id)), None)
 
     def save(self, visit: Visit) -> Visit | None:
-        """The visit with its result. None, with nothing stored, if it cannot be scored."""
-        model, was_told = self._pipeline.model, visit.get("band") == "high" and visit["alert"]
-        band, reasons, finding = assess(
-            self._pipeline, self._judge, visit, had_alarm=self._had_alarm(visit)
-        )
-        if band is None:
+        """The visit, banded afresh. None, with nothing stored, if there is nothing to show."""
+        result = assess(self._pipeline.model, self._judge, visit, had_alarm=self._had_alarm(visit))
+        if not (result["band"] or result["scales"] or self.find(visit["id"])):
             return None
-        visit = visit | {
-            "band": band,
-            "probability": finding and finding.prediction.probabilities[model.alert_label],
-            "model_version": model.version,
-            "reasons": reasons,
-            "advice": ADVICE[band].in_every_language(),
-        }
+        return self._keep(visit | result)
+
+    def _keep(self, visit: Visit) -> Visit:
+        """Stores it with the band that it has, and makes its alert agree."""
+        band, was_told = visit["band"], visit["alert"]
         if band == "high" and not was_told and not self.has_open_alarm(visit):
             visit["alert"] = self._alerts.raise_alert(self._follow_up, _alert_key(visit)).id
         elif band != "high" and visit["alert"]:
@@ -90,7 +85,7 @@ class VisitRecords:
         """The follow-up waits for the alarm to be answered, so that nothing competes with that."""
         for visit in self.store.newest(_RECENT_VISITS):
             if alert_id in visit.get("alarms", []):
-                return self.save(visit)
+                return self._keep(visit)
         return None
 
     def has_open_alarm(self, visit: Visit) -> bool:

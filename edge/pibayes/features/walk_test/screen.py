@@ -265,8 +265,8 @@ class Screen:
             self._show("retry", why=NO_SCORE.in_every_language())
 
     def _show_result(self) -> None:
-        public = ("band", "reasons", "advice", "measures")
-        self._show("result", result={key: self._visit[key] for key in public})
+        public = ("band", "needs_fall_answer", "reasons", "advice", "measures", "scales")
+        self._show("result", result={key: self._visit.get(key) for key in public})
 
     def _show(self, phase: str, **details: Any) -> None:
         self._shown, self._unconfirmed = {"phase": phase, **details}, {}

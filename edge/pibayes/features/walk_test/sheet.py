@@ -27,7 +27,7 @@ def read_visits(state_dir: Path) -> list[dict[str, Any]]:
 def sheet_bytes(visits: Iterable[dict[str, Any]], timezone: tzinfo | None) -> bytes:
     from pibayes.kinds.walks.extractor import FEATURES
 
-    measures = list(FEATURES)
+    measures = [*FEATURES, "fall_was_serious", "unsteady", "worried"]
     text = io.StringIO()
     sheet = csv.writer(text)
     sheet.writerow(["visitor", "time", "label", "band", "probability", "unable", *measures])

@@ -20,7 +20,7 @@ from pibayes.model.values import fold, read_number
 Visit: TypeAlias = dict[str, Any]
 
 TESTS = ("walk", "tug")
-YES_OR_NO = ("fell_past_year", "walking_aid")
+YES_OR_NO = ("fell_past_year", "fall_was_serious", "unsteady", "worried", "walking_aid")
 AGE_YEARS = (18, 120)
 LEAST_TUG_S = 3
 LONGEST_TEST_S = 300
@@ -59,7 +59,10 @@ def with_answers(visit: Visit, request: Request) -> Visit:
     code = read_code(request) or visit["code"]
     if visit["code"] not in ("", code):
         raise PibayesError(OTHER_CODE)
-    return visit | {"code": code, "measures": visit["measures"] | read_answers(request)}
+    measures = visit["measures"] | read_answers(request)
+    if measures.get("fell_past_year") == "no":
+        measures.pop("fall_was_serious", None)
+    return visit | {"code": code, "measures": measures}
 
 
 def with_test(visit: Visit, test: str, measures: Mapping[str, Any] | None) -> Visit:
@@ -84,9 +87,12 @@ def read_code(request: Request) -> str:
 
 
 def read_answers(request: Request) -> dict[str, Any]:
-    """Only those that were given."""
+    """Only those that were given, though a serious fall is a fall."""
     given = [key for key in YES_OR_NO if request.get(key) is not None]
     answers = {key: "yes" if read_yes_or_no(request, key) else "no" for key in given}
+    is_serious = answers.get("fall_was_serious") == "yes"
+    if is_serious and answers.setdefault("fell_past_year", "yes") == "no":
+        raise PibayesError("fall_was_serious is true, but fell_past_year is false. Correct one.")
     return {**answers, **_numbers(request, {"age": AGE_YEARS})}
 
 

@@ -12,7 +12,7 @@ from pibayes.base.incoming import Request, text_field
 from pibayes.base.kind import Row
 from pibayes.base.messages import Message
 from pibayes.features.walk_test.records import Reviews, VisitRecords
-from pibayes.features.walk_test.screen import NO_SCORE, Screen
+from pibayes.features.walk_test.screen import Screen
 from pibayes.features.walk_test.store import MAX_VISITS
 from pibayes.features.walk_test.visit import (
     VISIT_OVER,
@@ -103,8 +103,6 @@ class WalkTest(Feature):
             visit = self._records.find(visit_id) or self._records.new() | {"id": visit_id}
         visit, course_m = with_answers(visit, request), self._screen.course_m
         times, unable = read_stopwatch(request, course_m), read_unable(request)
-        if not times and not unable and not joined:
-            raise PibayesError("give a time, or say which test the visitor could not do")
         if both := [test for test in unable if f"{test}_s" in times]:
             raise PibayesError("{test} has both a time and unable. Keep one.", test=both[0])
         if "walk_s" in times:
@@ -114,7 +112,7 @@ class WalkTest(Feature):
         for test in unable:
             visit = with_test(visit, test, None)
         if (saved := self._records.save(visit)) is None:
-            raise PibayesError(NO_SCORE)
+            raise PibayesError("give a time, or say which test the visitor could not do")
         self._screen.follow_correction(saved)
         return saved
 
