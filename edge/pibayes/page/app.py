@@ -32,8 +32,8 @@ from pibayes.watch.record.sheet import record_sheet
 
 MAX_BODY_BYTES = 8192
 STAFF_COMMANDS = ("ack", "arrived", "mark", "standby", "forget_wearer")
-DEVICE_COMMANDS = ("report", "restore", "visit_enter", "visit_delete")
-_VISIT_FILTERS = ("code", "visit", "alert")
+DEVICE_COMMANDS = ("report", "restore", "visit_enter", "visit_follow_up", "visit_delete")
+_VISIT_FILTERS = ("code", "visit", "alert", "list", "before")
 # No other site may post to the page, read it or frame it.
 HEADERS = {
     "Content-Security-Policy": (
@@ -205,12 +205,12 @@ def _add_device_routes(app: Flask, config: Config, service: ServiceClient, staff
         name = f"{config.device}-{datetime.now(config.timezone):%Y%m%d-%H%M%S}{ending}"
         return _attachment(content, mimetype, name)
 
-    @app.get("/api/staff/visits")
-    def visits() -> Answer:
+    @app.get("/api/staff/<any(visits, follow_ups):command>")
+    def visits(command: str) -> Answer:
         staff.admit(is_action="refresh" not in request.args)
         if service.poll("page_state")["visit"] is None:
             return {"visits": []}
-        return service.read("visits", {key: request.args.get(key) for key in _VISIT_FILTERS})
+        return service.read(command, {key: request.args.get(key) for key in _VISIT_FILTERS})
 
     @app.get("/api/staff/export")
     def export() -> Response:

@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, Protocol
 
-from pibayes.alerts.alert import Event
+from pibayes.alerts.alert import Event, iso_time
 from pibayes.base.messages import Message
 from pibayes.features.walk_test.advice import Judge, assess
+from pibayes.features.walk_test.comparison import compared
+from pibayes.features.walk_test.follow_up import is_done, with_follow_up_of
 from pibayes.features.walk_test.store import VisitStore
 from pibayes.features.walk_test.visit import Visit, new_id, new_visit, with_id
 from pibayes.pipeline import Pipeline
@@ -15,6 +17,7 @@ from pibayes.service.parts import Services
 
 ALARM_COUNTS_FOR = timedelta(hours=12)
 _RECENT_VISITS = 100
+_COMPARED_VISITS = 10
 
 FOLLOW_UP = Message("A visitor needs follow-up for fall risk")
 
@@ -67,18 +70,28 @@ class VisitRecords:
     def _keep(self, visit: Visit) -> Visit:
         """Stores it with the band that it has, and makes its alert agree."""
         band, was_told = visit["band"], visit["alert"]
-        if band == "high" and not was_told and not self.has_open_alarm(visit):
+        earlier = self.find(visit["id"])
+        visit = with_follow_up_of(self._compared(visit), earlier or {})
+        if band == "high" and not (was_told or is_done(visit) or self.has_open_alarm(visit)):
             visit["alert"] = self._alerts.raise_alert(self._follow_up, _alert_key(visit)).id
         elif band != "high" and visit["alert"]:
             visit = with_id(visit, "withdrawn", visit["alert"]) | {"alert": None}
-        earlier = self.find(visit["id"])
         if earlier and not earlier["measures"].items() <= visit["measures"].items():
             self._reviews.mark_cases(visit["id"], earlier["measures"])
         self.store.put(visit)
+        self._compare_later_visits(visit)
         self.revision = new_id()
         # Only now, so that a power cut cannot leave a high result with no alert.
         if band != "high":
             self._alerts.end(_alert_key(visit), "withdrawn")
+        return visit
+
+    def put_follow_up(self, visit: Visit, done: Mapping[str, Any] | None) -> Visit:
+        """None puts it back on the list. The visit keeps the band that it was given."""
+        stamp = {"id": new_id(), "time": iso_time(self._clock.now()), "is_outdated": False}
+        visit = visit | {"follow_up": done and {**done, **stamp}}
+        self.store.put(visit)
+        self.revision = new_id()
         return visit
 
     def follow_up_alarm(self, alert_id: str) -> Visit | None:
@@ -106,8 +119,20 @@ class VisitRecords:
             alert_ids,
             [visit["measures"] for visit in visits],
         )
+        for newest in visits[:1]:
+            self._compare_later_visits(newest, without=newest["id"])
         self.revision = new_id()
         return self.store.erase([visit["id"] for visit in visits], alert_ids)
+
+    def _compared(self, visit: Visit, without: str = "") -> Visit:
+        earlier = self.store.earlier(visit, _COMPARED_VISITS)
+        return compared(visit, [each for each in earlier if each["id"] != without])
+
+    def _compare_later_visits(self, visit: Visit, without: str = "") -> None:
+        """They may have been compared with a time that is now corrected or deleted."""
+        for later in self.store.later(visit, _COMPARED_VISITS):
+            if (fresh := with_follow_up_of(self._compared(later, without), later)) != later:
+                self.store.put(fresh)
 
     def _had_alarm(self, visit: Visit) -> bool:
         """Starting afresh under the same code does not undo a fall."""

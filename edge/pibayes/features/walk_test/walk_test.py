@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
@@ -10,10 +11,17 @@ from pibayes.alerts.alert import Change
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
 from pibayes.base.kind import Row
-from pibayes.base.messages import Message
+from pibayes.base.messages import Message, listed
+from pibayes.features.walk_test.follow_up import DUE_AFTER, due_time, is_done, read_what_was_done
 from pibayes.features.walk_test.records import Reviews, VisitRecords
 from pibayes.features.walk_test.screen import Screen
-from pibayes.features.walk_test.store import MAX_VISITS
+from pibayes.features.walk_test.store import (
+    LAST_ROW,
+    MAX_VISITS,
+    last_seen_by,
+    matching,
+    with_follow_up,
+)
 from pibayes.features.walk_test.visit import (
     VISIT_OVER,
     Visit,
@@ -32,6 +40,7 @@ from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
 
 MAX_LISTED = 100
+MAX_FOLLOW_UPS_LISTED = 20
 
 ALARM_OPEN = Message(
     "an alarm from this visitor's test is still open. See to them and acknowledge it first."
@@ -48,7 +57,7 @@ class WalkTest(Feature):
     ) -> None:
         (pipeline,) = (each for each in sensor.pipelines if each.kind.scores_visits)
         self.sensor = sensor.config
-        self._pipeline = pipeline
+        self._pipeline, self._alerts, self._clock = pipeline, services.alerts, services.loop.clock
         judge_row = partial(judge, sensor.config, pipeline)
         self._records = VisitRecords(sensor.config, pipeline, judge_row, services, reviews)
         self._screen = Screen(sensor, pipeline, services, self._records, reviews)
@@ -62,6 +71,8 @@ class WalkTest(Feature):
             "visit_state": lambda _: self.state(),
             "visit_enter": self._enter,
             "visits": self._listing,
+            "follow_ups": self._follow_ups,
+            "visit_follow_up": self._record_follow_up,
             "visit_delete": self._delete,
         }
 
@@ -118,8 +129,38 @@ class WalkTest(Feature):
 
     def _listing(self, request: Request) -> dict[str, Any]:
         visit_id, alert_id = (text_field(request, key, "") for key in ("visit", "alert"))
-        code = read_code(request)
-        return {"visits": self._records.store.newest(MAX_LISTED, code, visit_id, alert_id)}
+        selection = matching(read_code(request), visit_id, alert_id)
+        visits, following = self._records.store.page(selection, MAX_LISTED, _before(request))
+        return {"visits": visits, "next": following}
+
+    def _follow_ups(self, request: Request) -> dict[str, Any]:
+        store, now = self._records.store, self._clock.now()
+        lists = {
+            "waiting": with_follow_up("waiting"),
+            "due": last_seen_by({band: now - wait for band, wait in DUE_AFTER.items()}),
+            "done": with_follow_up("done"),
+        }
+        if (name := text_field(request, "list", "waiting")) not in lists:
+            raise PibayesError("list must be one of: {lists}", lists=listed(lists))
+        visits, following = store.page(lists[name], MAX_FOLLOW_UPS_LISTED, _before(request))
+        for visit in visits:
+            is_latest = visit["code"] and not store.later(visit, 1)
+            visit["due"] = due_time(visit) if is_latest else None
+        counts = {name: store.count(selection) for name, selection in lists.items()}
+        return {"visits": visits, "next": following, "counts": counts}
+
+    def _record_follow_up(self, request: Request) -> dict[str, Any]:
+        """A record is changed only by naming it in `replaces`, so nobody overwrites one unseen."""
+        if (visit := self._records.find(text_field(request, "visit"))) is None:
+            raise PibayesError("that visit has been deleted")
+        done = None if request.get("undo") is True else read_what_was_done(request)
+        if not is_done(visit) or visit["follow_up"]["id"] == request.get("replaces"):
+            visit = self._records.put_follow_up(visit, done)
+        kept = visit["follow_up"]
+        if kept:
+            self._alerts.acknowledge(visit["alert"] or "", kept["by"])
+        is_kept = done.items() <= kept.items() if done else not kept
+        return {"follow_up": kept, "is_kept": is_kept}
 
     def _delete(self, request: Request) -> dict[str, Any]:
         code, visit_id = read_code(request), text_field(request, "visit", "")
@@ -133,6 +174,13 @@ class WalkTest(Feature):
             self._screen.clear({})  # First, since the screen too keeps its visit in the database.
         files = self._records.erase([*stored, *shown], by)
         return {"deleted": len(stored)} | ({"may_remain_in": files} if files else {})
+
+
+def _before(request: Request) -> int:
+    text = str(request.get("before") or "")
+    if not re.fullmatch("[0-9]{0,18}", text):
+        raise PibayesError("before must be the `next` of an earlier page")
+    return int(text or LAST_ROW)
 
 
 def _id_for(request: Request) -> str:

@@ -97,6 +97,20 @@ SCHEMA_STEPS = (
     AND iif(json_valid(entry), json_extract(entry, '$.verdict'), NULL) IN ('right', 'wrong')
     ORDER BY rowid;
     """,
+    """
+    CREATE INDEX visits_by_alert
+    ON visits (iif(json_valid(entry), json_extract(entry, '$.alert'), NULL));
+    CREATE INDEX visits_by_follow_up ON visits (CASE
+        WHEN NOT json_valid(entry) THEN NULL
+        WHEN NOT json_extract(entry, '$.follow_up.is_outdated') THEN 'done'
+        WHEN json_extract(entry, '$.band') IN ('high', 'medium')
+        OR json_extract(entry, '$.has_slowed') THEN 'waiting' END);
+    CREATE INDEX visits_by_band ON visits (
+        iif(json_valid(entry), coalesce(json_extract(entry, '$.band'), 'low'), NULL),
+        iif(json_valid(entry), julianday(json_extract(entry, '$.time')), NULL),
+        code
+    );
+    """,
 )
 
 
