@@ -38,6 +38,10 @@ HOLD_FRESH_S = 6.0
 """A page repeats its hold well within this."""
 RESUME_WITHIN_S = 300.0
 _NOTE = "visit"
+_RESULT_KEYS = (
+    *("band", "needs_fall_answer", "reasons", "advice"),
+    *("measures", "scales", "since_last", "tug_timing"),
+)
 _NOBODY: dict[str, Any] = {"test": "walk", "screen": "", "by_button": False, "in_doubt": False}
 
 BUSY = Message("someone else's test is under way. Please wait for it to end.")
@@ -45,7 +49,11 @@ SEE_STAFF = Message(
     "An alarm was raised during your visit. Please rest, and do not take the test again today."
 )
 NOT_COMPLETED = Message("Only the whole test, out to the far line and back, can be scored.")
-LOST = Message("The device or its sensor restarted, and that test was lost. Please do it again.")
+LOST = Message(
+    "The device or its sensor restarted, and the test under way was lost."
+    " Your answers and any finished test are kept. Please do it again."
+)
+STOPPED = Message("That test was stopped, and does not count. Your answers are kept.")
 NO_SCORE = Message("These measures cannot be scored. Please try again, or ask the staff.")
 
 
@@ -68,6 +76,7 @@ class Screen:
         self._shown: dict[str, Any] = {"phase": "idle"}
         self._unconfirmed: Mapping[str, Any] = {}
         self._countdowns = 0
+        self._clears_at_s = 0.0
         self._held_s = float("-inf")
 
     @property
@@ -86,6 +95,10 @@ class Screen:
             state.update(self._try, visit=self._visit["id"])
         if state["phase"] == "testing":
             state.update(is_moving=timer.is_moving, trace=list(timer.trace), trace_hz=TRACE_HZ)
+            state.update(hint=timer.hint and timer.hint.in_every_language(), go_in_s=timer.go_in_s)
+        elif state["phase"] != "idle" and not state.get("see_staff"):
+            left_s = self._clears_at_s - self._loop.clock.monotonic_s()
+            state.update(clears_in_s=round(max(left_s, 0), 1), has_result=self._has_result)
         return state
 
     def find(self, visit_id: str) -> Visit:
@@ -149,6 +162,31 @@ class Screen:
             self._show("retry", why=NOT_COMPLETED.in_every_language())
         return self.state()
 
+    def answer(self, request: Request) -> dict[str, Any]:
+        """Add answers to the visit on the screen. If it has a result, that is judged again."""
+        self._check_is_theirs(request)
+        visit = with_answers(self._visit, request)
+        self._visit = (self._has_result and self._records.save(visit)) or visit
+        if self._shown["phase"] == "result":
+            self._show_result()
+        else:
+            self._write_note()
+        return self.state()
+
+    def give_up(self, request: Request) -> dict[str, Any]:
+        """Drop the latest test, and go back to the visit's result if it has one."""
+        self._check_is_theirs(request)
+        if self._shown["phase"] == "result" or self._shown.get("see_staff"):
+            return self.state()
+        self._timer.end()
+        if self._has_result:
+            finished = "tug" if "tug_s" in self._visit["measures"] else "walk"
+            self._try |= {"test": finished, "by_button": False}
+            self._show_result(why=STOPPED.in_every_language())
+        else:
+            self._show("retry", why=STOPPED.in_every_language())
+        return self.state()
+
     def hold(self, request: Request) -> dict[str, Any]:
         """A page is attending to this visit. A result's minute starts again."""
         if self._is_shown(text_field(request, "visit", "")):
@@ -186,6 +224,8 @@ class Screen:
         age_s = self._loop.clock.now().timestamp() - note["time_s"]
         if abs(age_s) > RESUME_WITHIN_S and not self._has_open_alarm:
             self.clear({})
+        elif shown["phase"] == "confirm" and note.get("unconfirmed"):
+            self._show("confirm", note["unconfirmed"])
         elif shown["phase"] in ("testing", "confirm"):
             self._show("retry", why=LOST.in_every_language())
         else:
@@ -225,6 +265,15 @@ class Screen:
     def _has_open_alarm(self) -> bool:
         return self._records.has_open_alarm(self._visit)
 
+    @property
+    def _has_result(self) -> bool:
+        return "band" in self._visit
+
+    def _check_is_theirs(self, request: Request) -> None:
+        is_owner = self._try["screen"] in ("", text_field(request, "screen", ""))
+        if not (is_owner and self._is_shown(text_field(request, "visit"))):
+            raise PibayesError(VISIT_OVER)
+
     def _is_shown(self, visit_id: object) -> bool:
         return bool(self._visit) and self._visit["id"] == visit_id
 
@@ -246,16 +295,17 @@ class Screen:
         this_try = self._try
         this_try["in_doubt"] |= bool(this_try["screen"]) and self._timer.began_late
         can_ask = self._is_held if this_try["by_button"] else bool(this_try["screen"])
-        if isinstance(result, Message):
-            self._show("retry", why=result.in_every_language())
+        # Only a page that attends to the test can have said "Go".
+        measures = result if isinstance(result, Message) else self._timer.measures(result, can_ask)
+        if isinstance(measures, Message):
+            self._show("retry", why=measures.in_every_language())
         elif can_ask:
-            self._show("confirm")
-            self._unconfirmed = result.features
+            self._show("confirm", measures)
         else:
             if this_try["by_button"]:
                 self._visit = self._strangers_visit()
                 self._try = _NOBODY | {"test": this_try["test"]}
-            self._score(result.features)
+            self._score(measures)
 
     def _score(self, measures: Mapping[str, Any]) -> None:
         if saved := self._records.save(with_test(self._visit, self._try["test"], measures)):
@@ -264,21 +314,28 @@ class Screen:
         else:
             self._show("retry", why=NO_SCORE.in_every_language())
 
-    def _show_result(self) -> None:
-        public = ("band", "needs_fall_answer", "reasons", "advice", "measures", "scales")
-        self._show("result", result={key: self._visit.get(key) for key in public})
+    def _show_result(self, **details: Any) -> None:
+        result = {key: self._visit.get(key) for key in _RESULT_KEYS}
+        self._show("result", result=result, **details)
 
-    def _show(self, phase: str, **details: Any) -> None:
-        self._shown, self._unconfirmed = {"phase": phase, **details}, {}
+    def _show(
+        self, phase: str, unconfirmed: Mapping[str, Any] | None = None, **details: Any
+    ) -> None:
+        self._shown, self._unconfirmed = {"phase": phase, **details}, unconfirmed or {}
         self._held_s = float("-inf")
         self._count_down()
+        self._write_note()
+
+    def _write_note(self) -> None:
         note = {"visit": self._visit, "try": self._try, "shown": self._shown}
+        note["unconfirmed"] = dict(self._unconfirmed)
         time_s = self._loop.clock.now().timestamp()
         self._notes.write(_NOTE, note | {"time_s": time_s} if self._visit else {})
 
     def _count_down(self) -> None:
         self._countdowns += 1
         if self._shown["phase"] not in ("idle", "testing"):
+            self._clears_at_s = self._loop.clock.monotonic_s() + CLEAR_AFTER_S
             self._loop.call_later(CLEAR_AFTER_S, partial(self._expire, self._countdowns))
 
     def _expire(self, countdown: int) -> None:

@@ -4,11 +4,13 @@ import math
 from collections import deque
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from pibayes.base import motion
 from pibayes.base.kind import Row
 from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
+from pibayes.features.walk_test.go import Go
 from pibayes.kinds.walks.extractor import STANDARD_COURSE_M, WalkExtractor
 from pibayes.kinds.walks.tug import TugTimer
 from pibayes.pipeline import Pipeline
@@ -16,6 +18,9 @@ from pibayes.sensors.sensor import Sensor
 from pibayes.service.loop import Loop
 
 TEST_LIMIT_S = 240.0
+HINT_AFTER_S = 12.0
+NOBODY_LIMIT_S = 45.0
+"""These two count the time in which no movement was seen."""
 STILL_LIMIT_S = 20.0
 """After movement that was too little to count as a try."""
 LATE_AFTER_S = 30.0
@@ -25,9 +30,13 @@ TRACE_POINTS = 200
 TRACE_HZ = 25
 _SIGNAL_LOST_S = 2.0
 
-NOTHING_SEEN = Message(
-    "No complete test was seen. Check that the sensor is on and clipped at the waist."
-)
+HINTS = {
+    "walk": Message("No walking yet. When you are ready, walk to the far line and back."),
+    "tug": Message("Missed “Go”? Stand up and walk now. If getting up is hard, ask for help."),
+}
+SILENT = Message("The sensor is sending nothing. Ask the staff to check that it is switched on.")
+NOBODY = Message("No walking was seen, so the test has ended. Try again whenever you are ready.")
+NO_END = Message("The test did not come to an end. Please try again, and keep still afterwards.")
 TOO_LITTLE = Message("That was too short to measure. Please try again, and do the whole test.")
 
 
@@ -49,7 +58,9 @@ class SensorTimer:
         self._timer: WalkExtractor | TugTimer | None = None
         self._try_number = 0
         self._moved_t: float | None = None
-        self._began_s = 0.0
+        self._began_s = self._active_s = 0.0
+        self._test = "walk"
+        self._go: Go | None = None
         self._set_off_s: float | None = None
         self._trace_tick = 0.0
         self._heard_s = float("-inf")
@@ -82,16 +93,36 @@ class SensorTimer:
     def has_signal(self) -> bool:
         return self._loop.clock.monotonic_s() - self._heard_s < _SIGNAL_LOST_S
 
+    @property
+    def hint(self) -> Message | None:
+        if self._still_s < HINT_AFTER_S:
+            return None
+        return HINTS[self._test] if self.has_signal else SILENT
+
+    @property
+    def go_in_s(self) -> float | None:
+        if self._go is None:
+            return None
+        return round(max(self._go.at_s - self._loop.clock.monotonic_s(), 0), 2)
+
+    @property
+    def _still_s(self) -> float:
+        return self._loop.clock.monotonic_s() - self._active_s
+
+    def measures(self, test: Row, was_go_said: bool) -> dict[str, Any] | Message:
+        return self._go.time(test, was_go_said) if self._go else dict(test.features)
+
     def begin(self, test: str) -> None:
         self._try_number += 1
         settings = {"course_m": self.course_m}
         self._timer = WalkExtractor(settings) if test == "walk" else TugTimer({})
         self.trace.clear()
         self._moved_t = self._set_off_s = None
-        self._began_s = self._loop.clock.monotonic_s()
+        self._began_s = self._active_s = self._loop.clock.monotonic_s()
+        self._test, self._go = test, Go(self._began_s) if test == "tug" else None
         for pipeline in self._others():
             pipeline.resume()
-        self._loop.call_later(TEST_LIMIT_S, partial(self._give_up, self._try_number))
+        self._loop.call_later(NOBODY_LIMIT_S, partial(self._give_up, self._try_number))
 
     def end(self) -> None:
         if self._timer is not None:
@@ -111,8 +142,14 @@ class SensorTimer:
                 pipeline.pause()
 
     def _give_up(self, try_number: int) -> None:
-        if self._timer is not None and try_number == self._try_number:
-            self._finish(NOTHING_SEEN)
+        if self._timer is None or try_number != self._try_number:
+            return
+        if self._still_s >= NOBODY_LIMIT_S:
+            self._finish(NOBODY if self.has_signal else SILENT)
+        elif self._loop.clock.monotonic_s() - self._began_s >= TEST_LIMIT_S:
+            self._finish(NO_END)
+        else:
+            self._loop.call_later(1.0, partial(self._give_up, try_number))
 
     def _finish(self, result: Row | Message) -> None:
         self.end()
@@ -127,16 +164,18 @@ class SensorTimer:
         if readings is not None:
             self._draw(readings)
         rows = timer.flush() if readings is None else timer.feed(readings)
+        t = float(readings["t"][-1]) if readings is not None and len(readings["t"]) else None
+        if self._go and t is not None:
+            self._go.hear(t, self._heard_s, timer.is_moving)
         if rows:
             self._finish(rows[0])
         elif timer.retries:
             self._finish(timer.retries[0].why)
-        elif readings is not None and len(readings["t"]):
-            t = float(readings["t"][-1])
+        elif t is not None:
             if timer.is_moving:
                 if self._moved_t is None:
                     self._set_off_s = self._heard_s
-                self._moved_t = t
+                self._moved_t, self._active_s = t, self._heard_s
             elif self._moved_t is not None and t - self._moved_t > STILL_LIMIT_S:
                 self._finish(TOO_LITTLE)
 

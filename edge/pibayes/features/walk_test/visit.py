@@ -75,6 +75,8 @@ def with_test(visit: Visit, test: str, measures: Mapping[str, Any] | None) -> Vi
         if name in replaced and value is not None
     }
     unable = {*visit["unable"]} - {test} | ({test} if measures is None else set())
+    if test == "tug":
+        visit = visit | {"tug_timing": (measures or {}).get("tug_timing")}
     return visit | {"measures": kept | new, "unable": sorted(unable)}
 
 

@@ -66,6 +66,8 @@ class WalkTest(Feature):
         return {
             "visit_start": self._screen.begin,
             "visit_confirm": self._screen.confirm,
+            "visit_answer": self._screen.answer,
+            "visit_stop": self._screen.give_up,
             "visit_hold": self._screen.hold,
             "visit_clear": self._screen.clear,
             "visit_state": lambda _: self.state(),
