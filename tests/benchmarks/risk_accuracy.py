@@ -3,13 +3,18 @@
 python tests/benchmarks/risk_accuracy.py
 """
 
+import csv
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 from sklearn.metrics import roc_auc_score
 
+from pibayes import load_model
+from pibayes.features.walk_test.advice import assess
 from pibayes.model.scorer import Model
+from pibayes.model.values import read_number
+from pibayes.pipeline import Pipeline
 from pibayes_trainer.base.folds import make_folds
 from pibayes_trainer.base.recipe import read_recipe
 from pibayes_trainer.fitting import fit_model
@@ -19,7 +24,9 @@ from pibayes_trainer.kinds.walks.visits import read_visits
 from pibayes_trainer.reading import read_table
 
 RECIPE = Path(__file__).parents[2] / "models" / "fall-risk.toml"
+LOCKHART = RECIPE.parents[2] / "shared" / "data" / "tables" / "lockhart.csv"
 REPEATS = 10
+BANDS = ("low", "medium", "high")
 
 
 def predict(model, dataset, given):
@@ -67,6 +74,52 @@ def show_calibration(name, labels, repeats, prior):
     print(f"  {name:42}", *thirds, sep="  ")
 
 
+def band_of(pipeline, measures, is_unable):
+    """By the kiosk's own code. Falls are the label, so everyone is taken to answer "no"."""
+    visit = {"id": "", "measures": measures | {"fell_past_year": "no"}}
+    visit["unable"] = ["tug"] if is_unable else []
+    return assess(pipeline.model, pipeline.judge, visit, had_alarm=False)["band"]
+
+
+def show_bands(visits, dataset, recipe, cohorts, is_unable):
+    bands = np.empty((REPEATS, len(visits)), object)
+    for seed in range(REPEATS):
+        for train, test in make_folds(dataset, recipe.folds, seed):
+            pipeline = Pipeline(Model(fit_model(dataset.take(train), recipe)))
+            for row in np.arange(len(visits))[test]:
+                bands[seed, row] = band_of(pipeline, visits[row].measures, is_unable[row])
+    no_model = Pipeline(pipeline.model)
+    no_model.judge = lambda row: replace(pipeline.judge(row), is_scored=False)
+    alone = [band_of(no_model, v.measures, u) for v, u in zip(visits, is_unable, strict=True)]
+    for title, found in (("cross-validated", bands), ("with no model", np.array([alone]))):
+        print(f"Bands without fall history, {title}")
+        fell = np.broadcast_to(dataset.labels == 1, found.shape)
+        for name, rows in cohorts.items():
+            for band in BANDS:
+                inside = (found == band) & rows
+                people, fallers = inside.sum() / len(found), fell[inside].sum() / len(found)
+                print(
+                    f"  {name:8} {band:7} {people:5.1f} people ({people / rows.sum():.0%}), "
+                    f"of whom {fallers:.1f} fell ({fallers / people if people else np.nan:.0%})"
+                )
+
+
+def show_lockhart(model):
+    """A third study, on which nothing was trained or tuned."""
+    with LOCKHART.open(encoding="utf-8-sig", newline="") as file:
+        rows = [
+            (row["Faller"] == "F", read_number(row["Velocity"]), read_number(row["GCTime_mean"]))
+            for row in csv.DictReader(file)
+            if row["Faller"] in ("F", "NF")
+        ]
+    fell, speed, stride_s = np.array([row for row in rows if None not in row]).T
+    shares = model.predict_many({"speed_m_s": speed, "cadence_spm": 120 / stride_s})
+    shares, everyone = shares[:, model.alert_index], np.ones(len(fell), bool)
+    print(f"The shipped model on Lockhart, with {fell.sum():.0f} fallers")
+    show("speed and step rate", fell, [(shares, shares >= model.threshold)], everyone)
+    show("speed alone, under 0.8 m/s", fell, [(-speed, speed < 0.8)], everyone)
+
+
 def main():
     recipe = with_defaults(read_recipe(RECIPE))
     visits = read_visits(recipe).rows
@@ -89,6 +142,11 @@ def main():
         rows = cohorts["GSTRIDE"].copy()
         rows[cohorts["GSTRIDE"]] = locations == location
         show(location, labels, pooled[full], rows)
+    is_unable = np.zeros(len(dataset), bool)
+    tug_cells = table.cells[table.find(recipe.source[0]["columns"]["tug_s"], "the test")]
+    is_unable[cohorts["GSTRIDE"]] = tug_cells.to_numpy() == "Incapable"
+    show_bands(visits, dataset, recipe, cohorts, is_unable)
+    show_lockhart(load_model(RECIPE.parent / "pibayes_models" / "fall-risk.json"))
     speed, tug = dataset.values["speed_m_s"], dataset.values["tug_s"]
     for name, rows in cohorts.items():
         print(f"Scored on {name}")
