@@ -61,10 +61,10 @@ def test_a_walk_is_scored_only_in_a_test_and_nothing_of_the_visitor_reaches_mqtt
     kiosk = start()
     kiosk.play(gait.simulate_walk, **FRAIL)
     assert (kiosk("visits")["visits"], kiosk.open_labels()) == ([], [])
-    kiosk("visit_start", code="zq 771", age="８２")
+    kiosk("visit_start", code="zq 771", age="８２", fell_past_year=True)
     kiosk.play(gait.simulate_walk, **FRAIL)
     result = kiosk.outcome()["result"]
-    assert result["band"] == "high" and "跌倒过的人" in result["reasons"]["zh"][0]
+    assert result["band"] == "high" and "跌倒过" in result["reasons"]["zh"][0]
     assert result["measures"]["speed_m_s"] == pytest.approx(0.5, rel=0.12)
     (alert,) = subscriber.wait_for_alerts(1)
     assert (alert["label"], alert["severity"]) == ("follow_up", "routine")
@@ -75,7 +75,7 @@ def test_a_walk_is_scored_only_in_a_test_and_nothing_of_the_visitor_reaches_mqtt
 
 def test_a_second_test_joins_the_visit(start):
     kiosk = start()
-    visit = kiosk("visit_start", age=70)["visit"]
+    visit = kiosk("visit_start", age=70, fell_past_year=False)["visit"]
     kiosk.play(gait.simulate_walk, speed_m_s=1.3)
     assert kiosk.outcome()["result"]["band"] == "low"
     kiosk("visit_start", test="tug", visit=visit)
@@ -120,9 +120,11 @@ def test_a_shared_sensor_raises_a_fall_only_during_a_test(start):
 @pytest.mark.parametrize(
     ("entry", "band", "words"),
     [
-        ({"walk_s": "15,5"}, "low", "have not fallen"),
-        ({"tug_s": 28}, "high", "have fallen"),
-        ({"walk_s": 15.5, "walking_aid": True}, "medium", "walking aid"),
+        ({"walk_s": "15,5", "fell_past_year": False}, "low", "have not fallen"),
+        ({"walk_s": 15.5}, None, "1.41 m/s"),
+        ({"tug_s": 12}, "medium", "is slow"),
+        ({"walk_s": 43.8}, "high", "0.50 m/s"),
+        ({"unsteady": True}, "medium", "unsteady"),
         ({"walk_s": 15.5, "fell_past_year": True}, "high", "fell in the past year"),
         ({"walk_s": 15.5, "unable": ["tug"]}, "high", "could not do the Timed Up and Go"),
         ({"unable": ["walk"]}, "high", "could not do the walk"),
@@ -137,7 +139,8 @@ def test_what_staff_type(start, entry, band, words):
 
 def test_wrong_entries_store_nothing(start):
     kiosk = start()
-    wrong = [{}, {"walk_s": 0}, {"tug_s": 9, "unable": ["tug"]}, {"tug_s": 9, "code": "王奶奶"}]
+    wrong = [{}, {"fell_past_year": False}, {"tug_s": 9, "worried": "yes"}]
+    wrong += [{"walk_s": 0}, {"tug_s": 9, "unable": ["tug"]}, {"tug_s": 9, "code": "王奶奶"}]
     for entry in [*wrong, {"walk_s": 1.2}, {"walk_s": 8}, {"tug_s": 1.2}]:
         with pytest.raises(PibayesError):
             kiosk("visit_enter", **entry)
@@ -147,7 +150,7 @@ def test_wrong_entries_store_nothing(start):
 def test_a_deleted_visitor_leaves_nothing_on_the_card(start, subscriber):
     kiosk = start()
     for code, tug_s in (("ZQ771", 27.123), ("ZQ771", 29.123), ("OTHER", 9)):
-        kiosk("visit_enter", code=code, tug_s=tug_s)
+        kiosk("visit_enter", code=code, tug_s=tug_s, fell_past_year=code != "OTHER")
     assert kiosk("visit_delete", code="zq771") == {"deleted": 2}
     assert [visit["code"] for visit in kiosk("visits")["visits"]] == ["OTHER"]
     subscriber.wait_for_latest("open", lambda listing: listing["count"] == 0)

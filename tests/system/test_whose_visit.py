@@ -117,7 +117,7 @@ def test_the_button_does_not_inherit_an_abandoned_visit(kiosk):
     kiosk.walk()
     confirm(kiosk, came_back=False)
     kiosk.press_button()
-    assert kiosk.walk()["result"]["band"] == "low"
+    assert kiosk.walk()["result"]["band"] is None
     assert [visit["code"] for visit in kiosk.visits()] == [""]
 
 
@@ -172,6 +172,30 @@ def test_the_follow_up_alert_follows_a_correction(kiosk):
         assert open_ids == [saved["alert"]] * count
 
 
+def test_a_stored_result_is_not_judged_again_by_a_restart_or_its_alarms_follow_up(kiosk):
+    kiosk("visit_enter", tug_s=9, fell_past_year=False)
+    kiosk("visit_start")
+    kiosk.play(simulate_fall)
+    kiosk.service.stop()
+    Device.pin_factory.reset()
+    with closing(sqlite3.connect(kiosk.state_dir / "pibayes.db")) as database, database:
+        database.execute(
+            "UPDATE visits SET entry = json_remove(json_set(entry, '$.probability', 0.25, "
+            "'$.band', replace(json_extract(entry, '$.band'), 'low', 'medium')), '$.scales')"
+        )
+    kiosk.start()
+    kiosk("ack", id=kiosk.service.open_alerts("fall")[0].id, by="Li")
+    results = [(visit["band"], visit["probability"]) for visit in kiosk.visits()]
+    assert results == [("high", 0.25), ("medium", 0.25)]
+    assert len(kiosk.service.open_alerts("follow_up")) == 1
+
+
+def test_a_correction_that_leaves_nothing_to_go_on_takes_the_band_away(kiosk):
+    visit = kiosk("visit_enter", fell_past_year=True)["id"]
+    assert kiosk("visit_enter", visit=visit, fell_past_year=False)["band"] is None
+    assert not kiosk.service.open_alerts("follow_up")
+
+
 def test_saving_again_makes_one_visit_even_across_a_restart(kiosk):
     first = kiosk("visit_enter", tug_s=30, request_id="1")
     kiosk.restart()
@@ -180,10 +204,10 @@ def test_saving_again_makes_one_visit_even_across_a_restart(kiosk):
     assert kiosk("visit_enter", tug_s=30, request_id="2")["id"] != first["id"]
 
 
-@pytest.mark.parametrize(("code", "bands"), [("47", ["medium"]), ("", ["medium", "high"])])
+@pytest.mark.parametrize(("code", "bands"), [("47", ["low"]), ("", ["low", "high"])])
 def test_a_slip_mended_before_saving_again_corrects_only_a_known_visitor(kiosk, code, bands):
     for tug_s in (85, 8.5):
-        kiosk("visit_enter", code=code, tug_s=tug_s, request_id="1")
+        kiosk("visit_enter", code=code, tug_s=tug_s, fell_past_year=False, request_id="1")
     assert [visit["band"] for visit in kiosk.visits()] == bands
     assert len(kiosk.service.open_alerts("follow_up")) == bands.count("high")
 

@@ -10,6 +10,7 @@ import pytest
 import pibayes
 from pibayes.base.errors import PibayesError
 from pibayes.features.walk_test.sheet import sheet_bytes
+from pibayes.features.walk_test.visit import YES_OR_NO
 from pibayes.kinds.load import find_model
 from pibayes_trainer.base.recipe import Recipe, read_recipe
 from pibayes_trainer.cli import main
@@ -176,13 +177,18 @@ def test_a_quick_shuffle_does_not_hide_a_slow_walk():
 def test_the_kiosks_own_download_is_read_whole(tmp_path):
     stored = [
         {"id": place, "code": code, "time": "2027-01-02T03:04:05Z", "band": "low"}
-        | {"probability": 0.1, "unable": [], "measures": {"tug_s": 9.5, "fell_past_year": fell}}
+        | {
+            "probability": 0.1,
+            "unable": [],
+            "measures": {"tug_s": 9.5} | dict.fromkeys(YES_OR_NO, fell),
+        }
         for place, (code, fell) in enumerate(
             [("007", "no"), ("", "yes"), ("", "no"), ("007", "yes")]
         )
     ]
     path = tmp_path / "visits.csv"
     path.write_bytes(sheet_bytes(stored, None))
+    assert "fall_was_serious,unsteady,worried" in path.read_text("utf-8")
     found = read_visits(Recipe(data=(path,))).rows
     assert [visit.label for visit in found] == ["control", "faller", "control", "faller"]
     assert len({visit.person for visit in found}) == 3
