@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 from pibayes.base.errors import PibayesError
+from pibayes.base.spreadsheet import as_text
 from pibayes.service.store.database import read_copy
 
 _LABELS = {"yes": "faller", "no": "control"}
+_FOLLOW_UP = ("slowed", "follow_up", "follow_up_note", "follow_up_by", "follow_up_time")
 _MONTHS = "JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC"
 _KEPT_BY_EXCEL = re.compile(rf"[1-9][0-9]{{0,10}}|(?!TRUE$|FALSE$|{_MONTHS})[A-Z][A-Z0-9-]*")
 
@@ -30,7 +32,9 @@ def sheet_bytes(visits: Iterable[dict[str, Any]], timezone: tzinfo | None) -> by
     measures = [*FEATURES, "fall_was_serious", "unsteady", "worried"]
     text = io.StringIO()
     sheet = csv.writer(text)
-    sheet.writerow(["visitor", "time", "label", "band", "probability", "unable", *measures])
+    sheet.writerow(
+        ["visitor", "time", "label", "band", "probability", "unable", *measures, *_FOLLOW_UP]
+    )
     for visit in visits:
         time = datetime.fromisoformat(visit["time"]).astimezone(timezone)
         sheet.writerow(
@@ -42,14 +46,24 @@ def sheet_bytes(visits: Iterable[dict[str, Any]], timezone: tzinfo | None) -> by
                 visit["probability"],
                 " ".join(visit["unable"]),
                 *map(visit["measures"].get, measures),
+                *_follow_up(visit, timezone),
             ]
         )
     # Without the mark, Excel takes the file for the local code page.
     return text.getvalue().encode("utf-8-sig")
 
 
+def _follow_up(visit: dict[str, Any], timezone: tzinfo | None) -> list[str]:
+    slowed = {True: "yes", False: "no", None: ""}[visit.get("has_slowed")]
+    if not (done := visit.get("follow_up")):
+        return [slowed, "", "", "", ""]
+    time = datetime.fromisoformat(done["time"]).astimezone(timezone)
+    typed = map(as_text, (done["note"], done["by"]))
+    return [slowed, " ".join(done["actions"]), *typed, f"{time:%Y-%m-%d %H:%M:%S}"]
+
+
 def _visitor(visit: dict[str, Any]) -> str:
-    """The only cell that a person typed. Excel would make 007 a 7 and 3-12 a date, but for a #."""
+    """Excel would make 007 a 7 and 3-12 a date, but for a #."""
     code = str(visit["code"])
     if not code:
         return f"visit-{visit['id']}"

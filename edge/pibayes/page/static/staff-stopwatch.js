@@ -5,9 +5,17 @@ import { byId, el, fill, redraw, whenUntouched } from "./dom.js";
 import { addPad, readAge, readCode, readNumber } from "./fields.js";
 import { given, message, say, sayTime } from "./language.js";
 import { command, onSubmit } from "./staff-actions.js";
-import { joinButton, readVisits, visitCard } from "./staff-visits.js";
+import { followUpButton, joinButton, visitCard } from "./staff-visit-card.js";
+import { readVisits } from "./staff-visits.js";
 
 const LEAVE_JOINED_AFTER_S = 60;
+const ANSWERS = {
+  fell_past_year: "times-fell",
+  fall_was_serious: "times-serious",
+  unsteady: "times-unsteady",
+  worried: "times-worried",
+  walking_aid: "times-aid",
+};
 
 let joined = null;
 let enteredId = null;
@@ -21,10 +29,20 @@ export function setCourse({ course_m: metres, least_walk_s }) {
   );
 }
 
+function offerSeriousness() {
+  const hasFallen = byId("times-fell").value === "true";
+  byId("times-serious").closest("label").hidden = !hasFallen;
+  if (!hasFallen) byId("times-serious").value = "null";
+}
+
 export function joinVisit(visit) {
   byId("times").reset();
   joined = visit.id;
   byId("times-code").value = visit.code;
+  for (const [name, id] of Object.entries(ANSWERS)) {
+    byId(id).value = name in visit.measures ? visit.measures[name] === "yes" : "null";
+  }
+  offerSeriousness();
   fill(byId("joining"), say("Adding to the visit of "), sayTime(visit.time));
 }
 
@@ -37,9 +55,11 @@ function showEntered(visit) {
   enteredId = visit?.id;
   fill(byId("entered"), visit && visitCard(
     visit,
-    el("strong", {}, say(given(visit.advice))),
+    visit.band && el("strong", {}, say(given(visit.advice))),
     el("p", { class: "note" }, say("This is a screening aid, not a diagnosis.")),
-    el("div", { class: "actions" }, joinButton(visit, say("Correct a time"))),
+    el("div", { class: "actions" },
+      joinButton(visit, visit.needs_fall_answer ? say("Add an answer or a time") : say("Correct a time")),
+      followUpButton(visit)),
   ));
 }
 
@@ -62,8 +82,7 @@ function readEntry() {
     unable: ["walk", "tug"].filter((test) => byId(`${test}-unable`).checked),
     age: readAge(byId("times-age")),
     code: readCode(byId("times-code")),
-    fell_past_year: JSON.parse(byId("times-fell").value),
-    walking_aid: JSON.parse(byId("times-aid").value),
+    ...Object.fromEntries(Object.entries(ANSWERS).map(([name, id]) => [name, JSON.parse(byId(id).value)])),
     visit: joined,
     request_id: requestId,
   };
@@ -77,7 +96,9 @@ function readEntry() {
 }
 
 addPad("times-pad", { hasPoint: true });
+byId("times-fell").addEventListener("change", offerSeriousness);
 byId("times").addEventListener("reset", () => {
+  byId("times-serious").closest("label").hidden = true;
   joined = null;
   fill(byId("joining"));
   showEntered(null);

@@ -1,38 +1,14 @@
 // Past visits, one visitor's trend, and deletion.
 
 import { Mistake, get } from "./api.js";
-import { bandTag, sayReasons } from "./bands.js";
-import { button, byId, el, list, redrawList } from "./dom.js";
+import { byId, el, redrawList } from "./dom.js";
 import { addPad, readCode } from "./fields.js";
 import { message, say, sayTime } from "./language.js";
 import { figure, plot } from "./plot.js";
-import { actionButton, command, confirmed, staffEvents, onSubmit } from "./staff-actions.js";
+import { actionButton, command, confirmed, onSubmit } from "./staff-actions.js";
+import { MEASURES, followUpButton, goToTop, joinButton, pageButtons, riskTag, visitCard } from "./staff-visit-card.js";
 
-const MEASURES = {
-  speed_m_s: { digits: 2, title: message("Walking speed (m/s)") },
-  cadence_spm: { digits: 0, title: message("Steps a minute") },
-  tug_s: { digits: 1, title: message("Timed Up and Go (s)") },
-};
-
-let filter = null;
-
-const fact = (title, value) => el("span", {}, say(title), " ", el("strong", {}, value));
-
-export const joinButton = (visit, label) =>
-  button(label, () => staffEvents.dispatchEvent(new CustomEvent("join", { detail: visit })));
-
-export const visitCard = (visit, ...more) =>
-  el("article", { class: "card" },
-    el("div", { class: "title" },
-      bandTag(visit.band), el("strong", {}, visit.code || say("No code")), sayTime(visit.time)),
-    el("div", { class: "title" },
-      Object.entries(MEASURES).map(([name, { digits, title }]) =>
-        name in visit.measures && fact(title, visit.measures[name].toFixed(digits))),
-      "age" in visit.measures && fact(message("Age"), visit.measures.age),
-      visit.probability !== null && fact(message("Model's score (0 to 1)"), visit.probability.toFixed(2))),
-    list(sayReasons(visit.reasons)),
-    ...more,
-  );
+let view = null;
 
 function trend(visits, [name, { digits, title }]) {
   const measured = visits.filter((visit) => name in visit.measures).reverse();
@@ -66,7 +42,7 @@ const deleteButton = (label, question, which, codeAfter) =>
 const visitorCard = (code, visits) =>
   el("div", { class: "card", id: "trend" },
     el("h2", {}, say("Visitor {code}", { code })),
-    el("div", { class: "title" }, say("Oldest first:"), visits.map(({ band }) => bandTag(band)).reverse()),
+    el("div", { class: "title" }, say("Oldest first:"), visits.map(({ band }) => riskTag(band)).reverse()),
     Object.entries(MEASURES).map((measure) => trend(visits, measure)),
     el("div", { class: "actions" },
       actionButton(say("All visitors"), () => showVisits()),
@@ -79,8 +55,9 @@ const visitorCard = (code, visits) =>
 
 const visitActions = (visit, code) =>
   el("div", { class: "actions" },
+    followUpButton(visit),
     visit.code && !code && actionButton(say("Trend"), () => showVisits(visit.code)),
-    joinButton(visit, say("Add a time")),
+    joinButton(visit, visit.needs_fall_answer ? say("Add an answer or a time") : say("Add a time")),
     deleteButton(
       message("Delete"),
       message("Delete this visit? This cannot be undone."),
@@ -89,39 +66,46 @@ const visitActions = (visit, code) =>
     ),
   );
 
-export const readVisits = async (query) => (await get(`staff/visits?${new URLSearchParams(query)}`)).visits;
+const readPage = (query) => get(`staff/visits?${new URLSearchParams(query)}`);
 
-function drawVisits(visits) {
-  const { code } = filter;
-  redrawList(byId("visit-list"), [filter, visits], () => [
-    ...(code ? [visitorCard(code, visits)] : []),
+export const readVisits = async (query) => (await readPage(query)).visits;
+
+const queryOf = ({ code, alert, befores }) => ({ code, alert, before: befores.at(-1) ?? "" });
+
+function drawVisits({ visits, next }) {
+  const { code, alert, befores } = view;
+  redrawList(byId("visit-list"), [view, visits, next], () => [
+    code && visitorCard(code, visits),
     ...visits.map((visit) => visitCard(visit,
       visit.alert && el("p", { class: "note" }, say("Raised a follow-up alert.")),
       visitActions(visit, code))),
     !visits.length && el("p", {}, say("No visits found.")),
+    alert
+      ? el("div", { class: "actions" }, actionButton(say("All visitors"), () => showVisits()))
+      : pageButtons(befores, next, (to) => showVisits(code, "", to)),
   ]);
 }
 
-export async function showVisits(code = "", alert = "") {
-  const asked = (filter = { code, alert });
-  const visits = await readVisits(asked);
-  if (asked !== filter) return;
-  drawVisits(visits);
+export async function showVisits(code = "", alert = "", befores = []) {
+  const asked = (view = { code, alert, befores });
+  const page = await readPage(queryOf(asked));
+  if (asked !== view) return;
+  drawVisits(page);
   byId("find").reset();
   byId("find").closest("details").open = false;
-  scrollTo(0, 0);
+  if (!document.activeElement.closest("nav")) goToTop(byId("visits"));
 }
 
 /** Another page may have added, corrected or deleted a visit. */
 export async function refreshVisits() {
-  const asked = filter;
+  const asked = view;
   if (!asked) return;
-  const visits = await readVisits({ ...asked, refresh: "" });
-  if (asked !== filter) return;
-  if (visits.length || !asked.code) return drawVisits(visits);
+  const page = await readPage({ ...queryOf(asked), refresh: "" });
+  if (asked !== view) return;
+  if (page.visits.length || !asked.code) return drawVisits(page);
   // Not even the code of a deleted visitor stays.
   byId("confirm").close();
-  filter = { code: "", alert: "" };
+  view = { code: "", alert: "", befores: [] };
   await refreshVisits();
 }
 

@@ -7,6 +7,7 @@ import { say } from "./language.js";
 import { sound, testSound, unmuteButton } from "./sound.js";
 import { action, actionButton, clearNotices, staffEvents, onSubmit } from "./staff-actions.js";
 import { acknowledge, drawAlerts, drawReviews } from "./staff-alerts.js";
+import { recordFollowUp, refreshFollowUps, showFollowUps } from "./staff-follow-up.js";
 import { drawDevices, drawHealth } from "./staff-health.js";
 import { clearHistory, offerWearers, showHistory } from "./staff-history.js";
 import { drawLifts } from "./staff-lifts.js";
@@ -51,6 +52,7 @@ function showTab(name, subject) {
     byId(tab.value).hidden = tab.value !== name;
   }
   if (name === "visits") action(() => showVisits("", subject))();
+  if (name === "follow-up") action(showFollowUps)();
   if (name === "history") action(() => showHistory(subject))();
 }
 
@@ -158,6 +160,10 @@ staffEvents.addEventListener("changed", refresh);
 staffEvents.addEventListener("signed-out", () => setSignedIn(false));
 staffEvents.addEventListener("find", ({ detail }) => showTab("visits", detail));
 staffEvents.addEventListener("history", ({ detail }) => showTab("history", detail));
+staffEvents.addEventListener("follow-up", ({ detail }) => {
+  showTab("follow-up");
+  recordFollowUp(detail);
+});
 staffEvents.addEventListener("join", ({ detail }) => {
   showTab("stopwatch");
   joinVisit(detail);
@@ -185,14 +191,14 @@ function onState(answer) {
   byId("leave").hidden = !isSignedIn && !visit;
   byId("no-pin").hidden = has_pin;
   byId("tab-lifts").hidden = is_site || !has_lifts;
-  for (const id of ["tab-stopwatch", "tab-visits", "visits-download"]) byId(id).hidden = !visit;
+  for (const id of ["tab-stopwatch", "tab-visits", "tab-follow-up", "visits-download"]) byId(id).hidden = !visit;
   if (!visit) return;
   hasSeenVisits = true;
   setCourse(visit);
   if (isSignedIn && visit.revision !== visitsRevision) {
     visitsRevision = visit.revision;
     // If it fails, the next state asks again.
-    Promise.all([refreshVisits(), refreshStopwatch()]).catch(() => (visitsRevision = null));
+    Promise.all([refreshVisits(), refreshFollowUps(), refreshStopwatch()]).catch(() => (visitsRevision = null));
   }
 }
 

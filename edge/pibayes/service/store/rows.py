@@ -97,6 +97,13 @@ _is_visit = having(
         "probability": optional(is_number),
         "reasons": having({"en": list_of(is_text), "zh": list_of(is_text)}),
         "advice": having({"en": is_text, "zh": is_text}),
+        "slowed": optional(having({"time": is_time, "from_m_s": is_number})),
+        "follow_up": optional(
+            having(
+                dict.fromkeys(("id", "note", "by"), is_text)
+                | {"time": is_time, "actions": list_of(is_text), "is_outdated": one_of(True, False)}
+            )
+        ),
     }
 )
 _is_review = having(

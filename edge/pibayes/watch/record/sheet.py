@@ -3,11 +3,11 @@
 import csv
 import io
 import math
-import re
 from datetime import tzinfo
 from pathlib import Path
 
 from pibayes.base.messages import Language, Message, sentences
+from pibayes.base.spreadsheet import as_text
 from pibayes.watch.record import words
 from pibayes.watch.record.entry import Entry
 from pibayes.watch.record.month import KINDS_OF_TIME, VERDICTS, Figures, Month, read_month
@@ -59,13 +59,6 @@ STATES = {
     "still_down": Message("Still down", context="record"),
     "up_again": Message("Up again", context="record"),
 }
-
-_MONTHS = "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
-_KEPT_BY_EXCEL = re.compile(
-    rf"[1-9][0-9]{{0,10}}|(?!true$|false$|({_MONTHS})[a-z]*\W*\d)"
-    r"([1-9][0-9]*(?=[^ -~]))?[^\W\d].*|",
-    re.IGNORECASE | re.DOTALL,
-)
 
 
 def record_sheet(
@@ -126,18 +119,18 @@ def _alert(month: Month, entry: Entry) -> list[object]:
         wait = FRESH if month.is_fresh(entry) else words.UNANSWERED
     return [
         f"{month.local(entry.row['time_s']):%Y-%m-%d %H:%M:%S}",
-        _typed(entry.text("unit") if entry.is_lift else entry.row["wearer"]),
-        _typed(entry.text("place")),
-        _typed(entry.row["device"]),
-        _typed(entry.text("message")),
+        as_text(entry.text("unit") if entry.is_lift else entry.row["wearer"]),
+        as_text(entry.text("place")),
+        as_text(entry.row["device"]),
+        as_text(entry.text("message")),
         STATES.get(entry.state or ""),
-        answer and _typed(answer["person"]),
+        answer and as_text(answer["person"]),
         wait,
-        arrival and _typed(arrival["person"]),
+        arrival and as_text(arrival["person"]),
         _seconds(entry.wait_s(arrival)),
         len(entry.all("escalated")),
         OUTCOMES.get(entry.verdict or "", words.VERDICT_WORDS[None] if entry.is_fall else None),
-        _typed(entry.note),
+        as_text(entry.note),
         f"#{entry.row['id']}",
     ]
 
@@ -149,9 +142,4 @@ def _seconds(seconds: float | None) -> object:
 
 
 def _name(name: str) -> Message | str:
-    return _typed(name) or words.NOT_NAMED
-
-
-def _typed(text: str | None) -> str:
-    """But for a #, Excel would run =1+1, and make 007 a 7 and 3-12 a date."""
-    return (text or "") if _KEPT_BY_EXCEL.fullmatch(text or "") else f"#{text}"
+    return as_text(name) or words.NOT_NAMED
