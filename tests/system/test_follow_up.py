@@ -60,7 +60,7 @@ def test_done_closes_the_alert_in_their_name_once_and_lasts_until_deletion(kiosk
 
 
 def test_acknowledging_is_not_done_and_a_worse_result_is_followed_up_again(kiosk):
-    kiosk("ack", id=kiosk("visit_enter", code="H", **HIGH)["alert"])
+    kiosk("ack", id=kiosk("visit_enter", code="H", **HIGH)["alert"], by="Mei")
     visit = kiosk("visit_enter", code="M", **MEDIUM)["id"]
     kiosk("visit_follow_up", visit=visit, actions=["exercises"])
     kiosk("visit_enter", visit=visit, age=70)

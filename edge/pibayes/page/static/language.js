@@ -36,10 +36,10 @@ export const inEveryLanguage = (words) =>
 const LONG_TIME = { dateStyle: "medium", timeStyle: "short" };
 const SHORT_TIME = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" };
 
-export function sayTime(iso, { isShort = false } = {}) {
+export function sayTime(iso, { isShort = false, isDay = false } = {}) {
   const time = new Date(iso);
   if (!iso || Number.isNaN(time.getTime())) return iso;
-  return say((code) => time.toLocaleString(tagOf(code), isShort ? SHORT_TIME : LONG_TIME));
+  return say((code) => time.toLocaleString(tagOf(code), isDay ? { dateStyle: "medium" } : isShort ? SHORT_TIME : LONG_TIME));
 }
 
 export const monthName = (date) => say((code) => date.toLocaleString(tagOf(code), { year: "numeric", month: "long" }));

@@ -148,6 +148,7 @@ def _is_snippet(cell: Any) -> bool:
 
 def _is_sound_visit(visit_id: Any, code: Any, entry: Any) -> bool:
     visit = read_json(entry)
+    visit = is_object(visit) and {"slowed": None, "follow_up": None} | visit  # Added later.
     return _is_visit(visit) and (visit_id, code) == (visit["id"], visit["code"])
 
 
