@@ -40,6 +40,7 @@ ADVICE: dict[Band, Message] = {
     ),
     "high": Message(
         "Please talk to the staff today, and ask a doctor or nurse for a falls assessment."
+        " Test again in three months."
     ),
 }
 ASK_ABOUT_FALLS = Message("To get a result, please say whether you fell in the past year.")
