@@ -18,7 +18,7 @@ from pibayes.commands.demo.parts import (
     was_enter_pressed,
 )
 from pibayes.commands.demo.service import DemoService
-from pibayes.commands.demo.signal import falling, lying, standing, walking
+from pibayes.commands.demo.signal import falling, lying, seated, standing, walking
 from pibayes.commands.demo.wearable import Wearable
 from pibayes.kinds.walks.extractor import STANDARD_COURSE_M
 from pibayes.service.config.kiosk import KioskConfig
@@ -26,6 +26,8 @@ from pibayes.service.config.kiosk import KioskConfig
 _RATE_HZ = 100
 _TICK_S = 0.1
 _STANDING = (standing(4.2),)
+_PLAY_BEFORE_GO_S = 1.4
+"""A simulated Timed Up and Go opens with 2 s of sitting, which leaves 0.6 s to react."""
 
 SIMULATED = Message("pibayes demo. The sensor and the visitors are simulated; all else is real.")
 PLACE = Message("Demo: simulated sensor")
@@ -52,26 +54,31 @@ class Wearer:
         self._visitors = itertools.cycle(_VISITORS)
         self._visitor = _VISITORS[0]
         self._visit_id = self._test = None
-        self._is_down = False
+        self._is_down = self._awaits_go = False
         self.wearable = Wearable(_STANDING, _RATE_HZ)
 
     def follow(self, shown: dict[str, Any]) -> None:
         """Begin the test that the page has just started, and give up one that it has ended."""
         test = shown["test"] if shown["phase"] == "testing" else None
-        if self._is_down or (test == self._test and shown.get("visit") == self._visit_id):
+        if self._is_down:
             return
-        if test and shown["visit"] != self._visit_id:
+        if (test, shown.get("visit")) != (self._test, self._visit_id):
+            self._begin(test, shown.get("visit"))
+        if self._awaits_go and (not shown["screen"] or shown["go_in_s"] <= _PLAY_BEFORE_GO_S):
+            self._awaits_go = False
+            self.wearable.play(simulate_tug(tug_s=self._visitor[2], seed=next(self._seeds)))
+
+    def _begin(self, test: Any, visit_id: Any) -> None:
+        if test and visit_id != self._visit_id:
             self._visitor = next(self._visitors)
-        self._test, self._visit_id = test, shown.get("visit")
-        who, gait, tug_s = self._visitor
+        self._test, self._visit_id, self._awaits_go = test, visit_id, test == "tug"
+        who, gait, _ = self._visitor
         if test == "walk":
             self.wearable.play(simulate_walk(**gait, seed=next(self._seeds)))
-        elif test == "tug":
-            self.wearable.play(simulate_tug(tug_s=tug_s, seed=next(self._seeds)))
         else:
-            self.wearable.do(_STANDING)
-            return
-        self._service.say(DOES[test], who=who)
+            self.wearable.do([seated(60)] if test else _STANDING)
+        if test:
+            self._service.say(DOES[test], who=who)
 
     def fall(self) -> None:
         self._service.say(FALLS)

@@ -188,10 +188,15 @@ class Screen:
         return self.state()
 
     def hold(self, request: Request) -> dict[str, Any]:
-        """A page is attending to this visit. A result's minute starts again."""
+        """A page is attending to this visit. A result's minute starts again.
+
+        With `is_reading`, someone touched it: any minute starts again, and no test is awaited.
+        """
         if self._is_shown(text_field(request, "visit", "")):
-            self._held_s = self._loop.clock.monotonic_s()
-            if self._shown["phase"] == "result":
+            is_reading = request.get("is_reading") is True
+            if not is_reading:
+                self._held_s = self._loop.clock.monotonic_s()
+            if is_reading or self._shown["phase"] == "result":
                 self._count_down()
         return {}
 
