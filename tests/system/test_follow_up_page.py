@@ -36,6 +36,10 @@ def test_a_follow_up_by_keyboard_is_not_overwritten_unseen_and_can_be_corrected(
     sees(page, "To do (2)")
     sees(page, "Slowed from")
     check(page, "follow-up")
+    assert (
+        len({page.locator(f"#tab-{tab}").bounding_box()["y"] for tab in ("alerts", "downloads")})
+        == 1
+    )
     with fresh_page(browser) as other:
         open_tab(other, kiosk, "alerts")
         press(other, "See the visit", "Record what was done", "Mark done")
@@ -103,3 +107,8 @@ def test_a_stopwatch_visit_has_no_band_until_the_questions_are_answered(kiosk, p
     (visit,) = kiosk.ask("visits")["visits"]
     kept = [visit["measures"][name] for name in ("fall_was_serious", "unsteady", "worried")]
     assert kept == ["no", "yes", "no"]
+    press(page, "Correct a time")
+    for question in ("Fell in", "unsteady"):
+        page.get_by_label(question).select_option(label="No")
+    press(page, "Save and score")
+    expect(page.locator("#entered .tag")).to_contain_text("Low")
