@@ -97,7 +97,7 @@ def test_a_stopwatch_visit_has_no_band_until_the_questions_are_answered(kiosk, p
     press(page, "Save and score")
     sees(page, "No result yet")
     check(page, "stopwatch-no-band")
-    press(page, "Add an answer or a time")
+    press(page, "Add the answer")
     answers = {"Fell in": "Yes", "Was a fall serious?": "No", "unsteady": "Yes", "Worried": "No"}
     for question, answer in answers.items():
         page.get_by_label(question).select_option(label=answer)

@@ -58,7 +58,7 @@ function showEntered(visit) {
     visit.band && el("strong", {}, say(given(visit.advice))),
     el("p", { class: "note" }, say("This is a screening aid, not a diagnosis.")),
     el("div", { class: "actions" },
-      joinButton(visit, visit.needs_fall_answer ? say("Add an answer or a time") : say("Correct a time")),
+      joinButton(visit, say("Correct a time")),
       followUpButton(visit)),
   ));
 }

@@ -33,7 +33,7 @@ export function followUpButton(visit) {
   return button(say("Record what was done"), tell("follow-up", visit), isAdvised ? "primary" : "");
 }
 
-export const riskTag = (band) => (band ? bandTag(band) : el("span", { class: "tag" }, say("No result yet")));
+export const riskTag = (band) => (band ? bandTag(band) : el("span", { class: "tag unknown" }, say("No result yet")));
 
 export const visitTitle = (visit) =>
   el("div", { class: "title" },
@@ -68,7 +68,8 @@ export const visitCard = (visit, ...more) =>
       visit.probability !== null && fact(message("Model's score (0 to 1)"), visit.probability.toFixed(2))),
     visit.slowed && slowedLine(visit),
     list(sayReasons(visit.reasons)),
-    visit.needs_fall_answer && el("p", { class: "note" }, say("Ask whether they fell in the past year, and add the answer.")),
+    visit.needs_fall_answer && el("p", { class: "title" },
+      say("Ask whether they fell in the past year."), joinButton(visit, say("Add the answer"))),
     visit.follow_up && doneLines(visit.follow_up),
     ...more,
   );

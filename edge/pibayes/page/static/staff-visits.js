@@ -57,7 +57,7 @@ const visitActions = (visit, code) =>
   el("div", { class: "actions" },
     followUpButton(visit),
     visit.code && !code && actionButton(say("Trend"), () => showVisits(visit.code)),
-    joinButton(visit, visit.needs_fall_answer ? say("Add an answer or a time") : say("Add a time")),
+    joinButton(visit, say("Add a time")),
     deleteButton(
       message("Delete"),
       message("Delete this visit? This cannot be undone."),

@@ -148,8 +148,9 @@ def _is_snippet(cell: Any) -> bool:
 
 def _is_sound_visit(visit_id: Any, code: Any, entry: Any) -> bool:
     visit = read_json(entry)
-    visit = is_object(visit) and {"slowed": None, "follow_up": None} | visit  # Added later.
-    return _is_visit(visit) and (visit_id, code) == (visit["id"], visit["code"])
+    added_later = {"slowed": None, "follow_up": None}
+    is_visit = is_object(visit) and _is_visit(added_later | visit)
+    return is_visit and (visit_id, code) == (visit["id"], visit["code"])
 
 
 def _is_sound_review(case_id: Any, kept_s: Any, entry: Any, snippet: Any) -> bool:
