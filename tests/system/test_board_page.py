@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 from pibayes.commands.demo.signal import simulate_fall, to_csv
 from pibayes.page.pin import set_pin
 from pibayes.service.control import ask
+from support.axe import check_accessibility
 from support.browser import check_layout, fresh_page, press, sees, sign_in
 from support.kiosk import PIN, running_kiosk
 from support.ports import free_port, is_listening
@@ -58,8 +59,8 @@ def site(tmp_path, broker, subscriber, sensor, launch, open_site):
     device = launch(pibayes("run", write_config(tmp_path, {"port": broker.port}, sensors)))
     open_site("kiosk-1")
 
-    def ask_device(command):
-        return ask(tmp_path / "state", command)
+    def ask_device(command, **fields):
+        return ask(tmp_path / "state", command, **fields)
 
     subscriber.wait_for_latest("health", lambda health: health["sensors"]["waist"]["connected"])
     return SimpleNamespace(device=device, ask=ask_device)
@@ -273,3 +274,34 @@ def test_a_wall_board_goes_back_to_its_tiles_instead_of_locking(open_site, page)
     sees(page, "Open alerts")
     press(page, "Leave")
     sees(page, "Enter the staff PIN")
+
+
+def test_a_site_says_who_was_first_asks_for_the_outcome_and_warns_of_a_half_deletion(
+    site, sensor, page
+):
+    check_accessibility(page)
+    sign_in(page)
+    sensor.write(FALL)
+    fall = page.locator("#alert-list [data-severity=urgent]")
+    expect(fall).to_be_visible()
+    check_accessibility(page)
+    press(fall, "Acknowledge")
+    check_accessibility(page)
+    for alert in site.ask("open")["alerts"]:
+        site.ask("ack", id=alert["id"], by="Mei")
+    expect(fall).to_have_count(0)
+    press(page, "Ana")
+    expect(page.locator("#problem")).to_have_text("Already acknowledged by Mei.")
+
+    expect(tile(page, NEIL)).to_contain_text("Fell: record what happened")
+    check_layout(page, "site-fell", may_scroll=True)
+    tile(page, NEIL).click()
+    check_layout(page, "site-fell-wearer", may_scroll=True)
+    press(page.locator("#wearer"), "Record what happened")
+    expect(page.locator("#history-list")).to_contain_text("Acknowledged · Mei")
+    press(page, "Delete records", "Yes, go ahead", "Ana")
+    sees(page, "Deleted from this board only")
+    check_layout(page, "site-deleted", may_scroll=True)
+    for tab in ("history", "record", "health"):
+        page.locator(f"#tab-{tab}").press("Enter")
+        check_accessibility(page)

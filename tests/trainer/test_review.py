@@ -10,6 +10,7 @@ from pibayes.features.review.snippets import RecentSignal
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.cli import main
 from pibayes_trainer.retraining.picture import draw_signal
+from pibayes_trainer.retraining.review import update_sheet
 from pibayes_trainer.retraining.sheet import read_sheet
 from pibayes_trainer.writing.table import write_table
 from support.review import answer, case, save_csv, sheet_rows, write_export
@@ -130,3 +131,18 @@ def test_a_row_is_tall_enough_for_its_text(tmp_path):
     with zipfile.ZipFile(tmp_path / "s.xlsx") as book:
         xml = book.read("xl/worksheets/sheet1.xml").decode()
     assert float(re.search(r'<row r="2"[^>]* ht="([\d.]+)"', xml)[1]) >= 5 * 15
+
+
+def test_a_case_withdrawn_on_its_device_leaves_the_sheet(tmp_path):
+    def review(*exports):
+        update_sheet(exports, sheet, Recipe(), [], keep_language=False)
+        return len(sheet_rows(sheet)) - 1
+
+    sheet, later = tmp_path / "cases.xlsx", "2027-01-03T00:00:00Z"
+    old = write_export(tmp_path / "old.json", [case("a", {"x": 1}), case("b", {"x": 2})])
+    other = write_export(tmp_path / "other.json", [], device="kiosk-2", withdrawn={"b": later})
+    one = write_export(tmp_path / "one.json", [], withdrawn={"a": later})
+    both = write_export(tmp_path / "both.json", [], withdrawn={"a": later, "b": later})
+    again = write_export(tmp_path / "again.json", [case("a", {}, marked="2027-01-04T00:00:00Z")])
+    assert [review(old, other), review(one), review(old, one)] == [2, 1, 1]
+    assert [review(both), review(both, again)] == [0, 1]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Language, Message
 from pibayes.base.terminal import show_controls
 
@@ -20,6 +21,26 @@ STATE_WORDS = {
 ID = Message("(id {id})")
 DETAILS = Message("(probability {probability}, id {id})")
 NOT_OPEN = Message("no alert with the id {id!r} is open. Give no id to list them.")
+_ALREADY_BY = {
+    "acknowledged": Message("Already acknowledged by {by}."),
+    "cancelled": Message("Already cancelled by the wearer, {by}."),
+}
+_ALREADY = {
+    "acknowledged": Message("Already acknowledged."),
+    "recovered": Message("Already closed: the problem ended."),
+    "restored": Message("Already closed: the lift is back in service."),
+    "escalated": Message("Already closed: a more serious alert replaced it. Answer that one."),
+    "withdrawn": Message("Already closed: it was withdrawn."),
+}
+_CLOSED = Message("That alert is no longer open.")
+
+
+def too_late(closing: Mapping[str, Any]) -> PibayesError:
+    """For someone who answers an alert that has closed."""
+    cause, by = str(closing.get("cause")), closing.get("by")
+    if by and cause in _ALREADY_BY:
+        return PibayesError(_ALREADY_BY[cause], by=by)
+    return PibayesError(_ALREADY.get(cause, _CLOSED))
 
 
 def format_alert(alert: Mapping[str, Any], language: Language = "en") -> str:

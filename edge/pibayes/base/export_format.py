@@ -11,8 +11,8 @@ from pibayes.base import motion
 
 EXPORT_FORMAT = 1
 VERDICTS = ("wrong", "right", "missed")
-MARKS = (*VERDICTS, "note")
-"""A note alone makes no case."""
+MARKS = (*VERDICTS, "note", "withdraw")
+"""A note alone makes no case, and the last takes one back."""
 BEFORE_S = 4.0
 AFTER_S = 3.0
 """How far a case's signal reaches on each side of its event."""

@@ -6,6 +6,7 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.strict_json import parse_json
 
 MAX_FIELD_CHARACTERS = 200
+MAX_START = 999_999
 
 Request: TypeAlias = dict[str, Any]
 
@@ -26,3 +27,13 @@ def text_field(request: Request, key: str, default: str | None = None) -> str:
         )
     value.encode("utf-8")  # JSON can spell half a surrogate pair, which nothing can store.
     return value.strip()
+
+
+def start_field(request: Request, key: str) -> int:
+    """How many of a long list to pass over."""
+    start = str(request.get(key) or 0)
+    if not (start.isascii() and start.isdecimal() and len(start) <= len(str(MAX_START))):
+        raise PibayesError(
+            "{key} must be a number from {low} to {high}", key=key, low=0, high=MAX_START
+        )
+    return int(start)

@@ -1,4 +1,4 @@
-"""`pibayes mark CONFIG wrong|right|note ID`, or `missed`: record what really happened."""
+"""`pibayes mark CONFIG wrong|right|note|withdraw ID`, or `missed`: what really happened."""
 
 import argparse
 from pathlib import Path
@@ -10,6 +10,8 @@ from pibayes.service.config import load_config
 from pibayes.service.control import ask, login_name
 
 QUEUED = Message("Case {id}, from {time}, is in the review queue.")
+REPEATED = Message("That is the same event as case {id}, from {time}. No second case was added.")
+WITHDRAWN = Message("Case {id} is withdrawn. It will not be exported.")
 RECORDED = Message("Recorded with alert {id}.")
 NO_ROW = Message(
     "The sensor gave nothing to score near that time, so this case cannot train the model."
@@ -19,7 +21,9 @@ NO_ROW = Message(
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("config", type=Path, metavar="CONFIG", help="the service's configuration")
     parser.add_argument("verdict", choices=MARKS)
-    parser.add_argument("id", nargs="?", metavar="ID", help="the alert's, for wrong, right or note")
+    parser.add_argument(
+        "id", nargs="?", metavar="ID", help="the alert's, or the case's to withdraw"
+    )
     parser.add_argument("--minutes-ago", type=float, metavar="N", help="when it was missed")
     parser.add_argument("--sensor", help="which one missed it, if there are several")
     parser.add_argument("--model", help="which one missed it, if there are several")
@@ -30,14 +34,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     config = load_config(arguments.config)
     if (arguments.id is None) != (arguments.verdict == "missed"):
-        raise PibayesError("give the alert's id after wrong, right or note, and none after missed.")
+        raise PibayesError(
+            "give an id after wrong, right, note or withdraw, and none after missed."
+        )
     keys = ("verdict", "id", "minutes_ago", "sensor", "model", "note")
     request = {key: getattr(arguments, key) for key in keys}
     case = ask(config.state_dir, "mark", **request, by=arguments.by or login_name())
     if "features" not in case:
-        print(RECORDED.say(config.language, id=case["id"]))
+        words = WITHDRAWN if arguments.verdict == "withdraw" else RECORDED
+        print(words.say(config.language, id=case["id"]))
         return 0
-    print(QUEUED.say(config.language, **case))
+    print((REPEATED if case.get("is_repeat") else QUEUED).say(config.language, **case))
     if case["features"] is None:
         print(NO_ROW.say(config.language))
     return 0

@@ -34,6 +34,7 @@ MAX_BODY_BYTES = 8192
 STAFF_COMMANDS = ("ack", "arrived", "mark", "standby", "forget_wearer")
 DEVICE_COMMANDS = ("report", "restore", "visit_enter", "visit_follow_up", "visit_delete")
 _VISIT_FILTERS = ("code", "visit", "alert", "list", "before")
+_LIST_STARTS = ("alerts_from", "reviews_from", "faults_from", "lifts_from")
 # No other site may post to the page, read it or frame it.
 HEADERS = {
     "Content-Security-Policy": (
@@ -171,7 +172,8 @@ def _add_staff_routes(
     @app.get("/api/staff/overview")
     def overview() -> Answer:
         staff.admit_to_look()
-        return service.poll("page_overview")
+        starts = {key: request.args[key] for key in _LIST_STARTS if key in request.args}
+        return service.read("page_overview", starts) if starts else service.poll("page_overview")
 
     @app.get("/api/staff/history")
     def history() -> Answer:

@@ -1,10 +1,11 @@
 """What people ask of the policy, through MQTT or the command line."""
 
+import json
 from collections.abc import Callable, Mapping
 from typing import Any
 
 from pibayes.alerts.alert import Event
-from pibayes.alerts.lines import NOT_OPEN
+from pibayes.alerts.lines import NOT_OPEN, too_late
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, read_request, text_field
 from pibayes.base.messages import Language, Message
@@ -45,6 +46,9 @@ class AlertRequests(Feature):
 
     def _acknowledge_locally(self, request: Request) -> dict[str, Any]:
         if not self._acknowledge(request):
+            stored = self._alerts.store.find(text_field(request, "id"))
+            if stored and stored.closing:
+                raise too_late(json.loads(stored.closing))
             raise PibayesError(NOT_OPEN, id=request["id"])
         return {}
 

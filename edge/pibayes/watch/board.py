@@ -12,7 +12,7 @@ from pibayes.alerts.alert import SEVERITIES, iso_time
 from pibayes.alerts.emergency import emergency_views
 from pibayes.alerts.tiles import after_falls, lift_tiles, wearer_tiles
 from pibayes.base.errors import PibayesError
-from pibayes.base.incoming import Request, text_field
+from pibayes.base.incoming import Request, start_field, text_field
 from pibayes.base.messages import Message
 from pibayes.service.config.kiosk import KioskConfig
 from pibayes.service.control import FAILED, SlowCommand
@@ -70,8 +70,8 @@ class Board:
             **emergency_views(urgent, self._language),
         }
 
-    def _overview(self, _: Request) -> dict[str, Any]:
-        alerts = self._open_alerts()
+    def _overview(self, request: Request) -> dict[str, Any]:
+        alerts, start = self._open_alerts(), start_field(request, "alerts_from")
         as_raised = [a.fields for a in reversed(self._watcher.alerts.waiting()) if not a.is_alarm]
         devices, wearers, lifts = [], [], []
         for name in sorted(self._watcher.liveness.devices):
@@ -84,7 +84,7 @@ class Board:
             wearers = after_falls(wearers, closed, self._clock.now())
         return {
             "time": iso_time(self._clock.now()),
-            "alerts": alerts[:MAX_ALERTS],
+            "alerts": alerts[start : start + MAX_ALERTS],
             "alert_count": len(alerts),
             "health": self._health(devices),
             "reviews": {"count": 0, "cases": []},

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from typing import Any
 
-from pibayes.alerts.lines import NOT_OPEN
+from pibayes.alerts.lines import too_late
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
 from pibayes.base.messages import Message, listed
@@ -26,7 +26,6 @@ ONLY_HERE = Message(
     "{device} cannot be reached, so it has not confirmed this and may still be sounding. "
     "Reminders to phones have stopped."
 )
-ALREADY = Message("Already acknowledged by {by}.")
 NO_SUCH_ALERT = Message("there is no alert with the id {id!r}")
 
 Answer = dict[str, Any]
@@ -99,9 +98,7 @@ class BoardRequests:
 
     def _too_late(self, alert_id: str) -> PibayesError:
         closing = self._heard.closing(alert_id) or self._recorded(alert_id).get("closing") or {}
-        if closing.get("cause") == "acknowledged" and closing.get("by"):
-            return PibayesError(ALREADY, by=closing["by"])
-        return PibayesError(NOT_OPEN, id=alert_id)
+        return too_late(closing)
 
     def _recorded(self, alert_id: str) -> Answer:
         return self._watcher.journal.find(alert_id) or {}

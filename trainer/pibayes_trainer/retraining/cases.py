@@ -107,6 +107,15 @@ def read_cases(path: Path) -> list[Case]:
     return cases
 
 
+def read_withdrawals(path: Path) -> list[tuple[str, str, str]]:
+    """The device, id and time of each case that was taken back there."""
+    export = _read_export(path)
+    times = export.get("withdrawn", {})
+    if not isinstance(times, dict) or not all(isinstance(time, str) for time in times.values()):
+        raise PibayesError("{path}: is not an export. {cure}", path=path, cure=_CURE)
+    return [(export["device"], case_id, time) for case_id, time in times.items()]
+
+
 def _read_export(path: Path) -> dict[str, Any]:
     try:
         export = parse_export(path)

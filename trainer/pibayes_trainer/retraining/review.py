@@ -12,7 +12,7 @@ from pibayes.base.messages import Message
 from pibayes.kinds.load import load_model, shipped_models
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.base.result import Result
-from pibayes_trainer.retraining.cases import read_cases
+from pibayes_trainer.retraining.cases import Case, read_cases, read_withdrawals
 from pibayes_trainer.retraining.sheet import Entry, answer_choices, read_sheet, write_sheet
 from pibayes_trainer.writing.files import check_output
 from pibayes_trainer.writing.table import check_table_output
@@ -23,6 +23,7 @@ _SAVED = Message(
     '  pibayes-trainer retrain {model} "{path}" --out new.json'
 )
 _CHOICES = Message("Answers for the model {name}: {choices}")
+_WITHDRAWN = Message("Rows taken out, as withdrawn on their device: {count}.")
 _EMPTY = Message("The exports hold no cases, so there is no sheet.")
 
 
@@ -46,8 +47,16 @@ def update_sheet(
             entries[place] = replace(entry, case=case)
     known = {entry.case.key for entry in entries}
     new = [case for key, case in latest.items() if key not in known]
+    withdrawals = sorted(each for export in exports for each in read_withdrawals(export))
+    withdrawn = {(device, case_id): time for device, case_id, time in withdrawals}
+
+    def stands(case: Case) -> bool:
+        return (time := withdrawn.get((case.device, case.id))) is None or case.marked > time
+
+    entries, new = [entry for entry in entries if stands(entry.case)], list(filter(stands, new))
+    taken_out = len(known) - len({entry.case.key for entry in entries})
     entries += map(Entry, sorted(new, key=lambda case: (case.time, case.key)))
-    if not entries:
+    if not entries and not taken_out:
         return Result(language, [_EMPTY])
     names = sorted({entry.case.model for entry in entries})
     sources = [*(name for name in names if name in shipped_models()), *own_models]
@@ -58,6 +67,8 @@ def update_sheet(
     model = f'"{sources[-1]}"' if len(names) == 1 and sources else "MODEL"
     counts = {"total": len(entries), "new": len(new), "waiting": waiting}
     summary = [_SAVED.filled(path=path, model=model, **counts)]
+    if taken_out:
+        summary.append(_WITHDRAWN.filled(count=taken_out))
     for name in names:
         choices = " / ".join(answer_choices(models.get(name), language))
         summary.append(_CHOICES.filled(name=name, choices=choices))

@@ -8,7 +8,7 @@ from pibayes.alerts.alert import iso_time
 from pibayes.alerts.emergency import emergency_views
 from pibayes.alerts.tiles import after_falls, lift_tiles, wearer_tiles
 from pibayes.base.errors import PibayesError
-from pibayes.base.incoming import Request
+from pibayes.base.incoming import Request, start_field
 from pibayes.sensors.plan import SensorPlan
 from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
@@ -61,17 +61,23 @@ class PageViews(Feature):
         unworn = [plan for plan in plans if not plan.config.wearer]
         return next(filter(None, (plan.config.place for plan in (*tests, *unworn))), None)
 
-    def _overview(self, _: Request) -> dict[str, Any]:
+    def _overview(self, request: Request) -> dict[str, Any]:
         device, health = self._config.device, self._commands["health"]({})
-        queue = self._commands["queue"]({}) if "queue" in self._commands else None
+        queue = None
+        if "queue" in self._commands:
+            queue = self._commands["queue"](request) | self._commands["lift_names"]({})
+        start = start_field(request, "alerts_from")
         alerts = [vars(alert) for alert in self._alerts.open]
         wearers = wearer_tiles(device, health, alerts, is_heard=True)
         return {
             "time": iso_time(self._clock.now()),
-            "alerts": [each | {"going_by": None, "tiers_told": 0} for each in alerts[:MAX_ALERTS]],
+            "alerts": [
+                each | {"going_by": None, "tiers_told": 0}
+                for each in alerts[start : start + MAX_ALERTS]
+            ],
             "alert_count": len(alerts),
             "health": health,
-            "reviews": self._commands["reviews"]({}),
+            "reviews": self._commands["reviews"](request),
             "queue": queue,
             "staff": list(self._config.kiosk.staff if self._config.kiosk else ()),
             "broker": "connected" if self._broker.is_connected else "lost",

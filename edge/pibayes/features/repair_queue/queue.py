@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 from pibayes.alerts.alert import Alert, Change, Event
 from pibayes.alerts.findings import describe
 from pibayes.base.errors import PibayesError
-from pibayes.base.incoming import Request, text_field
+from pibayes.base.incoming import Request, start_field, text_field
 from pibayes.base.kind import Ending
 from pibayes.base.messages import Message
 from pibayes.features.repair_queue.fault_log import FaultLog
@@ -33,6 +33,7 @@ MAX_FAULTS = 50_000
 _SPARE_FAULTS = 1000
 MAX_QUEUED = 100
 MAX_LIFTS = 200
+MAX_NAMES = 2000
 TIDY_INTERVAL_S = 60.0
 RETRY_INTERVAL_S = 10.0
 
@@ -155,7 +156,10 @@ class RepairQueue(Feature):
         if not self._sensors:
             return {}
         return {
-            "queue": lambda _: self.listing(),
+            "queue": lambda request: self.listing(
+                start_field(request, "faults_from"), start_field(request, "lifts_from")
+            ),
+            "lift_names": lambda _: {"names": self._lifts([])[:MAX_NAMES]},
             "report": self._report,
             "restore": self._restore,
             "seed": self._seed,
@@ -200,15 +204,18 @@ class RepairQueue(Feature):
         if change.closing and change.alert.sensor in self._sensors:
             self._changed()
 
-    def listing(self) -> dict[str, Any]:
+    def listing(self, faults_from: int = 0, lifts_from: int = 0) -> dict[str, Any]:
         waiting = [fault for faults in self._sensors.values() for fault in faults.waiting()]
         in_order = [fault.fields for fault in sorted(waiting, key=lambda fault: fault.order)]
         lifts = self._lifts(in_order)
         return {
             "count": len(waiting),
-            "faults": in_order[:MAX_QUEUED],
+            "faults": in_order[faults_from:][:MAX_QUEUED],
             "lift_count": len(lifts),
-            "lifts": [{key: lift.get(key) for key in _LIFT_FIELDS} for lift in lifts[:MAX_LIFTS]],
+            "lifts": [
+                {key: lift.get(key) for key in _LIFT_FIELDS}
+                for lift in lifts[lifts_from:][:MAX_LIFTS]
+            ],
         }
 
     def _lifts(self, open_faults: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
@@ -249,7 +256,7 @@ class RepairQueue(Feature):
         faults.sensor.feed(as_readings([event], origin="staff", number=request.get("number")))
         if not (count := before - len(list(faults.waiting()))):
             raise PibayesError(
-                "{unit!r} has no such open fault. Take its name from the queue.", unit=unit
+                "{unit!r} has no such open fault. Someone may have closed it already.", unit=unit
             )
         return {"restored": count}
 

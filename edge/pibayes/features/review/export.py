@@ -8,6 +8,7 @@ from pibayes.alerts.alert import iso_time
 from pibayes.base.errors import PibayesError
 from pibayes.base.export_format import EXPORT_FORMAT, unpack
 from pibayes.base.messages import Message
+from pibayes.features.review.store import WITHDRAWN_NOTE
 from pibayes.service.config import Config
 from pibayes.service.store.database import DATABASE_NAME, read_copy
 
@@ -23,6 +24,7 @@ def gather_export(config: Config) -> dict[str, Any]:
         config.state_dir,
         "SELECT entry, snippet FROM reviews ORDER BY rowid",
         "SELECT sensor, entry FROM drift ORDER BY sensor, place",
+        f"SELECT entry FROM notes WHERE name = '{WITHDRAWN_NOTE}'",
     )
     if tables is None or not path.exists():
         raise PibayesError(
@@ -30,14 +32,17 @@ def gather_export(config: Config) -> dict[str, Any]:
             "or damaged, start the service first.",
             path=path,
         )
-    reviews, drift = tables
+    reviews, drift, notes = tables
+    queued = {json.loads(entry)["id"] for entry, _ in reviews}
+    times = json.loads(notes[0][0]) if notes else {}
+    withdrawn = {case_id: time for case_id, time in times.items() if case_id not in queued}
     return {
         "pibayes_export": EXPORT_FORMAT,
         "device": config.device,
         "exported": iso_time(datetime.now(UTC)),
         "cases": [_case(json.loads(entry), snippet) for entry, snippet in reviews],
         "drift": [_drift_entry(sensor, json.loads(entry)) for sensor, entry in drift],
-    }
+    } | ({"withdrawn": withdrawn} if withdrawn else {})
 
 
 def _case(entry: dict[str, Any], snippet: bytes | None) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing import Any
 from pibayes.alerts.alert import Change, iso_time
 from pibayes.base.errors import PibayesError
 from pibayes.base.export_format import MARKS, unpack
-from pibayes.base.incoming import Request, read_request, text_field
+from pibayes.base.incoming import Request, read_request, start_field, text_field
 from pibayes.base.messages import listed
 from pibayes.base.readings import Readings
 from pibayes.features.review.snippets import RecentSignal
@@ -50,9 +50,9 @@ class ReviewQueue(Feature):
     def commands(self) -> Mapping[str, Command]:
         return {
             "mark": self._mark,
-            "reviews": lambda _: {
+            "reviews": lambda request: {
                 "count": self._store.count(),
-                "cases": self._store.newest(MAX_LISTED),
+                "cases": self._store.newest(MAX_LISTED, start_field(request, "reviews_from")),
             },
             "signal": lambda request: {"signal": unpack(self._snippet(text_field(request, "id")))},
         }
@@ -165,12 +165,16 @@ class ReviewQueue(Feature):
         if verdict not in MARKS:
             raise PibayesError("the verdict must be one of: {verdicts}", verdicts=listed(MARKS))
         by, note = (text_field(request, key, "") or None for key in ("by", "note"))
+        if verdict == "withdraw":
+            return self._withdraw(text_field(request, "id"), time)
         if verdict == "missed":
             case, snippet = self._missed(request)
+            earlier = self._store.find(case["id"])
+            note = note or (earlier or {}).get("note")
             outcome = Outcome(case["id"]).amended(verdict, note, by, time)
             case = self._queue(case, snippet, outcome)
             self._on_outcome(outcome)
-            return case
+            return case | {"is_repeat": earlier is not None}
         alert_id = text_field(request, "id")
         if (stored := self._alerts.find(alert_id)) is None:
             raise PibayesError("there is no alert with the id {id!r}", id=alert_id)
@@ -186,6 +190,15 @@ class ReviewQueue(Feature):
             case = self._queue(_case_of(alert), self._snippet(alert_id), outcome)
         self._on_outcome(outcome)
         return case | {"outcome": outcome._asdict()}
+
+    def _withdraw(self, case_id: str, time: str) -> dict[str, Any]:
+        """An alert keeps its outcome, which is the record of what happened."""
+        if self._store.find(case_id) is None:
+            raise PibayesError(
+                "that case is not in the review queue. Someone may have withdrawn it already."
+            )
+        self._store.withdraw(case_id, time)
+        return {"id": case_id}
 
     def _queue(
         self, case: dict[str, Any], snippet: bytes | None, outcome: Outcome

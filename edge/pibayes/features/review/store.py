@@ -4,10 +4,12 @@ import json
 from typing import Any
 
 from pibayes.service.store.database import Database
+from pibayes.service.store.notes import Notes
 
 KEEP_SIGNALS_DAYS = 30
 KEEP_REVIEWS_DAYS = 180
 MAX_SIGNALS = MAX_REVIEWS = 2000
+WITHDRAWN_NOTE = "withdrawn_cases"
 _DAY_S = 86_400
 
 
@@ -30,9 +32,20 @@ class ReviewStore:
         values = (case["id"], now_s, json.dumps(case, ensure_ascii=False), snippet)
         self._database.write(("INSERT OR REPLACE INTO reviews VALUES (?, ?, ?, ?)", values))
 
-    def newest(self, limit: int) -> list[dict[str, Any]]:
-        rows = self._database.read("SELECT entry FROM reviews ORDER BY rowid DESC LIMIT ?", limit)
-        return [json.loads(entry) for (entry,) in rows]
+    def newest(self, limit: int, start: int = 0) -> list[dict[str, Any]]:
+        query = "SELECT entry FROM reviews ORDER BY rowid DESC LIMIT ? OFFSET ?"
+        return [json.loads(entry) for (entry,) in self._database.read(query, limit, start)]
+
+    def find(self, case_id: str) -> dict[str, Any] | None:
+        rows = self._database.read("SELECT entry FROM reviews WHERE id = ?", case_id)
+        return next((json.loads(entry) for (entry,) in rows), None)
+
+    def withdraw(self, case_id: str, time: str) -> None:
+        """Its id stays for the export, since a laptop may have the case from an earlier one."""
+        notes = Notes(self._database)
+        times = notes.read(WITHDRAWN_NOTE) | {case_id: time}
+        notes.write(WITHDRAWN_NOTE, dict([*times.items()][-MAX_REVIEWS:]))
+        self._database.write(("DELETE FROM reviews WHERE id = ?", (case_id,)))
 
     def erase(self, case_ids: list[str]) -> None:
         """With the signals and outcomes that are kept under the same ids."""

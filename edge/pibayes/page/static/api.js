@@ -48,7 +48,7 @@ export function explain(error) {
   if (error instanceof Mistake) return say(error.words);
   const cause = (code) => error.body[`error_${code}`] ?? error.message;
   // What a device did not confirm, it may yet have done.
-  if (error.status === 400 && document.body.classList.contains("site")) return say(cause);
+  if (error.isWholeStory || (error.status === 400 && document.body.classList.contains("site"))) return say(cause);
   if (error.status === 400) return say("Not done: {cause}", { cause });
   if (error.status === 429) return say("Please wait a moment, then try again.");
   return say("The device did not answer. Please try again.");

@@ -37,6 +37,8 @@ export function redraw(node, data, draw) {
   return true;
 }
 
+const focusable = (node) => Object.assign(node, { tabIndex: node.tabIndex });
+
 const drawnItems = new WeakMap();
 
 /** As `redraw`, item by item: one that has not changed keeps its element. True if any changed or moved. */
@@ -47,7 +49,7 @@ export function redrawEach(node, items, keyOf, draw) {
     const [key, data] = [keyOf(item), JSON.stringify(item)];
     const old = before.get(key);
     const child = old?.data === data ? old.child : draw(item);
-    if (old?.child.contains(focused)) toFocus = child === old.child ? focused : child.querySelector("input") ?? child;
+    if (old?.child.contains(focused)) toFocus = child === old.child ? focused : child.querySelector("input") ?? focusable(child);
     now.set(key, { data, child });
   }
   for (const [key, { child }] of before) {

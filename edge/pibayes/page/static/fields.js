@@ -31,7 +31,10 @@ export function addPad(id, { hasPoint = false } = {}) {
     if (target.matches("input[inputmode]")) box = target;
   });
   form.addEventListener("reset", () => (box = form.querySelector("input")));
-  const edit = (change) => () => (box.value = change(box.value).slice(0, box.maxLength));
+  const edit = (change) => () => {
+    box.value = change(box.value).slice(0, box.maxLength);
+    box.dispatchEvent(new Event("input"));
+  };
   const key = (text) => button(text, edit((value) => value + text));
   fill(
     byId(id),

@@ -35,18 +35,21 @@ export function action(work) {
     event?.preventDefault();
     if (isBusy) return;
     isBusy = true;
+    let isAnswered = true;
     clearNotices();
     try {
       fill(byId("done"), await work());
       settle(document.body);
       noticeTimer = setTimeout(() => fill(byId("done")), NOTICE_MS);
-      staffEvents.dispatchEvent(new Event("changed"));
     } catch (error) {
+      isAnswered = error instanceof Mistake || error.status === 400;
       if (error.status === 401) staffEvents.dispatchEvent(new Event("signed-out"));
       else fill(byId("problem"), explain(error));
       if (!(error instanceof Mistake) && error.status === undefined) throw error;
     } finally {
       isBusy = false;
+      // After a refusal too: another screen may have been first.
+      if (isAnswered) staffEvents.dispatchEvent(new Event("changed"));
     }
   };
 }

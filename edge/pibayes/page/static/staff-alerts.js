@@ -1,16 +1,14 @@
 // Open alerts and the review queue.
 
 import { get } from "./api.js";
-import { button, byId, el, fill, list, redraw, redrawEach, redrawList, settle } from "./dom.js";
-import { addPad, readNumber } from "./fields.js";
+import { button, byId, el, fill, list, redraw, redrawEach, settle } from "./dom.js";
 import { duration, message, say, sayTime } from "./language.js";
 import { figure, plot } from "./plot.js";
-import { actionButton, command, staffEvents, onSubmit } from "./staff-actions.js";
-import { sensorTitle } from "./staff-health.js";
+import { actionButton, staffEvents } from "./staff-actions.js";
 import { signed } from "./staff-names.js";
+import { drawPages } from "./staff-pages.js";
 import { STATES } from "./watch.js";
 
-const MAX_MINUTES_AGO = 360;
 const GAP_S = 0.25;
 const SEVERITIES = {
   urgent: ["high", message("▲ Urgent")],
@@ -28,14 +26,14 @@ export function severityTag(severity) {
   return el("span", { class: `tag ${tone}` }, say(words));
 }
 
-export const shownOf = (shown, count) =>
-  count > shown && el("p", {}, say("Showing {shown} of {count}.", { shown, count }));
-
 export const whoAndWhere = ({ wearer, unit, place, device }) =>
   [wearer ?? unit, place ?? device].filter(Boolean).join(" · ");
 
+/** A refusal here says who was first, and needs no "Not done" before it. */
 export const acknowledge = async (alert) =>
-  (await signed(whoAndWhere(alert), "ack", { id: alert.id })) && say("Acknowledged.");
+  (await signed(whoAndWhere(alert), "ack", { id: alert.id }).catch((error) => {
+    throw Object.assign(error, { isWholeStory: error.status === 400 });
+  })) && say("Acknowledged.");
 
 const arrive = async (alert) => (await signed(whoAndWhere(alert), "arrived", { id: alert.id })) && say("Saved.");
 
@@ -66,7 +64,7 @@ const inView = new IntersectionObserver((entries) => {
   }
 }, { rootMargin: "50%" });
 
-function signalOf(id) {
+export function signalOf(id) {
   const holder = el("div", { "data-id": id });
   inView.observe(holder);
   return holder;
@@ -74,9 +72,9 @@ function signalOf(id) {
 
 const markButton = (id, verdict, label) =>
   actionButton(label, async () => (await signed(say(VERDICTS[verdict]), "mark", { id, verdict })) && say(VERDICTS[verdict]));
-const markWrong = (id) => markButton(id, "wrong", say("Mark wrong"));
-const markRight = (id) => markButton(id, "right", say("Mark right"));
-const verdictTag = (verdict) => el("span", { class: "tag" }, say(VERDICTS[verdict]));
+export const markWrong = (id) => markButton(id, "wrong", say("Mark wrong"));
+export const markRight = (id) => markButton(id, "right", say("Mark right"));
+export const verdictTag = (verdict) => el("span", { class: "tag" }, say(VERDICTS[verdict]));
 
 // A follow-up alert says nothing of the visitor, since it goes to MQTT.
 const findVisit = (id) => staffEvents.dispatchEvent(new CustomEvent("find", { detail: id }));
@@ -112,18 +110,10 @@ function alertCard([alert, verdict, isSite]) {
   );
 }
 
-const caseCard = ({ id, verdict, time, sensor, model, note }) =>
-  el("article", { class: "card" },
-    el("div", { class: "title" }, verdictTag(verdict), sayTime(time), el("span", {}, `${sensor} · ${model}`)),
-    note && el("p", {}, note),
-    signalOf(id),
-    verdict !== "missed" && el("div", { class: "actions" }, verdict === "wrong" ? markRight(id) : markWrong(id)),
-  );
-
 /** Someone on the floor with nobody coming stands above one who got up, or has help on the way. */
 const canWait = ({ severity, going_by, state }) => (severity !== "urgent" ? 3 : going_by ? 2 : Number(state === "up_again"));
 
-export function drawAlerts({ alerts, alert_count, reviews, time }, isSite, isCurrent) {
+export function drawAlerts({ alerts, alert_count, reviews, time, query }, isSite, isCurrent) {
   const verdicts = new Map(reviews?.cases.map(({ id, verdict }) => [id, verdict]));
   const holder = byId("alert-list");
   redraw(byId("alerts-badge"), alert_count, (count) => (count ? ` (${count})` : ""));
@@ -133,30 +123,7 @@ export function drawAlerts({ alerts, alert_count, reviews, time }, isSite, isCur
     const open_s = Math.max(0, Date.parse(time) - Date.parse(node.dataset.since)) / 1000;
     redraw(node, open_s, () => open_s >= 0 && say("{time} ago", { time: duration(open_s) }));
   }
-  redraw(byId("alert-count"), [alerts.length, alert_count, isCurrent], () =>
-    alert_count
-      ? shownOf(alerts.length, alert_count)
-      : el("p", { class: "card" }, isCurrent ? say("No alert is open.") : say("Whether an alert is open is not known.")));
+  drawPages("alerts", query, alerts.length, alert_count);
+  redraw(byId("alert-count"), [alert_count > 0, isCurrent], () =>
+    !alert_count && el("p", { class: "card" }, isCurrent ? say("No alert is open.") : say("Whether an alert is open is not known.")));
 }
-
-export function drawReviews({ reviews, health }) {
-  redrawList(byId("review-list"), reviews, ({ cases, count }) =>
-    count
-      ? [...cases.map(caseCard), shownOf(cases.length, count)]
-      : el("p", {}, say("Alerts that you mark, and misses that you report, wait here for retraining.")),
-  );
-  const sources = health.models.map(({ sensor, name }) => ({ sensor, model: name }));
-  const titles = sources.map(({ sensor, model }) => `${sensorTitle(sensor, health.sensors[sensor])} · ${model}`);
-  redraw(byId("miss-source"), titles, () =>
-    sources.map((source, place) => el("option", { value: JSON.stringify(source) }, titles[place])),
-  );
-}
-
-addPad("miss-pad");
-onSubmit("miss", async () => {
-  const minutes_ago = readNumber(byId("miss-minutes"), 0, MAX_MINUTES_AGO, message("Minutes"));
-  await command("mark", { verdict: "missed", minutes_ago, ...JSON.parse(byId("miss-source").value) });
-  byId("miss").reset();
-  byId("miss").closest("details").open = false;
-  return say("The miss is in the review queue.");
-});

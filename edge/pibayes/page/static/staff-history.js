@@ -1,7 +1,8 @@
 // Closed alerts, and what staff found when they checked on the person.
 
 import { Mistake, get } from "./api.js";
-import { button, byId, el, redraw, redrawEach } from "./dom.js";
+import { button, byId, el, redraw, redrawEach, settle } from "./dom.js";
+import { attachKeyboard } from "./keyboard.js";
 import { duration, message, say, sayTime } from "./language.js";
 import { action, actionButton, confirmed, onSubmit } from "./staff-actions.js";
 import { severityTag, whoAndWhere } from "./staff-alerts.js";
@@ -63,7 +64,7 @@ function outcomeForm(alert) {
   return el("form", { autocomplete: "off", submit: action(() => save(alert)) },
     el("div", { class: "title" }, choicesOf(alert).map(choice)),
     el("label", {}, say("What did you find?"),
-      el("input", { value: draft.note, maxlength: MAX_NOTE_LENGTH, input: ({ target }) => (draft.note = target.value) })),
+      attachKeyboard(el("input", { value: draft.note, maxlength: MAX_NOTE_LENGTH, input: ({ target }) => (draft.note = target.value) }))),
     el("div", { class: "actions" },
       el("button", { class: "primary" }, say("Save")),
       button(say("Cancel"), () => setDraft(alert.id, null))));
@@ -123,7 +124,7 @@ export const forgetButton = (wearer) =>
 function draw() {
   const { wearer, befores } = view;
   const items = page.alerts.map((alert) => [alert, drafts.has(alert.id)]);
-  redrawEach(byId("history-list"), items, ([{ id }]) => id, closedCard);
+  if (redrawEach(byId("history-list"), items, ([{ id }]) => id, closedCard)) settle(byId("history-list"));
   byId("no-history").hidden = items.length > 0 || page === NOT_LOADED;
   const turn = (label, to) => actionButton(label, () => load({ wearer, befores: to }).then(() => scrollTo(0, 0)));
   redraw(byId("history-pages"), [view, page.next], () => [
@@ -135,12 +136,26 @@ function draw() {
 
 let loads = 0;
 
+function fetchPage({ wearer, befores }, more = {}) {
+  const query = Object.entries({ wearer, before: befores.at(-1), ...more }).filter(([, value]) => value !== "");
+  return get(`staff/history?${new URLSearchParams(query)}`);
+}
+
 async function load(wanted) {
   const number = ++loads;
-  const query = Object.entries({ wearer: wanted.wearer, before: wanted.befores.at(-1) }).filter(([, value]) => value !== "");
-  const answer = await get(`staff/history?${new URLSearchParams(query)}`);
+  const answer = await fetchPage(wanted);
   if (number !== loads) return;
   [view, page] = [wanted, answer];
+  draw();
+}
+
+/** Shows what other screens have recorded. It keeps nobody signed in. */
+export async function refreshHistory() {
+  const shown = page;
+  if (shown === NOT_LOADED || byId("history").hidden) return;
+  const answer = await fetchPage(view, { refresh: 1 });
+  if (page !== shown) return;
+  page = answer;
   draw();
 }
 

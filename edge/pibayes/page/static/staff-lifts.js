@@ -5,9 +5,16 @@ import { button, byId, el, fill, list, redraw, redrawList } from "./dom.js";
 import { addPad } from "./fields.js";
 import { message, say, sayTime } from "./language.js";
 import { actionButton, command, confirmed, onSubmit } from "./staff-actions.js";
-import { severityTag, shownOf } from "./staff-alerts.js";
+import { severityTag } from "./staff-alerts.js";
+import { drawPages, pageStart } from "./staff-pages.js";
 
-const SYMPTOMS = [message("Person trapped"), message("Door fault"), message("Not moving")];
+// Chinese cannot be typed on a kiosk's screen.
+const SYMPTOMS = [
+  message("Person trapped"), message("Smoke or burning smell"), message("Door fault"), message("Not moving"),
+  message("Not level with the floor"), message("Noise or shaking"), message("Buttons not working"),
+  message("Lights not working"), message("Water leak"), message("Other fault"),
+];
+const byName = new Intl.Collator(undefined, { numeric: true }).compare;
 const RETRY_WITHIN_MS = 240_000;
 
 let deviceTime = null;
@@ -27,20 +34,34 @@ const faultCard = (fault, index) =>
     el("div", { class: "actions" }, actionButton(say("Close the fault"), () => restore(fault))),
   );
 
-export function drawLifts({ queue, health, time }) {
+export function drawLifts({ queue, health, time, query }) {
   if (!queue) return;
   deviceTime = time;
   const sensors = Object.keys(health.sensors);
   byId("fault-source").hidden = sensors.length < 2;
   // Left empty, the service takes its only lift sensor, or names them if there are several.
   redraw(byId("fault-sensor"), sensors, () => ["", ...sensors].map((name) => el("option", {}, name)));
-  redrawList(byId("fault-list"), queue, ({ faults, count }) =>
-    count
-      ? [...faults.map(faultCard), shownOf(faults.length, count)]
+  const lifts = (queue.names ?? []).toSorted((a, b) => byName(a.unit, b.unit));
+  byId("fault-known").hidden = !lifts.length;
+  redraw(byId("fault-lift"), lifts, () => [
+    el("option"),
+    lifts.map((lift) => el("option", { value: JSON.stringify(lift) }, sensors.length > 1 ? `${lift.unit} · ${lift.sensor}` : lift.unit)),
+  ]);
+  const start = pageStart("faults", query);
+  redrawList(byId("fault-list"), [start, queue.faults, queue.count > 0], () =>
+    queue.count
+      ? queue.faults.map((fault, index) => faultCard(fault, start + index))
       : el("p", {}, say("No fault is open.")),
   );
+  drawPages("faults", query, queue.faults.length, queue.count);
 }
 
+byId("fault-lift").addEventListener("change", ({ target }) => {
+  const { unit = "", sensor = "" } = JSON.parse(target.value || "{}");
+  [byId("fault-unit").value, byId("fault-sensor").value] = [unit, sensor];
+});
+// The box is what is sent, so the list must not show another lift.
+byId("fault-unit").addEventListener("input", () => (byId("fault-lift").value = ""));
 addPad("fault-pad");
 fill(byId("symptoms"), SYMPTOMS.map((words) =>
   button(say(words), ({ currentTarget }) => (byId("fault-symptom").value = currentTarget.textContent)),

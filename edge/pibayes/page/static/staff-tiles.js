@@ -5,6 +5,7 @@ import { duration, message, say, sayTime } from "./language.js";
 import { actionButton, staffEvents } from "./staff-actions.js";
 import { forgetButton } from "./staff-history.js";
 import { signed } from "./staff-names.js";
+import { drawPages } from "./staff-pages.js";
 import { STATES } from "./watch.js";
 
 const LOW_BATTERY_PERCENT = 20;
@@ -85,7 +86,12 @@ function wearerActions(tile) {
   const name = nameOf(tile);
   const isResting = tile.away_since || tile.standby_until;
   const watched = message("{name} is watched as usual again.", { name });
+  const showHistory = () => {
+    byId("wearer").close();
+    staffEvents.dispatchEvent(new CustomEvent("history", { detail: tile.wearer ?? "" }));
+  };
   return [
+    tile.status === "fell" && button(say("Record what happened"), showHistory, "primary"),
     el("div", { class: "actions" },
       isResting && standbyButton(
         tile, tile.away_since ? message("They are back") : message("End standby"), { minutes: 0 }, watched, "primary"),
@@ -98,10 +104,7 @@ function wearerActions(tile) {
     el("div", { class: "actions" },
       button(say("Close"), () => byId("wearer").close()),
       tile.wearer && [
-        button(say("History"), () => {
-          byId("wearer").close();
-          staffEvents.dispatchEvent(new CustomEvent("history", { detail: tile.wearer }));
-        }),
+        button(say("History"), showHistory),
         forgetButton(tile.wearer),
       ]),
   ];
@@ -119,7 +122,7 @@ function drawChosen() {
     el("div", { class: `title ${toneOf(tile)}` }, statusLine(tile), wearerFacts(tile)),
     tile.problems.length > 0 && list(tile.problems),
   ]);
-  const choices = [chosenKey, tile.wearer, Boolean(tile.away_since), Boolean(tile.standby_until)];
+  const choices = [chosenKey, tile.wearer, tile.status === "fell", Boolean(tile.away_since), Boolean(tile.standby_until)];
   if (redraw(byId("wearer-actions"), choices, () => wearerActions(tile))) settle(byId("wearer"));
 }
 
@@ -146,5 +149,6 @@ export function drawTiles(overview, isCurrent) {
   drawCounts(people);
   redrawEach(byId("wearer-list"), people, keyOf, wearerTile);
   redrawEach(byId("lift-list"), lifts, keyOf, liftTile);
+  drawPages("lifts", overview.query, overview.queue?.lifts?.length ?? 0, overview.queue?.lift_count ?? 0);
   drawChosen();
 }

@@ -3,16 +3,19 @@
 import { Mistake, get, post } from "./api.js";
 import { button, byId, el, redraw, settle, whenUntouched } from "./dom.js";
 import { addPad } from "./fields.js";
+import { attachKeyboard } from "./keyboard.js";
 import { say } from "./language.js";
 import { sound, testSound, unmuteButton } from "./sound.js";
 import { action, actionButton, clearNotices, staffEvents, onSubmit } from "./staff-actions.js";
-import { acknowledge, drawAlerts, drawReviews } from "./staff-alerts.js";
+import { acknowledge, drawAlerts } from "./staff-alerts.js";
 import { recordFollowUp, refreshFollowUps, showFollowUps } from "./staff-follow-up.js";
 import { drawDevices, drawHealth } from "./staff-health.js";
-import { clearHistory, offerWearers, showHistory } from "./staff-history.js";
+import { clearHistory, offerWearers, refreshHistory, showHistory } from "./staff-history.js";
 import { drawLifts } from "./staff-lifts.js";
 import { drawNames } from "./staff-names.js";
+import { pagesQuery, toFirstPages } from "./staff-pages.js";
 import { drawRecord } from "./staff-record.js";
+import { drawReviews } from "./staff-reviews.js";
 import { joinVisit, leaveJoinedVisit, refreshStopwatch, setCourse } from "./staff-stopwatch.js";
 import { drawTiles } from "./staff-tiles.js";
 import { refreshVisits, showVisits } from "./staff-visits.js";
@@ -46,6 +49,7 @@ let isLost = false;
 function showTab(name, subject) {
   clearNotices();
   leaveJoinedVisit();
+  toFirstPages();
   settle(byId(name));
   for (const tab of tabs) {
     tab.setAttribute("aria-current", tab.value === name);
@@ -98,12 +102,14 @@ function setSignedIn(now) {
 }
 
 async function refresh() {
-  const number = ++refreshes;
+  const [number, query] = [++refreshes, pagesQuery()];
   try {
-    const answer = await get("staff/overview", OVERVIEW_LIMIT_MS);
+    const answer = await get(`staff/overview${query && `?${query}`}`, OVERVIEW_LIMIT_MS);
     if (number < drawnRefresh) return;
-    [overview, isStale, drawnRefresh] = [answer, false, number];
+    [overview, isStale, drawnRefresh] = [{ ...answer, query }, false, number];
     setSignedIn(true);
+    // A board that keeps showing outlasts the right to see its history.
+    refreshHistory().catch(({ status }) => status === 401 && (clearHistory(), showAlerts()));
   } catch (error) {
     if (number < drawnRefresh) return;
     isStale = error.status !== 401;
@@ -141,6 +147,8 @@ async function rest() {
 }
 
 addPad("pin-pad");
+// A number has its pad beside it.
+document.querySelectorAll("input:not([type], [inputmode=decimal])").forEach(attachKeyboard);
 onSubmit("login", async () => {
   const pin = byId("pin").value;
   if (!pin) throw new Mistake("Type the PIN first.");
@@ -179,6 +187,7 @@ function onState(answer) {
   document.body.classList.toggle("site", Boolean(is_site));
   if (!before || news(before) !== news(state)) {
     draw();
+    if (state.emergency && state.emergency.id !== before?.emergency?.id) toFirstPages();
     if (before && isSignedIn) refresh();
   }
   redraw(byId("place"), is_site ? "" : place ?? device, (name) => name || say("Staff board"));
