@@ -46,9 +46,9 @@ def chromium():
 
 
 @contextmanager
-def fresh_page(browser):
+def fresh_page(browser, has_touch=False):
     """Fails on any script error, and on anything that the content security policy refused."""
-    with browser.new_context(viewport=KIOSK_SIZE) as context:
+    with browser.new_context(viewport=KIOSK_SIZE, has_touch=has_touch) as context:
         context.set_default_timeout(_WAIT_MS)
         page, errors = context.new_page(), []
         page.on("pageerror", errors.append)

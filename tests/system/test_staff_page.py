@@ -11,7 +11,7 @@ from pibayes.service.config import load_config
 from support.axe import check_accessibility
 from support.browser import KIOSK_SIZE, check_layout, fresh_page, press, sees, sign_in
 from support.kiosk import PIN, running_kiosk
-from support.service import DOOR_SENSOR, FALL_SENSOR, command
+from support.service import FALL_SENSOR, command
 from support.waiting import wait_for
 
 LIFTS = {"name": "lifts", "models": ["lift-priority"]}
