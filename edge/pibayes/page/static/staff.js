@@ -94,7 +94,7 @@ function setSignedIn(now) {
   // Loading afresh leaves no visitor's record behind in the page.
   if (isSignedIn && hasSeenVisits) return location.reload();
   isSignedIn = now;
-  byId("login").hidden = now;
+  byId("locked").hidden = now;
   byId("signed-in").hidden = !now;
   if (now) showTab("alerts");
   else forgetAll();
