@@ -166,7 +166,6 @@ def test_long_lists_turn_their_pages(tmp_path, page):
         for _ in range(101):
             kiosk.ask("mark", verdict="missed")
         open_staff(page, kiosk)
-        print(len(kiosk.ask("open")["alerts"]))
         sees(page, "1 to 50 of")
         first = page.locator("#alert-list h2").all_inner_texts()
         press(page.locator("#alerts-pages"), "Next page")

@@ -38,9 +38,8 @@ export function redraw(node, data, draw) {
 }
 
 /** Someone who is typing goes on in the same box. Never a button: it may now do something else. */
-function counterpart(focused, before, now) {
-  const place = [...before.querySelectorAll("input")].indexOf(focused);
-  const input = now.querySelectorAll("input")[Math.max(0, place)];
+function counterpart(focused, now) {
+  const input = now.querySelector(focused.type === "text" ? "input:not([type])" : "input");
   if (input?.type === "text") input.selectionStart = input.value.length;
   return input ?? Object.assign(now, { tabIndex: now.tabIndex });
 }
@@ -55,7 +54,7 @@ export function redrawEach(node, items, keyOf, draw) {
     const [key, data] = [keyOf(item), JSON.stringify(item)];
     const old = before.get(key);
     const child = old?.data === data ? old.child : draw(item);
-    if (old?.child.contains(focused)) toFocus = child === old.child ? focused : counterpart(focused, old.child, child);
+    if (old?.child.contains(focused)) toFocus = child === old.child ? focused : counterpart(focused, child);
     now.set(key, { data, child });
   }
   for (const [key, { child }] of before) {
