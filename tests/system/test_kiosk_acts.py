@@ -40,7 +40,7 @@ def lose_next_reply(page, ending):
 
 def get_ready(page, kiosk, code):
     page.goto(kiosk.url)
-    press(page, "Start", "No", "No", "Next", *code, "Next")
+    press(page, "Start", "No", "No", "No", "No", "Next", *code, "Next")
 
 
 def walk(page, kiosk, speed_m_s=1.3, start_s=0):
@@ -146,7 +146,7 @@ def test_a_restart_between_the_tests_loses_neither(kiosk, page):
 
 def test_a_double_tap_or_a_double_enter_is_one_step(kiosk, page):
     page.goto(kiosk.url)
-    press(page, "Start", "No", "No")
+    press(page, "Start", "No", "No", "No", "No")
     double_tap(page, button(page, "Next"), lambda: sees(page, "Your visitor code"))
     press(page, "Back")
     page.locator("#age-box").fill("80")

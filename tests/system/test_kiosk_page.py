@@ -24,7 +24,7 @@ def test_a_visitor_answers_walks_and_adds_the_timed_up_and_go(kiosk, page):
     check_layout(page, "start")
     press(page, "Start")
     check_layout(page, "fell")
-    press(page, "Yes")
+    press(page, "Yes", "Yes", "No", "No")
     check_layout(page, "aid")
     press(page, "Yes", "8", "Next")
     sees(page, "Age must be a number from 18 to 120")
@@ -46,7 +46,7 @@ def test_a_visitor_answers_walks_and_adds_the_timed_up_and_go(kiosk, page):
     sees(page, "all the way back")
     check_layout(page, "came-back")
     press(page, "Yes")
-    for words in ("High risk of falling", "You fell in the past year.", "not a diagnosis"):
+    for words in ("High risk of falling", "Walking speed", "not a diagnosis"):
         sees(page, words)
     check_layout(page, "result")
 
@@ -59,8 +59,8 @@ def test_a_visitor_answers_walks_and_adds_the_timed_up_and_go(kiosk, page):
     sees(page, "and sit down?")
     press(page, "Yes")
     sees(page, "High risk of falling")
-    expect(page.locator("#offer-tug")).to_be_hidden()
-    check_layout(page, "result-tug")
+    expect(page.locator(".scale")).to_have_count(2)
+    check_layout(page, "result-tug", may_scroll=True)
     (visit,) = kiosk.ask("visits")["visits"]
     assert (visit["code"], visit["measures"]["age"]) == ("47", 82)
     assert {"speed_m_s", "tug_s"} <= set(visit["measures"])
@@ -69,20 +69,20 @@ def test_a_visitor_answers_walks_and_adds_the_timed_up_and_go(kiosk, page):
     sees(page, "跌倒风险较高")
     press(page, "完成")
     sees(page, "How steady is your walk?")
-    assert "You fell" not in page.content()
+    assert "m/s" not in page.content()
 
 
 def test_the_keyboard_alone_works_and_abandoned_answers_are_forgotten(kiosk, page):
     page.clock.install()
     page.goto(kiosk.url)
     sees(page, "How steady")
-    for key in ("Tab", "Enter", "Tab", "Enter", "Tab", "Enter", "9", "0", "Enter"):
+    for key in (*("Tab", "Enter") * 6, "9", "0", "Enter"):
         page.keyboard.press(key)
     sees(page, "Your visitor code")
     page.clock.fast_forward(62_000)
     sees(page, "How steady")
 
-    press(page, "Start", "No", "Skip", "Next", "Next")
+    press(page, "Start", "No", "Skip", "Skip", "Skip", "Next", "Next")
     press(page, "I am ready")
     sees(page, "Stand still a moment")
     play(kiosk, simulate_walk(course_m=4, speed_m_s=1.3))

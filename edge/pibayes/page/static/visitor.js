@@ -3,14 +3,18 @@
 import { explain, newId, post } from "./api.js";
 import { byId, el, fill, isSettling, settle, whenUntouched } from "./dom.js";
 import { addPad, readAge, readCode } from "./fields.js";
+import { attachKeyboard } from "./keyboard.js";
 import { inEveryLanguage, message, resetLanguage, say } from "./language.js";
+import { cue } from "./visitor-cues.js";
 import { drawVisit } from "./visitor-screens.js";
 import { watch } from "./watch.js";
 
-const STEPS = ["fell", "aid", "age", "code", "ready-walk"];
+const QUESTIONS = ["fell", "serious", "unsteady", "worried", "aid", "age", "code"];
 const FORGET_ANSWERS_S = 60;
 const FORGET_WHEN_READY_S = 180; // Clipping the sensor on takes a while.
 const DOUBT_AFTER_S = 30; // Whoever touches the screen after this long may be someone else.
+const WARN_BEFORE_S = 20;
+const STAY_EVERY_MS = 1000;
 const HOLD_EVERY_MS = 2000;
 const UNFINISHED = ["ready-tug", "testing", "confirm", "whose"];
 
@@ -24,10 +28,15 @@ let isInDoubt = false;
 let isFollowingButton = false; // It was pressed while the instructions showed.
 let disownedId = null;
 let cameBack = null; // Held while a second question is asked.
+let ifTheirs = null; // The way back to a result, which waits likewise.
+let hasFallenAfterAll = false; // Said at the result, and held likewise.
 let shown = "loading";
 let changedMs = 0;
+let stayedMs = -Infinity;
+let isForgettingSoon = false;
 let isSending = false;
 
+const questions = () => QUESTIONS.filter((name) => name !== "serious" || answers.fell_past_year);
 const isReady = () => step?.startsWith("ready");
 const isOwner = () => state.visit.screen === sessionStorage.screen;
 
@@ -41,13 +50,16 @@ function isShown() {
 function screenToShow() {
   if (!state.visit) return "device";
   const { phase, see_staff } = state.visit;
+  if (ifTheirs) return "whose";
   if (!isShown() || (step && phase === "result")) return step ?? "idle";
   if (phase === "confirm" && cameBack !== null) return "whose";
+  if (hasFallenAfterAll) return "serious";
   return see_staff ? "see-staff" : phase;
 }
 
+const forgetAfterS = () => (isReady() ? FORGET_WHEN_READY_S : FORGET_ANSWERS_S);
 const touch = whenUntouched(
-  () => (isReady() ? FORGET_WHEN_READY_S : FORGET_ANSWERS_S),
+  forgetAfterS,
   () => {
     // A result that was held for someone who has left must not come back on the screen.
     if (shown === "ready-tug") ACTIONS.finish();
@@ -55,17 +67,48 @@ const touch = whenUntouched(
   },
 );
 const touchForDoubt = whenUntouched(() => DOUBT_AFTER_S, () => (isInDoubt = true));
+const touchForWarning = whenUntouched(
+  () => forgetAfterS() - WARN_BEFORE_S,
+  () => {
+    isForgettingSoon = shown === step;
+    if (hasFallenAfterAll) answer({}); // A fall counts, even if they left at the next question.
+    else if (state) draw();
+  },
+);
+
+/** The seconds until the service clears what this page shows, if it is going to. */
+const clearsInS = () => (shown !== step && state?.visit && isShown() ? state.visit.clears_in_s : undefined);
+
+/** A held key or a wheel fires far more often than the service need hear. */
+function stay() {
+  isForgettingSoon = false;
+  if (clearsInS() === undefined || performance.now() - stayedMs < STAY_EVERY_MS) return;
+  stayedMs = performance.now();
+  post("visit/hold", { visit: state.visit.visit, is_reading: true }).catch(() => {});
+}
 
 function draw() {
   const next = screenToShow();
   drawVisit(state, state.visit && isShown());
-  if (next === shown) return;
+  cue(next, state.visit);
+  if (next !== shown) show(next);
+  byId("clearing").hidden = !(isForgettingSoon || clearsInS() <= WARN_BEFORE_S);
+}
+
+function show(next) {
   shown = next;
+  isForgettingSoon = false;
   touch();
   touchForDoubt();
+  touchForWarning();
   if (next === "result" || next === "retry") isInDoubt = false;
   fill(byId("problem"));
   for (const section of main.children) section.hidden = section.id !== next;
+  const [number, count] = [questions().indexOf(step) + 1, questions().length];
+  for (const line of main.querySelectorAll(".count")) {
+    fill(line, number > 0 && say("Question {number} of {count}", { number, count }));
+  }
+  scrollTo(0, 0);
   settle(main);
   (byId(next).querySelector("input") ?? byId(next).querySelector("h1")).focus();
   hold();
@@ -93,11 +136,13 @@ function forget() {
 /** Brings the page's own steps into line with the service, whether or not a reply was lost. */
 function follow(visit) {
   state.visit = visit;
+  if (ifTheirs?.phase !== visit?.phase || ifTheirs?.visit !== visit?.visit) ifTheirs = null;
   if (!visit) return draw();
   if (visit.phase !== "confirm") cameBack = null;
+  if (!visit.result?.needs_fall_answer || !isShown()) hasFallenAfterAll = false;
   if (visit.phase === "testing") disownedId = null;
   if (step === "ready-tug") {
-    const hasMovedOn = isOwner() ? visit.test === "tug" : Boolean(visit.screen);
+    const hasMovedOn = isOwner() ? visit.phase !== "result" : Boolean(visit.screen);
     if (visit.visit !== answers.visit || hasMovedOn || visit.see_staff) dropAnswers();
   } else if (step && isOwner()) dropAnswers();
   else if (visit.screen || visit.phase === "idle") isFollowingButton = false;
@@ -131,9 +176,21 @@ function hold() {
 
 const begin = (fields) => send("start", { ...fields, in_doubt: isInDoubt });
 
+const answerAtResult = (fields) => send("answer", { ...fields, visit: state.visit.visit });
+
 function answer(fields) {
+  if (hasFallenAfterAll) return answerAtResult({ ...fields, fell_past_year: true });
   Object.assign(answers, fields);
-  goTo(STEPS[STEPS.indexOf(step) + 1]);
+  if (!answers.fell_past_year) delete answers.fall_was_serious;
+  goTo(questions()[questions().indexOf(step) + 1] ?? "ready-walk");
+}
+
+function goBack() {
+  if (hasFallenAfterAll) {
+    hasFallenAfterAll = false;
+    draw();
+  } else if (step === QUESTIONS[0]) forget();
+  else goTo(questions().at(isReady() ? -1 : questions().indexOf(step) - 1));
 }
 
 /** After the button, the visitor's answers are still in the page and not in the visit. */
@@ -142,14 +199,35 @@ function confirmTest(came_back, isMine) {
   send("confirm", { ...whose, visit: state.visit.visit, came_back });
 }
 
+/** A result comes back only for the person whose it is. */
+function backToResult(go) {
+  const { phase, visit, in_doubt } = state.visit;
+  if (!isInDoubt && !in_doubt) return go();
+  ifTheirs = { phase, visit, go };
+  draw();
+}
+
+function answerWhose(isMine) {
+  if (!ifTheirs) return confirmTest(cameBack, isMine);
+  const { go } = ifTheirs;
+  ifTheirs = null;
+  (isMine ? go : ACTIONS.finish)();
+}
+
+const stopTest = () => send("stop", { visit: state.visit.visit });
+
 const ACTIONS = {
   start: () => {
     sessionStorage.screen = newId();
     isInDoubt = false;
-    goTo(STEPS[0]);
+    goTo(QUESTIONS[0]);
   },
   answer: ({ name, value }) => answer({ [name]: JSON.parse(value) }),
-  back: () => (step === STEPS[0] ? forget() : goTo(STEPS[STEPS.indexOf(step) - 1])),
+  skipTyping: ({ form }) => {
+    form.reset();
+    answer({ [form.id]: null });
+  },
+  back: goBack,
   begin: () => begin({ ...answers, test: step.replace("ready-", "") }),
   again: () => begin(isFollowingButton ? answers : { test: state.visit.test, visit: state.visit.visit }),
   cameBack: ({ value }) => {
@@ -157,7 +235,7 @@ const ACTIONS = {
     cameBack = JSON.parse(value);
     draw();
   },
-  whose: ({ value }) => confirmTest(cameBack, JSON.parse(value)),
+  whose: ({ value }) => answerWhose(JSON.parse(value)),
   notMine: () => {
     disownedId = state.visit.visit;
     isFollowingButton = false;
@@ -166,6 +244,23 @@ const ACTIONS = {
   tug: () => {
     answers = { visit: state.visit.visit };
     goTo("ready-tug");
+  },
+  leaveTug: () =>
+    backToResult(() => {
+      dropAnswers();
+      draw();
+    }),
+  stop: () => (state.visit.test === "tug" ? backToResult(stopTest) : stopTest()),
+  fellAfterAll: async ({ value }) => {
+    hasFallenAfterAll = JSON.parse(value);
+    if (hasFallenAfterAll) return draw();
+    await answerAtResult({ fell_past_year: false });
+    byId("band").focus();
+  },
+  print: () => {
+    // A browser that may not print says nothing. One that may takes this away as it begins.
+    fill(byId("problem"), say("This screen cannot print. Please ask the staff."));
+    print();
   },
   finish: () => {
     dropAnswers();
@@ -191,6 +286,8 @@ for (const [name, read] of [["age", readAge], ["code", readCode]]) {
   });
 }
 
+attachKeyboard(byId("code-box"));
+
 function onState(latest, askedMs) {
   if (isSending || askedMs < changedMs) return;
   const wasUnfinished = UNFINISHED.includes(shown) && (isOwner() || shown === "ready-tug");
@@ -202,6 +299,8 @@ function onState(latest, askedMs) {
 }
 
 fill(byId("connecting"), inEveryLanguage(message("Connecting…")).flatMap((words) => [words, " "]));
+for (const type of ["pointerdown", "keydown", "wheel"]) addEventListener(type, stay, true);
+addEventListener("beforeprint", () => fill(byId("problem")));
 setInterval(hold, HOLD_EVERY_MS);
 watch({
   onState,
