@@ -123,10 +123,10 @@ def test_nobody_sets_off_gets_a_hint_and_stopping_keeps_the_answers(kiosk, page)
     begin(page, "No", code="47")
     expect(page.locator("#go")).to_have_text("Go")
     assert heard(page)[-2:] == ["count", "go"]
-    seconds = itertools.count(500)
+    seconds = itertools.count(500, 0.1)
 
     def stands_until_hinted():
-        kiosk.send(simulate([standing(1)], start_s=next(seconds)).to_csv(header=False))
+        kiosk.send(simulate([standing(0.1)], start_s=next(seconds)).to_csv(header=False))
         return page.locator("#hint").is_visible()
 
     wait_for(stands_until_hinted, "no hint")
@@ -235,6 +235,10 @@ def test_a_result_names_its_measures_and_their_change_and_prints_on_one_page(kio
     expect(page.locator("#reasons li")).to_have_text(visit["reasons"]["en"])
     expect(page.locator("#advice")).to_have_text(visit["advice"]["en"])
     check(page, "result-both", may_scroll=True)
+    every_ground = dict.fromkeys(("fell_past_year", "unsteady", "worried", "walking_aid"), True)
+    kiosk.ask("visit_enter", visit=visit["id"], **every_ground)
+    sees(page, "High risk")
+    check(page, "result-longest", may_scroll=True)
     for language, switch in (("en", "中文"), ("zh", "English")):
         folder = os.environ.get("PIBAYES_SCREENSHOTS")
         for paper in ("Letter", "A4"):
