@@ -86,7 +86,7 @@ class Runtime:
         )
 
         mqtt = MqttOutlet(services)
-        self.equipment = Equipment(config.language, loop, self.alerts, health)
+        self.equipment = Equipment(loop, self.alerts, health)
         self._features += [
             Downtime(services),
             self.equipment,
@@ -244,9 +244,7 @@ class Runtime:
     def _raise_alert(self, sensor: SensorConfig, pipeline: Pipeline, finding: Finding) -> None:
         key = alert_key(sensor.name, pipeline, finding.row.key)
         if finding.raises_alert and not (finding.row.is_once and key and self._was_raised(key)):
-            event = describe(
-                self._config.language, sensor.name, sensor.place, pipeline, finding, sensor.wearer
-            )
+            event = describe(sensor.name, sensor.place, pipeline, finding, sensor.wearer)
             self.alerts.raise_alert(event, key, (pipeline, finding.row.key, finding.row.t))
 
     def _was_raised(self, key: str) -> bool:

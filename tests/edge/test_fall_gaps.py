@@ -151,7 +151,7 @@ def test_batching_changes_nothing(seed):
 def test_a_possible_fall_has_no_probability_and_says_why(tmp_path, capsys):
     signal = without(as_array(simulate_fall(rate_hz=50)), IMPACT_T - 1, IMPACT_T + 1)
     bench, [(finding, _)] = send(tmp_path, "csv", signal)
-    bench.alerts.raise_alert(describe("zh", "s", None, *bench.sensor.pipelines, finding))
+    bench.alerts.raise_alert(describe("s", None, *bench.sensor.pipelines, finding))
     (alert,) = [alert for alert in bench.alerts.open if alert.label == "fall"]
     assert (alert.severity, alert.probability) == ("urgent", None)
     shown = format_alert(json.loads(alert.to_json()), "zh")

@@ -141,7 +141,7 @@ def test_what_is_left_of_an_alert_is_told_in_the_device_s_language(state):
     flip(state / DATABASE_NAME, f'{{"id": "{alert_id(9)}'.encode())
     alert = open_alerts(Opened(state, "zh"))[alert_id(9)]
     assert alert.message.startswith("Room 101 有人跌倒.该警报的存储记录已损坏")
-    assert alert == make_alert(9, message=alert.message)
+    assert alert == make_alert(9, message=alert.message, translations=alert.translations)
 
 
 @pytest.mark.parametrize(

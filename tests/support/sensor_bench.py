@@ -33,7 +33,7 @@ class Bench:
         self.database = Database(config.state_dir, self.health, on_salvage=self._store_again)
         store = AlertStore(self.database)
         self.alerts = Alerts(config, self.loop, store, lambda change: equipment.on_change(change))
-        self.equipment = equipment = Equipment("en", self.loop, self.alerts, self.health)
+        self.equipment = equipment = Equipment(self.loop, self.alerts, self.health)
         self.sensor = make_sensor(
             *plan_sensor(config, sensor)[:3],
             loop=self.loop,

@@ -8,6 +8,8 @@ from datetime import UTC, datetime
 from typing import Any, Literal, NamedTuple
 
 from pibayes.base.kind import Severity
+from pibayes.base.messages import Message
+from pibayes.base.translations import Translations
 
 SEVERITIES: tuple[Severity, ...] = ("urgent", "high", "routine")
 """Most severe first."""
@@ -24,11 +26,11 @@ class Event:
 
     label: str
     severity: Severity
-    headline: str
+    headline: Message | str
     sensor: str | None = None
     place: str | None = None
-    reasons: Sequence[str] = ()
-    advice: str = ""
+    reasons: Sequence[Message] = ()
+    advice: Message | str = ""
     """Whole sentences that follow the time in the message."""
     model: str | None = None
     model_version: str | None = None
@@ -64,6 +66,8 @@ class Alert:
     reported: str | None = None
     wearer: str | None = None
     state: str | None = None
+    translations: Translations | None = None
+    """Of `message` and `reasons`. None in an alert that an earlier release stored."""
 
     def to_json(self) -> str:
         return json.dumps(vars(self), ensure_ascii=False, allow_nan=False)

@@ -5,10 +5,11 @@ from typing import Any
 
 from pibayes.alerts.naming import name_scene
 from pibayes.base.messages import LANGUAGES, Language, Message
+from pibayes.base.translations import pick, recall, translate, worded_by
 
 ALARM = Message("Alerts may be missed: {where}. Staff can sign in to read why.")
 
-_FIELDS = ("id", "label", "message", "wearer", "place", "state")
+_FIELDS = ("id", "label", "message", "wearer", "place", "state", "time")
 
 
 def emergency_views(urgent: Sequence[Mapping[str, Any]], language: Language) -> dict[str, Any]:
@@ -19,11 +20,18 @@ def emergency_views(urgent: Sequence[Mapping[str, Any]], language: Language) -> 
     # The button acknowledges the oldest, so that one must be on the screen too.
     second = urgent[0] if first is urgent[-1] else urgent[-1]
     named = {key: first.get(key) for key in _FIELDS}
-    named |= {"count": len(urgent), "other_message": second["message"]}
+    named |= {
+        "count": len(urgent),
+        "other_message": second["message"],
+        "other_time": second.get("time"),
+        "translations": pick([first["message"], second["message"]], first, second),
+    }
+    words = [_without_wearer(first), _without_wearer(second)]
     unnamed = named | {
         "wearer": None,
-        "message": _without_wearer(first, language),
-        "other_message": _without_wearer(second, language),
+        "message": words[0].say(language),
+        "other_message": words[1].say(language),
+        "translations": translate(words, language),
     }
     return {"emergency": named, "unnamed_emergency": unnamed}
 
@@ -39,8 +47,8 @@ def _can_wait(alert: Mapping[str, Any]) -> bool:
     return alert.get("state") == "up_again" or alert.get("label") == "alarm"
 
 
-def _without_wearer(alert: Mapping[str, Any], language: Language) -> str:
-    message = str(alert["message"])
+def _without_wearer(alert: Mapping[str, Any]) -> Message:
+    message = recall(str(alert["message"]), alert)
     is_alarm = alert.get("label") == "alarm"  # A watcher's own, which may name several wearers.
     if not (alert.get("wearer") or is_alarm):
         return message
@@ -49,8 +57,13 @@ def _without_wearer(alert: Mapping[str, Any], language: Language) -> str:
         for wearer in (alert.get("wearer"), None)
     )
     if is_alarm:
-        return ALARM.say(language, where=unnamed if alert.get("device") else "pibayes")
-    for spoken in LANGUAGES:
-        if named.say(spoken) in message:
-            return message.replace(named.say(spoken), unnamed.say(spoken))
-    return unnamed.say(language)
+        return ALARM.filled(where=unnamed if alert.get("device") else "pibayes")
+
+    def say(language: Language) -> str:
+        text = message.say(language)
+        for spoken in LANGUAGES:
+            if named.say(spoken) in text:
+                return text.replace(named.say(spoken), unnamed.say(spoken))
+        return unnamed.say(language)
+
+    return worded_by(say)

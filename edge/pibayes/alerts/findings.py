@@ -1,12 +1,11 @@
 """A model's findings as alerts: their words and their keys."""
 
 from pibayes.alerts.alert import Event
-from pibayes.base.messages import Language, sentences
+from pibayes.base.messages import LANGUAGES, GivenWords, Message, sentences
 from pibayes.pipeline import Finding, Pipeline
 
 
 def describe(
-    language: Language,
     sensor: str,
     place: str | None,
     pipeline: Pipeline,
@@ -17,12 +16,12 @@ def describe(
     return Event(
         label=finding.label,
         severity=finding.severity,
-        headline=headline.say(language),
+        headline=headline,
         sensor=sensor,
         place=place,
         wearer=wearer,
-        reasons=finding.reasons(language),
-        advice=sentences([finding.lateness or "", advice or ""]).say(language),
+        reasons=_reasons(finding),
+        advice=sentences([finding.lateness or "", advice or ""]),
         model=pipeline.model.name,
         model_version=pipeline.model.version,
         probability=finding.probability,
@@ -30,6 +29,11 @@ def describe(
         features=finding.row.features,
         **finding.row.stamp,
     )
+
+
+def _reasons(finding: Finding) -> list[Message]:
+    in_step = zip(*map(finding.reasons, LANGUAGES), strict=False)
+    return [GivenWords(dict(zip(LANGUAGES, each, strict=True))) for each in in_step]
 
 
 def alert_key(sensor: str, pipeline: Pipeline, row_key: str | None) -> str | None:

@@ -19,8 +19,11 @@ from pibayes.alerts.alert import (
 )
 from pibayes.alerts.naming import name_scene
 from pibayes.base.messages import Language, Message, sentences
+from pibayes.base.translations import translate, worded_by
 
 REPEAT_URGENT_S = 60.0
+MAX_TRANSLATED_CHARACTERS = 4_000
+"""Below what a watcher keeps of one field."""
 
 MESSAGE = Message("{headline}: {where}, {when}.")
 CLOCK_UNSURE = Message("The device's clock is not synchronised, so that time may be wrong.")
@@ -137,8 +140,9 @@ class Policy:
         return Change("closed", alert, key, Closing(alert.id, iso_time(now), cause, by))
 
     def _compose(self, event: Event, at: Moment) -> Alert:
+        headline = sentences([event.headline])
         opening = MESSAGE.filled(
-            headline=event.headline.rstrip(".。"),
+            headline=worded_by(lambda language: headline.say(language).rstrip(".。")),
             where=name_scene(self._device, event.sensor, event.wearer, event.place),
             when=f"{at.wall.astimezone(self._timezone):%Y-%m-%d %H:%M:%S}",
         )
@@ -158,11 +162,14 @@ class Policy:
             time=iso_time(at.wall),
             clock_synchronised=at.is_synchronised,
             t=json_value(event.t),
-            reasons=list(event.reasons),
+            reasons=[reason.say(self._language) for reason in event.reasons],
             features={name: json_value(value) for name, value in event.features.items()},
             place=event.place,
             message=message.say(self._language),
             unit=event.unit,
             reported=event.reported,
             wearer=event.wearer,
+            translations=translate(
+                [message, *event.reasons], self._language, MAX_TRANSLATED_CHARACTERS
+            ),
         )

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, TypeAlias
 
+from pibayes.base.translations import pick
+
 SILENT_AFTER_S = 10
 FELL_SHOWS_FOR = timedelta(hours=1)
 _WEARERS_LABELS = ("fall", "help", "cancelled_fall", "no_movement")
@@ -114,6 +116,7 @@ def _wearer_tile(
         "away_since": _text(report, "away_since"),
         "standby_until": _text(report, "standby_until"),
         "problems": problems,
+        "translations": pick(problems, health, *alerts),
     }
 
 

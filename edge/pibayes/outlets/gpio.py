@@ -139,8 +139,7 @@ class GpioOutlet(Outlet):
         self._restart_buzzer(PAUSE_STEPS)
 
     def _call_for_help(self) -> None:
-        language = self._config.language
-        event = Event("help", "urgent", HELP.say(language), reasons=[HELP_REASON.say(language)])
+        event = Event("help", "urgent", HELP, reasons=[HELP_REASON])
         self._alerts.raise_alert(event, key="help")
 
     @contextmanager

@@ -24,6 +24,7 @@ from pibayes.page.callers import is_https, is_local, refuse_other_sites
 from pibayes.page.pin import read_pin
 from pibayes.page.service_client import ServiceClient
 from pibayes.page.sessions import RefusalError, StaffSessions
+from pibayes.page.zone import describe_zone
 from pibayes.service.config import Config
 from pibayes.service.config.kiosk import KioskConfig
 from pibayes.service.control import UnreachableError, refusal_fields
@@ -143,6 +144,7 @@ def _add_open_routes(
         answer = service.poll("page_state") | {
             "is_site": is_site,
             "keep_showing": kiosk.keep_showing,
+            **describe_zone(config.timezone),
         }
         answer["has_pin"] = read_pin(config.state_dir) is not None
         unnamed: Any = answer.pop("unnamed_emergency")

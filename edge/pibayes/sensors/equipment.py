@@ -7,7 +7,7 @@ from datetime import datetime
 
 from pibayes.alerts.alert import Cause, Change, Event
 from pibayes.alerts.naming import name_sensor
-from pibayes.base.messages import Language, Message, sentences
+from pibayes.base.messages import Message, sentences
 from pibayes.service.alerts import Alerts
 from pibayes.service.config import SensorConfig
 from pibayes.service.health import Health, SensorPart, State
@@ -37,8 +37,7 @@ HEADLINE = Message("Equipment problem")
 class Equipment(Feature):
     """Each method may be called again and again; only a change costs anything."""
 
-    def __init__(self, language: Language, loop: Loop, alerts: Alerts, health: Health) -> None:
-        self._language = language
+    def __init__(self, loop: Loop, alerts: Alerts, health: Health) -> None:
         self._loop = loop
         self._store = store = alerts.store
         self._alerts = alerts
@@ -79,10 +78,8 @@ class Equipment(Feature):
             for name in (title(sensor), sensor.name)
         )
         self._health.set(_part(sensor, cause), in_health, state)
-        text = in_alert.say(self._language)
-        headline = HEADLINE.say(self._language)
         self._faults[key] = Event(
-            "equipment", "high", headline, sensor.name, sensor.place, [text], advice=text,
+            "equipment", "high", HEADLINE, sensor.name, sensor.place, [in_alert], advice=in_alert,
             features={"cause": cause}, wearer=sensor.wearer,
         )  # fmt: skip
         self._raise_if_due(key)

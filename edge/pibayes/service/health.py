@@ -2,9 +2,11 @@
 
 import logging
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from pibayes.base.messages import Language, Message
+from pibayes.base.translations import translate, worded_by
 
 State = Literal["ok", "degraded", "failed"]
 
@@ -18,6 +20,7 @@ log = logging.getLogger(__name__)
 class Problem(NamedTuple):
     text: str
     state: State
+    words: Message
 
 
 class SensorPart(NamedTuple):
@@ -49,11 +52,11 @@ class Health:
         **values: object,
     ) -> None:
         """Record a problem. Only a change is logged and announced."""
-        problem = Problem(message.say(self._language, **values), state)
+        text = message.say(self._language, **values)
         problems, key = self._find(part)
-        if problems.get(key) != problem:
-            problems[key] = problem
-            self._announce(problem.text)
+        if key not in problems or (problems[key].text, problems[key].state) != (text, state):
+            problems[key] = Problem(text, state, worded_by(partial(message.say, **values)))
+            self._announce(text)
 
     def clear(
         self, part: str | SensorPart, message: Message = RESOLVED, /, **values: object
@@ -84,12 +87,18 @@ class Health:
 
     def report(self) -> dict[str, Any]:
         groups = (self._own, *self._by_sensor.values())
-        problems = _texts(problem for group in groups for problem in group.values())
-        return {"state": self._state(), "problems": problems, "news": self._news}
+        problems = _worst_first(problem for group in groups for problem in group.values())
+        return {
+            "state": self._state(),
+            "problems": [problem.text for problem in problems],
+            "news": self._news,
+            "translations": translate((problem.words for problem in problems), self._language),
+        }
 
     def report_on(self, sensor: str) -> dict[str, Any]:
         problems = self._by_sensor.get(sensor, {})
-        return {"state": _worst(problems), "problems": _texts(problems.values())}
+        texts = [problem.text for problem in _worst_first(problems.values())]
+        return {"state": _worst(problems), "problems": texts}
 
     def _state(self) -> State:
         failed = {name for name, group in self._by_sensor.items() if _worst(group) == "failed"}
@@ -130,6 +139,6 @@ def _worst(problems: Mapping[str, Problem]) -> State:
     return "failed" if "failed" in states else "degraded" if states else "ok"
 
 
-def _texts(problems: Iterable[Problem]) -> list[str]:
+def _worst_first(problems: Iterable[Problem]) -> list[Problem]:
     """Failures first, since a phone shows only the start."""
-    return [problem.text for problem in sorted(problems, key=lambda each: each.state != "failed")]
+    return sorted(problems, key=lambda each: each.state != "failed")

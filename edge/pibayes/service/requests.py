@@ -8,13 +8,14 @@ from pibayes.alerts.alert import Event
 from pibayes.alerts.lines import NOT_OPEN, too_late
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, read_request, text_field
-from pibayes.base.messages import Language, Message
+from pibayes.base.messages import Message
 from pibayes.service.broker import Handler
 from pibayes.service.control import Command
 from pibayes.service.parts import Feature, Services
 
 TEST = Message("TEST ONLY, nothing has happened")
 TEST_REASON = Message("Someone ran pibayes check")
+TRIAL = Event("test", "high", TEST, reasons=[TEST_REASON])
 
 
 class AlertRequests(Feature):
@@ -26,7 +27,7 @@ class AlertRequests(Feature):
     ) -> None:
         """A lost alert was open before the database lost its record."""
         self._lost_alerts = lost_alerts
-        self._language, self._alerts = services.config.language, services.alerts
+        self._alerts = services.alerts
         self._ack_topic = services.broker.topic("ack")
         self._acknowledge_lost = acknowledge_lost
 
@@ -34,7 +35,7 @@ class AlertRequests(Feature):
         return {
             "ack": self._acknowledge_locally,
             "open": lambda _: {"alerts": [*self._lost_alerts(), *map(vars, self._alerts.open)]},
-            "test": lambda _: {"id": self._alerts.raise_alert(trial_event(self._language)).id},
+            "test": lambda _: {"id": self._alerts.raise_alert(TRIAL).id},
         }
 
     def topics(self) -> Mapping[str, Handler]:
@@ -51,7 +52,3 @@ class AlertRequests(Feature):
                 raise too_late(json.loads(stored.closing))
             raise PibayesError(NOT_OPEN, id=request["id"])
         return {}
-
-
-def trial_event(language: Language) -> Event:
-    return Event("test", "high", TEST.say(language), reasons=[TEST_REASON.say(language)])

@@ -4,8 +4,10 @@ An urgent one also waits for an answer among the open alerts, and so goes to fur
 """
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from pibayes.base.messages import Message
+from pibayes.base.translations import worded_by
 from pibayes.service.clock import Clock
 from pibayes.watch.notice import Notice, Notifier
 from pibayes.watch.open_alert import ALARM, About, gist
@@ -24,7 +26,7 @@ RELAPSED = Message("{body} This keeps coming and going; you will be told once it
 class _Alarm:
     told: set[Message] = field(default_factory=set)
     """Not kept on disk, so that a restarted watcher says again what is still wrong."""
-    body: str = ""
+    body: Message | None = None
     last_words: str = ""
     told_s: float = 0.0
     hold_s: float = 0.0
@@ -56,10 +58,10 @@ class Alarms:
     ) -> bool:
         """Whether this told the phones."""
         alarm, language = self._alarms.setdefault(subject, _Alarm()), self._notifier.language
-        body, now_s = message.say(language, **values), self._clock.monotonic_s()
+        body, now_s = worded_by(partial(message.say, **values)), self._clock.monotonic_s()
         self._alerts.lull_alarm(subject, False)
         alarm.body = body
-        words = gist(body)
+        words = gist(body.say(language))
         # A phone's last word must not stay "the disk is full" once the device has died.
         is_outdated = words != alarm.last_words and now_s - alarm.told_s >= CHANGE_TOLD_AFTER_S
         if message in alarm.told and not is_outdated:
@@ -67,7 +69,7 @@ class Alarms:
         if alarm.ended_s is not None:
             if now_s - alarm.ended_s < RELAPSE_WITHIN_S:
                 alarm.hold_s = min(2 * alarm.hold_s or FIRST_HOLD_S, RELAPSE_WITHIN_S)
-                body = RELAPSED.say(language, body=body)
+                body = RELAPSED.filled(body=body)
             else:
                 alarm.hold_s = 0.0
         alarm.told.add(message)
@@ -76,7 +78,9 @@ class Alarms:
         if severity == "urgent":
             self._alerts.sound_alarm(subject, body, about or About())
         else:
-            self._notifier.announce(Notice(subject, ALARM.say(language), body, severity))
+            self._notifier.announce(
+                Notice(subject, ALARM.say(language), body.say(language), severity)
+            )
         return True
 
     def lull(self, subject: str) -> None:
@@ -86,7 +90,7 @@ class Alarms:
     def is_sounding(self, subject: str) -> bool:
         return subject in self._alarms and self._alarms[subject].ended_as is None
 
-    def sounding(self) -> list[str]:
+    def sounding(self) -> list[Message]:
         """In words, whether or not somebody has answered them."""
         return [each.body for each in self._alarms.values() if each.body and not each.ended_as]
 

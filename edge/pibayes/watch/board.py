@@ -14,6 +14,7 @@ from pibayes.alerts.tiles import after_falls, lift_tiles, wearer_tiles
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, start_field, text_field
 from pibayes.base.messages import Message
+from pibayes.base.translations import pick, translate
 from pibayes.service.config.kiosk import KioskConfig
 from pibayes.service.control import FAILED, SlowCommand
 from pibayes.service.loop import Loop
@@ -128,13 +129,16 @@ class Board:
         # One twin's good health says nothing of the other's.
         is_heard = is_fresh and device.is_heard and not device.has_twin
         status, problems = health.fields.get("state"), health.fields.get("problems", [])
+        translations = pick(problems, health.fields)
         if not is_heard or status not in ("ok", "degraded", "failed"):
             status = "lost" if device.is_gone else "unknown"
-            problems = [NOT_HEARD.say(self._language, device=name)]
+            why = NOT_HEARD.filled(device=name)
+            problems, translations = [why.say(self._language)], translate([why], self._language)
         its_alerts = [a for a in alerts if a["device"] == name]
         wearers = wearer_tiles(name, health.fields, its_alerts, is_heard)
         lifts = lift_tiles(name, queue.fields, is_heard, health.fields)
-        return {"name": name, "status": status, "problems": problems}, wearers, lifts
+        card = {"name": name, "status": status, "problems": problems, "translations": translations}
+        return card, wearers, lifts
 
     def _health(self, devices: list[dict[str, Any]]) -> dict[str, Any]:
         statuses = {device["status"] for device in devices}
@@ -143,8 +147,17 @@ class Board:
             state = "failed"
         else:
             state = "degraded" if alarms or "degraded" in statuses else "ok"
-        problems = [*alarms, *(words for device in devices for words in device["problems"])]
-        return {"state": state, "problems": problems, "news": [], "sensors": {}, "models": []}
+        problems = [alarm.say(self._language) for alarm in alarms]
+        problems += [words for device in devices for words in device["problems"]]
+        translations = translate(alarms, self._language) | pick(problems, *devices)
+        return {
+            "state": state,
+            "problems": problems,
+            "translations": translations,
+            "news": [],
+            "sensors": {},
+            "models": [],
+        }
 
 
 def _alert_fields(alert: OpenAlert) -> dict[str, Any]:

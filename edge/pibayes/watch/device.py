@@ -103,7 +103,7 @@ class Device:
             return  # One twin's good health says nothing of the other's.
         self._health = health
         if before is None or health.problems != before.problems:
-            message = SAYS if health.problems else HEALTHY
+            message = SAYS if health.problems.english else HEALTHY
             self._notifier.log(message, device=self._name, words=health.problems)
         self.pass_time(0)
 
@@ -132,7 +132,7 @@ class Device:
             }
             about = About(name, failed)
             if alarms.sound(subject, FAILED, about=about, device=name, problems=health.problems):
-                self._sensors.note_told(health)
+                self._sensors.note_told(health, self._notifier.language)
         elif health and health.state == "ok":
             alarms.end(subject, well_s, WORKING, device=name)
         elif health and well_s >= SETTLED_AFTER_S:

@@ -11,6 +11,7 @@ from typing import Protocol
 
 from pibayes.alerts.alert import is_later_state, iso_time
 from pibayes.base.messages import Message
+from pibayes.base.translations import translate
 from pibayes.service.clock import Clock
 from pibayes.watch.config import WatchConfig
 from pibayes.watch.escalation import Tier, WatchTime, age_when_heard_s, count_due
@@ -257,8 +258,9 @@ class OpenAlerts:
 
     # The watcher's own urgent alarms.
 
-    def sound_alarm(self, subject: str, words: str, about: About) -> None:
+    def sound_alarm(self, subject: str, message: Message, about: About) -> None:
         """One that is already here in the same words is being said again after a restart."""
+        words = message.say(language := self._notifier.language)
         known, sensors = self._alarms.get(subject), sorted(about.failed_sensors)
         is_other = known is not None and gist(words) != gist(known.message)
         if known and known.is_settled and not is_other:
@@ -272,6 +274,7 @@ class OpenAlerts:
         if alarm is not known and (silences := self.silences_behind(alarm)):
             alarm.began_s = min(each.began_s or 0.0 for each in silences)
             alarm.tiers_told = max(alarm.tiers_told, *(each.tiers_told for each in silences))
+        alarm.fields |= {"translations": translate([message], language)}
         alarm.fields |= {"sensor": None, "wearer": None, "place": None}
         if len(sensors) == 1:
             heard = about.failed_sensors[sensors[0]]

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 from pibayes.alerts.alert import SEVERITIES, STATES
 from pibayes.alerts.lines import format_alert
 from pibayes.base.incoming import read_request, text_field
-from pibayes.base.messages import Language
+from pibayes.base.messages import Language, Message
+from pibayes.base.translations import pick, recall, worded_by
 from pibayes.service.health import MAX_NEWS
 
 MAX_PAYLOAD_BYTES = 1_000_000
@@ -52,7 +53,7 @@ class Listing(NamedTuple):
 
 class HeardSensor(NamedTuple):
     state: str
-    problems: str
+    problems: Message
     wearer: str
     place: str
     is_resting: bool
@@ -61,7 +62,7 @@ class HeardSensor(NamedTuple):
 
 class HeardHealth(NamedTuple):
     state: str
-    problems: str
+    problems: Message
     news: list[str]
     run: str
     sensors: dict[str, HeardSensor]
@@ -105,21 +106,22 @@ def read_health(payload: bytes) -> HeardHealth:
     fields = read_request(payload)
     return HeardHealth(
         text_field(fields, "state"),
-        _problems(fields.get("problems")),
+        _problems(fields.get("problems"), fields),
         [_text(words) for words in _list(fields.get("news", []))[-MAX_NEWS:]],
         text_field(fields, "run", ""),
-        _sensors(fields.get("sensors", {})),
+        _sensors(fields),
     )
 
 
-def _sensors(by_name: object) -> dict[str, HeardSensor]:
+def _sensors(health: dict[str, Any]) -> dict[str, HeardSensor]:
     """An older device gives no sensor a state: its own stands for them all."""
+    by_name = health.get("sensors", {})
     if not isinstance(by_name, dict) or len(by_name) > MAX_SENSORS:
         raise ValueError("not a device's sensors")
     return {
         _text(name): HeardSensor(
             text_field(fields, "state"),
-            _problems(fields.get("problems")),
+            _problems(fields.get("problems"), health),
             _text(fields.get("wearer") or ""),
             _text(fields.get("place") or ""),
             fields.get("away") is True or bool(fields.get("standby_until")),
@@ -129,8 +131,11 @@ def _sensors(by_name: object) -> dict[str, HeardSensor]:
     }
 
 
-def _problems(sentences: object) -> str:
-    return _text(" ".join(map(_text, _list(sentences))))
+def _problems(sentences: object, health: dict[str, Any]) -> Message:
+    if not all(isinstance(each, str) for each in _list(sentences)):
+        raise ValueError("not text")
+    problems = [recall(each, health) for each in _list(sentences)]
+    return worded_by(lambda code: _text(" ".join(each.say(code) for each in problems)))
 
 
 def _closing(fields: object) -> HeardClosing:
@@ -158,10 +163,15 @@ def _alert(fields: Any, language: Language) -> HeardAlert:
         lines = format_alert(fields, language)
     except OverflowError as error:
         raise ValueError("not a probability") from error
+    message = _text(fields["message"])
+    if whole := pick([fields["message"]], fields):
+        # The message may have been cut, and is looked up as it is kept.
+        kept = {message: whole[fields["message"]]} | pick(fields["reasons"], fields)
+        fields = fields | {"translations": kept}
     return HeardAlert(
         text_field(fields, "id"),
         fields["severity"],
-        _text(fields["message"]),
+        message,
         lines,
         text_field(fields, "device", ""),
         _state(fields),

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from pibayes.alerts.naming import name_sensor
-from pibayes.base.messages import Message
+from pibayes.base.messages import Language, Message
 from pibayes.watch.alarms import Alarms
 from pibayes.watch.notice import NOTICE
 from pibayes.watch.open_alert import About
@@ -38,10 +38,11 @@ class SensorAlarms:
         )
         """Only those that have failed at some time."""
 
-    def note_told(self, health: HeardHealth) -> None:
+    def note_told(self, health: HeardHealth, language: Language) -> None:
         """The device's own alarm has just sounded. Those that it named need no second one."""
+        told = health.problems.say(language)
         for name, heard in health.sensors.items():
-            if heard.state == "failed" and heard.problems in health.problems:
+            if heard.state == "failed" and heard.problems.say(language) in told:
                 self._sensors[name].was_told_with_device = True
 
     def pass_time(self, elapsed_s: float, health: HeardHealth | None, *, has_twin: bool) -> None:

@@ -132,7 +132,7 @@ class Watcher:
             self._unreported_topic = None
             self._next_report_s = now_s + REPORT_DROPPED_EVERY_S
 
-    def sounding_alarms(self) -> list[str]:
+    def sounding_alarms(self) -> list[Message]:
         return self._alarms.sounding()
 
     def list_open(self, _: Request) -> dict[str, Any]:

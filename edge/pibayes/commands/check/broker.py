@@ -17,7 +17,7 @@ from pibayes.service.audience import NO_SUBSCRIBERS
 from pibayes.service.clock import Clock
 from pibayes.service.config import Config
 from pibayes.service.mqtt_client import topic
-from pibayes.service.requests import trial_event
+from pibayes.service.requests import TRIAL
 from pibayes.service.role_probe import role_probe_topic
 from pibayes.sources.topic_rights import ANSWER_WITHIN_S, UNPROVEN, probe_topic, proof_file
 
@@ -78,7 +78,7 @@ def check_broker(
 def _send_test_alert(broker: ShortConnection, config: Config) -> Verdict:
     """With no service to hear an acknowledgement, it is not kept open in the real store."""
     policy = Policy(config.device, config.language, config.timezone)
-    alert = policy.open(trial_event(config.language), None, Clock().moment())[0].alert
+    alert = policy.open(TRIAL, None, Clock().moment())[0].alert
     answer = broker.publish(name := topic(config.device, "alert"), alert.to_json())
     if config.mqtt.protocol != "5":
         return untried(TEST_UNCONFIRMED, id=alert.id)

@@ -115,8 +115,7 @@ def _write_fall(
 ) -> None:
     ago_s, by = fall.hours_ago * 3600, STAFF[fall.room % len(STAFF)].say(language)
     clock.go_to(ago_s)
-    headline = HEADLINE.say(language)
-    event = Event("fall", "urgent", headline, resident.sensor, resident.place, wearer=resident.name)
+    event = Event("fall", "urgent", HEADLINE, resident.sensor, resident.place, wearer=resident.name)
     (opened,) = policy.open(event, None, clock.moment())
     alert = policy.update(opened.alert.id, fall.state)[0].alert
     journal.opened(resident.device, vars(alert))

@@ -3,10 +3,13 @@
 import json
 import zlib
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 from pibayes.alerts.alert import iso_time
 from pibayes.base.errors import ModelError
 from pibayes.base.messages import Message, clauses
+from pibayes.base.translations import translate, worded_by
 from pibayes.drift.profile import Comparison, read_profile
 from pibayes.drift.tally import Tally
 from pibayes.drift.words import describe
@@ -72,7 +75,7 @@ class DriftMonitor(Feature):
         for model in self._models.values():
             self._loop.attempt(model.save)
 
-    def listing(self) -> list[dict[str, str]]:
+    def listing(self) -> list[dict[str, Any]]:
         """`state` is `ok`, `drifted`, `collecting` or `unwatched`. It changes once a day."""
         return [model.summary() for model in self._models.values()]
 
@@ -115,7 +118,7 @@ class _ModelDrift:
         self._end_day_if_due()
         self._tell()
 
-    def summary(self) -> dict[str, str]:
+    def summary(self) -> dict[str, Any]:
         if not self._tally.profile:
             state, text = "unwatched", Message("This model is not watched for drift.")
         elif self._drifted is None:
@@ -125,7 +128,11 @@ class _ModelDrift:
         else:
             state, text = "ok", Message("No drift has been found.")
         names = {"sensor": self.sensor.name, "model": self._pipeline.model.name}
-        return names | {"state": state, "text": text.say(self._language)}
+        words = {
+            "text": text.say(self._language),
+            "translations": translate([text], self._language),
+        }
+        return {**names, "state": state, **words}
 
     def save(self) -> None:
         if self._is_unsaved:
@@ -223,12 +230,12 @@ class _ModelDrift:
             self._equipment.mended(self.sensor, self._cause)
             return
         more = [_MORE.filled(count=len(drifted) - _MAX_NAMED)] if len(drifted) > _MAX_NAMED else []
-        text = clauses([*self._changes(drifted), *more]).say(self._language)
+        text = clauses([*self._changes(drifted), *more])
         self._equipment.broken(
             self.sensor, self._cause, DRIFTED, "degraded",
             name=self.sensor.name, model=self._pipeline.model.name,
-            changes=text[0].upper() + text[1:],
+            changes=worded_by(lambda code: (said := text.say(code))[0].upper() + said[1:]),
         )  # fmt: skip
 
-    def _changes(self, drifted: list[Comparison]) -> list[str]:
-        return [describe(comparison, self._language) for comparison in drifted[:_MAX_NAMED]]
+    def _changes(self, drifted: list[Comparison]) -> list[Message]:
+        return [worded_by(partial(describe, each)) for each in drifted[:_MAX_NAMED]]

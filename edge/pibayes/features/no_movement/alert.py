@@ -35,7 +35,7 @@ class _Wearer:
 
 class NoMovement(Feature):
     def __init__(self, services: Services, sensor_named: Callable[[str], Sensor]) -> None:
-        self._language, self._alerts = services.config.language, services.alerts
+        self._alerts = services.alerts
         self._notes = Notes(services.database)
         self._sensor_named = sensor_named
         self._wearers: dict[str, _Wearer] = {}
@@ -115,11 +115,11 @@ class NoMovement(Feature):
         return Event(
             "no_movement",
             "high",
-            HEADLINE.say(self._language),
+            HEADLINE,
             sensor.name,
             sensor.place,
-            [why.say(self._language)],
-            advice=sentences([why, ADVICE]).say(self._language),
+            [why],
+            advice=sentences([why, ADVICE]),
             features={"still_s": round(wearer.still_s)},
             wearer=sensor.wearer,
         )

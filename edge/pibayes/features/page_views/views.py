@@ -27,7 +27,7 @@ class PageViews(Feature):
         self,
         services: Services,
         commands: Mapping[str, Command],
-        list_drift: Callable[[], list[dict[str, str]]],
+        list_drift: Callable[[], list[dict[str, Any]]],
         plans: Callable[[], Sequence[SensorPlan]],
         walk_test: Callable[[], WalkTestView | None],
     ) -> None:
@@ -82,7 +82,8 @@ class PageViews(Feature):
             "staff": list(self._config.kiosk.staff if self._config.kiosk else ()),
             "broker": "connected" if self._broker.is_connected else "lost",
             "devices": [
-                {"name": device, "status": health["state"], "problems": health["problems"]}
+                {"name": device, "status": health["state"]}
+                | {key: health[key] for key in ("problems", "translations")}
             ],
             "wearers": after_falls(
                 wearers, self._commands["history"]({})["alerts"], self._clock.now()

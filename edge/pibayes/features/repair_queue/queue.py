@@ -13,6 +13,7 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, start_field, text_field
 from pibayes.base.kind import Ending
 from pibayes.base.messages import Message
+from pibayes.base.translations import recall, translate
 from pibayes.features.repair_queue.fault_log import FaultLog
 from pibayes.kinds.outages.events import as_readings, make_event
 from pibayes.kinds.outages.extractor import COLUMNS, UNDATED, URGENT, OutageExtractor
@@ -57,7 +58,6 @@ class SensorFaults:
         (self._pipeline,) = sensor.pipelines
         self.extractor = cast(OutageExtractor, self._pipeline.extractor)
         self.log = FaultLog(services.database, sensor.config.name)
-        self._language = services.config.language
         self._alerts = services.alerts.open
         self._described: dict[str, Event] = {}
 
@@ -96,7 +96,7 @@ class SensorFaults:
             if isinstance(result, Ending):
                 self._described.pop(result.key, None)
             elif isinstance(result, Finding) and not str(result.row.key).startswith(UNDATED):
-                event = describe(self._language, name, place, self._pipeline, result)
+                event = describe(name, place, self._pipeline, result)
                 self._described[str(result.row.key).removeprefix(URGENT)] = event
 
     def waiting(self) -> Iterator[Waiting]:
@@ -123,7 +123,10 @@ class SensorFaults:
             "severity": fault.severity,
             "importance": importance,
             "score": score,
-            "reasons": list(fault.reasons),
+            "reasons": [
+                recall(each, vars(fault)) if isinstance(each, str) else each
+                for each in fault.reasons
+            ],
         }
         danger = Danger.NONE
         if fault.severity == "urgent":
@@ -208,9 +211,16 @@ class RepairQueue(Feature):
         waiting = [fault for faults in self._sensors.values() for fault in faults.waiting()]
         in_order = [fault.fields for fault in sorted(waiting, key=lambda fault: fault.order)]
         lifts = self._lifts(in_order)
+        shown, language = in_order[faults_from:][:MAX_QUEUED], self._language
         return {
             "count": len(waiting),
-            "faults": in_order[faults_from:][:MAX_QUEUED],
+            "faults": [
+                fault | {"reasons": [why.say(language) for why in fault["reasons"]]}
+                for fault in shown
+            ],
+            "translations": translate(
+                (why for fault in shown for why in fault["reasons"]), language
+            ),
             "lift_count": len(lifts),
             "lifts": [
                 {key: lift.get(key) for key in _LIFT_FIELDS}

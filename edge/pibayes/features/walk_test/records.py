@@ -49,9 +49,8 @@ class VisitRecords:
         self._pipeline, self._judge, self._reviews = pipeline, judge, reviews
         self._alerts, self._clock = services.alerts, services.loop.clock
         # It says nothing of the visitor, since it is published. Staff find the visit by its id.
-        headline = FOLLOW_UP.say(services.config.language)
         self._follow_up = Event(
-            "follow_up", "routine", headline, sensor.name, sensor.place, wearer=sensor.wearer
+            "follow_up", "routine", FOLLOW_UP, sensor.name, sensor.place, wearer=sensor.wearer
         )
 
     def new(self) -> Visit:

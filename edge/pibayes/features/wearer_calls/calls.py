@@ -41,7 +41,7 @@ class _Wearable:
 
 class WearerCalls(Feature):
     def __init__(self, services: Services) -> None:
-        self._language, self._alerts = services.config.language, services.alerts
+        self._alerts = services.alerts
         self._loop, self._clock = services.loop, services.loop.clock
         self._wearables: dict[str | None, _Wearable] = {}
 
@@ -105,7 +105,6 @@ class WearerCalls(Feature):
     def _event(
         self, sensor: SensorConfig, label: str, severity: Severity, headline: Message, why: Message
     ) -> Event:
-        words, reasons = headline.say(self._language), [why.say(self._language)]
         return Event(
-            label, severity, words, sensor.name, sensor.place, reasons, wearer=sensor.wearer
+            label, severity, headline, sensor.name, sensor.place, [why], wearer=sensor.wearer
         )

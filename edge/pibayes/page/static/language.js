@@ -8,6 +8,7 @@ const LANGUAGES = Object.keys(catalogues);
 const messageOf = new WeakMap();
 let language = "en";
 let deviceLanguage = null;
+let zone = { name: null, clock: null, offsetMs: 0 };
 
 /** English written out in the call, with `{fields}`. A value that is a message is translated too. */
 export const message = (english, { context, ...values } = {}) => (code) =>
@@ -18,6 +19,14 @@ export const message = (english, { context, ...values } = {}) => (code) =>
 
 /** Words that the service has translated. What it stored may lack a language added since. */
 export const given = (byLanguage) => (code) => byLanguage[code] ?? byLanguage.en;
+
+/** A sentence of an alert or a report, by the `translations` that came with it, if any did. */
+export const translated = (sentence, { translations }) => (code) => {
+  const words = translations?.[sentence]?.[code];
+  return typeof words === "string" ? words : sentence;
+};
+
+export const sayEach = (sentences, source) => sentences.map((each) => say(translated(each, source)));
 
 /** Takes a message, or what `message` takes. */
 export function say(words, values) {
@@ -36,13 +45,37 @@ export const inEveryLanguage = (words) =>
 const LONG_TIME = { dateStyle: "medium", timeStyle: "short" };
 const SHORT_TIME = { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" };
 
-export function sayTime(iso, { isShort = false, isDay = false } = {}) {
-  const time = new Date(iso);
-  if (!iso || Number.isNaN(time.getTime())) return iso;
-  return say((code) => time.toLocaleString(tagOf(code), isDay ? { dateStyle: "medium" } : isShort ? SHORT_TIME : LONG_TIME));
+const HAS_ZONE = /[T ]\d.*(Z|[+-]\d\d(:?\d\d)?)$/;
+const WRITTEN_TIME = /\d{4}-\d\d-\d\d \d\d:\d\d:\d\d/g;
+const [QUARTER_HOUR_MS, DAY_MS] = [900_000, 86_400_000];
+
+/** A date whose UTC fields are what the device's or site's clock read at that moment. */
+export function wallClock(iso) {
+  if (!HAS_ZONE.test(iso)) return new Date(`${iso.replace(" ", "T")}Z`);
+  const ms = Date.parse(iso);
+  if (!zone.clock || Number.isNaN(ms)) return new Date(ms + zone.offsetMs);
+  const read = Object.fromEntries(zone.clock.formatToParts(ms).map(({ type, value }) => [type, Number(value)]));
+  return new Date(Date.UTC(read.year, read.month - 1, read.day, read.hour, read.minute, read.second));
 }
 
-export const monthName = (date) => say((code) => date.toLocaleString(tagOf(code), { year: "numeric", month: "long" }));
+const sayWallClock = (date, style) => say((code) => date.toLocaleString(tagOf(code), { ...style, timeZone: "UTC" }));
+
+export function sayTime(iso, { isShort = false, isDay = false } = {}) {
+  if (!iso || Number.isNaN(wallClock(iso).getTime())) return iso;
+  return sayWallClock(wallClock(iso), isDay ? { dateStyle: "medium" } : isShort ? SHORT_TIME : LONG_TIME);
+}
+
+export const monthName = (date) => sayWallClock(date, { year: "numeric", month: "long" });
+
+/** An alert's message. Its time is written in its device's zone, which need not be the site's. */
+export const sayMessage = (alert) =>
+  say((code) =>
+    translated(alert.message, alert)(code).replace(WRITTEN_TIME, (written) => {
+      const here = wallClock(String(alert.time));
+      const apartMs = wallClock(written) - Math.floor(here / 1000) * 1000;
+      const isSameMoment = apartMs % QUARTER_HOUR_MS === 0 && Math.abs(apartMs) <= DAY_MS;
+      return isSameMoment ? here.toISOString().slice(0, 19).replace("T", " ") : written;
+    }));
 
 /** Rounded down, in the largest unit of which there are two. */
 export function duration(seconds) {
@@ -70,7 +103,17 @@ function setLanguage(chosen) {
 
 export const resetLanguage = () => setLanguage(deviceLanguage ?? "en");
 
-export function followDevice(configured) {
+function clockIn(timeZone) {
+  const fields = ["year", "month", "day", "hour", "minute", "second"].map((field) => [field, "numeric"]);
+  try {
+    return new Intl.DateTimeFormat("en-GB", { timeZone, hourCycle: "h23", ...Object.fromEntries(fields) });
+  } catch {
+    return null;
+  }
+}
+
+export function followDevice({ language: configured, timezone: name, utc_offset_s }) {
+  zone = { name, clock: name === zone.name ? zone.clock : clockIn(name), offsetMs: 1000 * utc_offset_s };
   if (configured === deviceLanguage) return;
   deviceLanguage = configured;
   resetLanguage();

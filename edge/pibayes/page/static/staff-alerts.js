@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { button, byId, el, fill, list, redraw, redrawEach, settle } from "./dom.js";
-import { duration, message, say, sayTime } from "./language.js";
+import { duration, message, say, sayEach, sayMessage, sayTime, translated } from "./language.js";
 import { figure, plot } from "./plot.js";
 import { actionButton, staffEvents } from "./staff-actions.js";
 import { signed } from "./staff-names.js";
@@ -95,7 +95,7 @@ function alertCard([alert, verdict, isSite]) {
       el("span", { class: "note" }, sayTime(alert.time, { isShort: true })),
       verdict && verdictTag(verdict)),
     alert.wearer && el("h2", { class: "who" }, whoAndWhere(alert)),
-    el(alert.wearer ? "p" : "h2", {}, alert.message),
+    el(alert.wearer ? "p" : "h2", {}, sayMessage(alert)),
     alert.state in STATES && stateLine(alert.state),
     alert.going_by && el("p", { class: "going" }, "→ ", say("{name} is on the way", { name: alert.going_by })),
     el("div", { class: "actions" },
@@ -104,9 +104,9 @@ function alertCard([alert, verdict, isSite]) {
         : actionButton(say("Acknowledge"), () => acknowledge(alert), "primary"),
       !isSite && alert.label === "follow_up" && button(say("See the visit"), () => findVisit(alert.id)),
       !isSite && alert.model && [markWrong(alert.id), markRight(alert.id)]),
-    plainReason && el("p", { class: "reason" }, el("strong", {}, say("At the time: {reason}", { reason: plainReason }))),
-    !isSite && [alert.t !== null && signalOf(alert.id), list(reasons)],
-    isSite && !alert.model && reasons.length > 0 && list(reasons),
+    plainReason && el("p", { class: "reason" }, el("strong", {}, say("At the time: {reason}", { reason: translated(plainReason, alert) }))),
+    !isSite && [alert.t !== null && signalOf(alert.id), list(sayEach(reasons, alert))],
+    isSite && !alert.model && reasons.length > 0 && list(sayEach(reasons, alert)),
   );
 }
 

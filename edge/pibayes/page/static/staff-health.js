@@ -1,7 +1,7 @@
 // The health of a site's devices, or of one device's sensors, and drift.
 
 import { byId, el, list, redraw } from "./dom.js";
-import { message, say } from "./language.js";
+import { message, say, sayEach, translated } from "./language.js";
 
 const STATES = {
   ok: ["low", message("● Working")],
@@ -57,12 +57,12 @@ const sensorCard = ([name, {
 const worstFirst = (sensors) =>
   Object.keys(STATES).reverse().flatMap((state) => Object.entries(sensors).filter(([, each]) => each.state === state));
 
-const driftCard = ({ sensor, model, state, text }, sensors) =>
+const driftCard = ({ sensor, model, state, text, translations }, sensors) =>
   el("div", { class: "card" },
     el("div", { class: "title" },
       el("strong", {}, `${sensorTitle(sensor, sensors[sensor])} · ${model}`),
       state === "drifted" && el("span", { class: "tag medium" }, say("◆ Drifted"))),
-    el("p", {}, text),
+    el("p", {}, say(translated(text, { translations }))),
   );
 
 const deviceLine = ({ name, status }) => el("p", { class: "title" }, el("strong", {}, name), stateTag(status));
@@ -74,13 +74,13 @@ export function drawDevices({ devices }, isCurrent) {
   redraw(byId("unheard"), unheard.map(({ name }) => name), (names) =>
     names.length > 0 && say("No word from {names}. Its alerts cannot be shown here.", { names: names.join(", ") }));
   redraw(byId("health-report"), known, () =>
-    known.map((device) => el("div", { class: "card" }, deviceLine(device), device.problems.length > 0 && list(device.problems))));
+    known.map((device) => el("div", { class: "card" }, deviceLine(device), device.problems.length > 0 && list(sayEach(device.problems, device)))));
 }
 
-export function drawHealth({ health: { state, problems, sensors }, drift }) {
+export function drawHealth({ health: { state, problems, sensors, translations }, drift }) {
   redraw(byId("health-badge"), state, () => (state === "ok" ? "" : " ⚠"));
   redraw(byId("health-report"), [state, problems, sensors], () => [
-    stateCard(state, problems),
+    stateCard(state, sayEach(problems, { translations })),
     ...worstFirst(sensors).map(sensorCard),
   ]);
   redraw(byId("drift-list"), drift, () =>

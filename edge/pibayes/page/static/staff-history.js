@@ -3,7 +3,7 @@
 import { Mistake, get } from "./api.js";
 import { button, byId, el, redraw, redrawEach, settle } from "./dom.js";
 import { attachKeyboard } from "./keyboard.js";
-import { duration, message, say, sayTime } from "./language.js";
+import { duration, inEveryLanguage, message, say, sayMessage, sayTime } from "./language.js";
 import { action, actionButton, confirmed, onSubmit } from "./staff-actions.js";
 import { severityTag, whoAndWhere } from "./staff-alerts.js";
 import { signed } from "./staff-names.js";
@@ -70,11 +70,15 @@ function outcomeForm(alert) {
       button(say("Cancel"), () => setDraft(alert.id, null))));
 }
 
+// The device's own button signs in the device's language.
+const BUTTON = message("button");
+const sayWho = (by) => (inEveryLanguage(BUTTON).some((node) => node.textContent === by) ? say(BUTTON) : by);
+
 function closingLine({ time, closing }) {
   const after_s = (Date.parse(closing.time) - Date.parse(time)) / 1000;
   return el("p", { class: "note" },
     say(CAUSES[closing.cause] ?? message("Closed")),
-    closing.by && ` · ${closing.by}`,
+    closing.by && [" · ", sayWho(closing.by)],
     after_s >= 0 && [" · ", say("after {time}", { time: duration(after_s) })]);
 }
 
@@ -86,7 +90,7 @@ function closedCard([alert, isEditing]) {
     el("div", { class: "title" },
       severityTag(alert.severity), sayTime(alert.time), alert.state in STATES && say(STATES[alert.state][1])),
     alert.wearer && el("h2", {}, whoAndWhere(alert)),
-    el("p", {}, alert.message),
+    el("p", {}, sayMessage(alert)),
     alert.closing && closingLine(alert),
     outcome && el("p", { class: "title outcome" },
       el("span", { class: "tag" }, say(verdictsOf(alert)[verdict])),

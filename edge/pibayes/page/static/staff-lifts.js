@@ -3,7 +3,7 @@
 import { Mistake } from "./api.js";
 import { button, byId, el, fill, list, redraw, redrawList } from "./dom.js";
 import { addPad } from "./fields.js";
-import { message, say, sayTime } from "./language.js";
+import { message, say, sayEach, sayTime } from "./language.js";
 import { actionButton, command, confirmed, onSubmit } from "./staff-actions.js";
 import { severityTag } from "./staff-alerts.js";
 import { drawPages, pageStart } from "./staff-pages.js";
@@ -26,11 +26,11 @@ async function restore({ sensor, unit, reported, number }) {
   return say("The fault is closed.");
 }
 
-const faultCard = (fault, index) =>
+const faultCard = (fault, index, queue) =>
   el("article", { class: "card", "data-severity": fault.severity },
     el("div", { class: "title" }, severityTag(fault.severity), sayTime(fault.reported)),
     el("h2", {}, `${index + 1}. ${fault.unit ?? "?"} · ${fault.symptom ?? "?"}`),
-    list(fault.reasons),
+    list(sayEach(fault.reasons, queue)),
     el("div", { class: "actions" }, actionButton(say("Close the fault"), () => restore(fault))),
   );
 
@@ -50,7 +50,7 @@ export function drawLifts({ queue, health, time, query }) {
   const start = pageStart("faults", query);
   redrawList(byId("fault-list"), [start, queue.faults, queue.count > 0], () =>
     queue.count
-      ? queue.faults.map((fault, index) => faultCard(fault, start + index))
+      ? queue.faults.map((fault, index) => faultCard(fault, start + index, queue))
       : el("p", {}, say("No fault is open.")),
   );
   drawPages("faults", query, queue.faults.length, queue.count);

@@ -1,7 +1,7 @@
 // Chooses a month of the site's record.
 
 import { byId, el, redraw } from "./dom.js";
-import { currentLanguage, monthName } from "./language.js";
+import { currentLanguage, monthName, wallClock } from "./language.js";
 
 const MONTHS_OFFERED = 13;
 
@@ -14,9 +14,9 @@ function setLinks() {
 export function drawRecord({ has_record, time }) {
   byId("tab-record").hidden = !has_record;
   if (!has_record) return;
-  const now = new Date(time);
+  const now = wallClock(time);
   const months = Array.from({ length: MONTHS_OFFERED }, (_, back) =>
-    new Date(Date.UTC(now.getFullYear(), now.getMonth() - back, 15)));
+    new Date(Date.UTC(now.getUTCFullYear(), now.getUTCMonth() - back, 15)));
   redraw(byId("month"), months, () =>
     months.map((month) => el("option", { value: month.toISOString().slice(0, 7) }, monthName(month))));
   setLinks();

@@ -1,7 +1,7 @@
 // A tile for each wearer and lift, and what staff can do from a wearer's.
 
 import { button, byId, el, list, redraw, redrawEach, settle } from "./dom.js";
-import { duration, message, say, sayTime } from "./language.js";
+import { duration, message, say, sayEach, sayTime } from "./language.js";
 import { actionButton, staffEvents } from "./staff-actions.js";
 import { forgetButton } from "./staff-history.js";
 import { signed } from "./staff-names.js";
@@ -120,7 +120,7 @@ function drawChosen() {
   redraw(byId("wearer-facts"), tile, () => [
     el("h2", { id: "wearer-name" }, `${nameOf(tile)} · ${whereOf(tile)}`),
     el("div", { class: `title ${toneOf(tile)}` }, statusLine(tile), wearerFacts(tile)),
-    tile.problems.length > 0 && list(tile.problems),
+    tile.problems.length > 0 && list(sayEach(tile.problems, tile)),
   ]);
   const choices = [chosenKey, tile.wearer, tile.status === "fell", Boolean(tile.away_since), Boolean(tile.standby_until)];
   if (redraw(byId("wearer-actions"), choices, () => wearerActions(tile))) settle(byId("wearer"));

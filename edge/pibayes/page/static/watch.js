@@ -2,7 +2,7 @@
 
 import { get } from "./api.js";
 import { el, redraw, redrawList, settle } from "./dom.js";
-import { followDevice, inEveryLanguage, message } from "./language.js";
+import { followDevice, inEveryLanguage, message, sayMessage } from "./language.js";
 
 const POLL_MS = 300;
 const ANSWER_LIMIT_MS = 2000;
@@ -23,6 +23,7 @@ const forAll = (tag, words) => el(tag, {}, inEveryLanguage(words));
 const onOneLine = (words) => inEveryLanguage(words).map((node) => node.textContent).join(" · ");
 const howManyMore = (count) => onOneLine(message("{count} more", { count }));
 const stateTag = (state) => state in STATES && el("strong", { class: "state" }, onOneLine(STATES[state][1]));
+const otherOf = ({ other_message: message, other_time: time, translations }) => ({ message, time, translations });
 
 function cover(id) {
   const dialog = el("dialog", { id, class: "cover", role: "alertdialog", "aria-labelledby": `${id}-title` });
@@ -60,7 +61,7 @@ export async function watch({ onState, actions, mode = () => "", onPoll = () => 
       const state = await get("state", ANSWER_LIMIT_MS);
       emergency = state.emergency;
       isSite = state.is_site;
-      followDevice(state.language);
+      followDevice(state);
       onState(state, askedMs);
       misses = 0;
     } catch {
@@ -79,10 +80,10 @@ export async function watch({ onState, actions, mode = () => "", onPoll = () => 
     if (shownAs !== null) {
       redrawList(alarm, [emergency, isLost, shownAs], () => [
         heading(alarm, emergencyTitle(emergency)),
-        el("p", { class: "message" }, stateTag(emergency.state), emergency.message),
+        el("p", { class: "message" }, stateTag(emergency.state), sayMessage(emergency)),
         // Before the PIN, a screen on the network is told only how many.
         emergency.count > 1 && el("p", { class: "message earlier" },
-          howManyMore(emergency.count - 1), emergency.other_message && `: ${emergency.other_message}`),
+          howManyMore(emergency.count - 1), emergency.other_message && [": ", sayMessage(otherOf(emergency))]),
         forAll("p", isLost
           ? message("Get help now. This page has lost the device.")
           : message("Please get help now.")),

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, get_args
 
 from pibayes.alerts.alert import SEVERITIES, Alert, Cause, Closing, iso_time
 from pibayes.base.messages import Language, Message
+from pibayes.base.translations import is_translations, translate
 from pibayes.service.store.rows import (
     DECODER,
     Shape,
@@ -45,6 +46,7 @@ _ALERT: Shape = {field.name: optional(is_text) for field in fields(Alert)} | {
     "reasons": list_of(is_text),
     "features": is_object,
     "message": is_text,
+    "translations": optional(is_translations),
 }
 _DEFAULTS = {field.name: field.default for field in fields(Alert) if field.default is not MISSING}
 _CLOSING: Shape = {
@@ -107,7 +109,9 @@ def mend(
     is_closed = "cause" in ending or (row.closing is not None and row.closing_accepted == 1)
     is_whole = (_DEFAULTS | read).keys() == _ALERT.keys()
     if not is_closed and not (is_whole and stored_checksum in (None, checksum(text))):
-        alert["message"] = PARTLY_READ.say(language, message=alert["message"])
+        # The damage may be in the translations, so they are not kept.
+        warning = PARTLY_READ.filled(message=alert["message"])
+        alert |= {"message": warning.say(language), "translations": translate([warning], language)}
     closing = Closing(
         alert["id"],
         ending.get("time", alert["time"]),

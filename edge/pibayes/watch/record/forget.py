@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from pibayes.base.errors import PibayesError, os_cause
+from pibayes.base.translations import pick, recall
 from pibayes.watch.notice import Notice
 from pibayes.watch.open_alert import OpenAlert
 from pibayes.watch.record.file import FILE_NAME, has_journal, open_to_write
@@ -32,7 +33,11 @@ def forget_wearer(
         alert
         for alert in alerts
         if text(alert.fields.get("wearer")) == wearer
-        or (alert.is_alarm and not alert.fields.get("wearer") and name.search(alert.message))
+        or (
+            alert.is_alarm
+            and not alert.fields.get("wearer")
+            and _names(name, alert.message, alert.fields)
+        )
     ]
     if any(alert.is_waiting for alert in theirs):
         raise PibayesError("{wearer} has an open alert. Answer it first.", wearer=wearer)
@@ -85,10 +90,18 @@ def _unname_in_alarms(connection: sqlite3.Connection, name: re.Pattern[str]) -> 
     query = "SELECT id, fields FROM alerts WHERE wearer = ''"
     for alert_id, kept in connection.execute(query).fetchall():
         fields = json.loads(kept)
-        fields["message"], count = name.subn("…", fields["message"])
-        if count:
+        if _names(name, fields["message"], fields):
+            others = pick([fields["message"]], fields).get(fields["message"], {})
+            fields["message"] = name.sub("…", fields["message"])
+            unnamed = {language: name.sub("…", words) for language, words in others.items()}
+            fields["translations"] = {fields["message"]: unnamed}
             statement = "UPDATE alerts SET fields = ? WHERE id = ?"
             connection.execute(statement, (json.dumps(fields), alert_id))
+
+
+def _names(name: re.Pattern[str], message: str, fields: dict[str, Any]) -> bool:
+    """A long list of problems is cut at a different place in each language."""
+    return any(map(name.search, recall(message, fields).in_every_language().values()))
 
 
 def _unfinished(cause: object) -> PibayesError:
