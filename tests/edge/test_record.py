@@ -15,6 +15,7 @@ from pibayes.alerts.alert import iso_time
 from pibayes.base.errors import PibayesError
 from pibayes.cli import main
 from pibayes.watch.escalation import Tier
+from pibayes.watch.record.history import read_alert
 from pibayes.watch.record.month import read_month
 from pibayes.watch.record.page import page_of
 from pibayes.watch.record.sheet import sheet_of
@@ -326,3 +327,20 @@ def test_the_command_saves_both_files(rig, monkeypatch, capsys):
     assert "1 min 15 s" in (rig.folder / "record-2025-03.html").read_text()
     assert ",Li,75," in (rig.folder / "record-2025-03.csv").read_text()
     assert main(["report", write_config(rig), "--out", "record.db"]) == 2
+
+
+def test_an_alarm_is_kept_in_every_language_and_loses_a_deleted_wearer_in_each(rig):
+    problem = f"{WEARER} is silent."
+    failed = {"state": "failed", "problems": [problem], "sensors": {"belt": HEARD}}
+    failed["translations"] = {problem: {"zh": f"{WEARER}没有信号。"}}
+    for _ in range(12):
+        rig.hear("health", HEALTHY | failed)
+        rig.clock.advance(30)
+        rig.watcher.tick()
+    (alarm,) = rig.watcher.alerts.waiting()
+    assert f"{WEARER}没有信号。" in alarm.fields["translations"][alarm.message]["zh"]
+    live(rig, 5, {})
+    rig.watcher.forget_wearer({"wearer": WEARER})
+    kept = read_alert(rig.folder, alarm.id)
+    assert "…没有信号。" in kept["translations"][kept["message"]]["zh"]
+    assert WEARER not in str(kept)

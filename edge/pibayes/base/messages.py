@@ -101,7 +101,7 @@ class _Chain(Message):
 
     def say(self, language: Language, /, **values: object) -> str:
         separator = super().say(language, first="", second="")
-        return separator.join(str(_shown(part, language)) for part in self.parts)
+        return separator.join(filter(None, (str(_shown(part, language)) for part in self.parts)))
 
 
 def _shown(value: object, language: Language) -> object:
