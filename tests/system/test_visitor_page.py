@@ -116,7 +116,7 @@ def test_a_code_with_letters_is_typed_by_touch_alone(kiosk, page):
 
 def keep_picture(page, name):
     if folder := os.environ.get("PIBAYES_SCREENSHOTS"):
-        page.screenshot(path=Path(folder, f"{name}.png"))
+        page.screenshot(path=Path(folder, f"{name}.png"), full_page=True)
 
 
 def test_nobody_sets_off_gets_a_hint_and_stopping_keeps_the_answers(kiosk, page):
@@ -244,4 +244,9 @@ def test_a_result_names_its_measures_and_their_change_and_prints_on_one_page(kio
         for paper in ("Letter", "A4"):
             printed = page.pdf(format=paper, path=folder and Path(folder, f"{language}.pdf"))
             assert len(re.findall(rb"/Type /Page\b", printed)) == 1
+        page.emulate_media(media="print")
+        expect(page.get_by_role("button")).to_have_count(0)
+        sees(page, "Lobby ·")
+        keep_picture(page, f"printed-{language}")
+        page.emulate_media(media="null")
         press(page, switch)
