@@ -212,7 +212,7 @@ def test_history_shows_what_another_screen_recorded_and_keeps_a_draft(tmp_path, 
 
 def reach(page, selector, key="Enter"):
     """With the Tab key, as someone who has no pointer."""
-    target = page.locator(selector).filter(visible=True).first.element_handle()
+    target = page.locator(selector).filter(visible=True).first
     for _ in range(80):
         if target.evaluate("(node) => node === document.activeElement"):
             return page.keyboard.press(key)
