@@ -103,6 +103,8 @@ def test_whoever_finds_an_abandoned_screen_is_asked_whose_answers_those_are(kios
     sees(page, "Was it you who answered")
     check_layout(page, "whose")
     press(page, "No")
+    sees(page, "One more question")  # The answer on falls was the other person's.
+    press(page, "No")
     sees(page, "Low risk")
     assert codes(kiosk) == [""]
 
