@@ -67,8 +67,8 @@ def test_staff_answer_a_call_through_the_board(tmp_path, broker, sensor, launch,
     device = launch(pibayes("run", write_config(tmp_path, {"port": broker.port}, sensors)))
     seen = overview(board, lambda answer: answer["wearers"])
     assert (seen["staff"], seen["broker"]) == (["Li", "陈"], "connected")
-    assert seen["devices"][0] | {"problems": 0} == {
-        "name": "floor-9", "status": "unknown", "problems": 0,
+    assert seen["devices"][0] | {"problems": 0, "translations": 0} == {
+        "name": "floor-9", "status": "unknown", "problems": 0, "translations": 0,
     }  # fmt: skip
     state_dir = tmp_path / "state"
     wait_for(lambda: ask(state_dir, "health")["sensors"][FALL_SENSOR["name"]]["connected"], "port")

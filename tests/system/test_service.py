@@ -20,6 +20,7 @@ def test_alert_is_stored_and_published_whole(configure, launch, sensor, subscrib
     (alert,) = subscriber.wait_for_alerts(1)
     assert stored_alerts(config) == [alert]
     assert abs(datetime.fromisoformat(alert.pop("time")) - datetime.now(UTC)) < timedelta(minutes=2)
+    assert alert.pop("translations").keys() == {alert["message"], *alert["reasons"]}
     assert alert.pop("model_version") and alert.pop("id") and alert.pop("reasons")
     assert alert.pop("message").startswith("Predicted fault: Lift A (kiosk-1), ")
     assert alert.pop("clock_synchronised") in (True, False)
