@@ -155,7 +155,8 @@ def test_a_possible_fall_has_no_probability_and_says_why(tmp_path, capsys):
     (alert,) = [alert for alert in bench.alerts.open if alert.label == "fall"]
     assert (alert.severity, alert.probability) == ("urgent", None)
     shown = format_alert(json.loads(alert.to_json()), "zh")
-    assert "信号中断了 2.0 秒" in shown
+    assert "The signal was lost for 2.0 s" in shown
+    assert "信号中断了 2.0 秒" in str(next(iter(bench.alerts.open)).translations)
     assert "概率" not in shown
 
     (path := tmp_path / "fall.csv").write_bytes(to_csv(dict(zip(COLUMNS, signal, strict=True))))
