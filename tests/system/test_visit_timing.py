@@ -101,7 +101,6 @@ def test_a_program_that_sends_the_whole_test_at_once_gets_its_time(kiosk, screen
 def test_with_no_page_there_is_no_go_and_a_stopwatch_time_drops_the_note(kiosk):
     kiosk("visit_start", test="tug")
     kiosk.press_button()
-    kiosk.service.pass_time(0.9)  # Back to whole seconds, which a stopped clock adds exactly.
     stay(kiosk, 3)
     state = finish_tug(kiosk)
     *found, note = timed(state)

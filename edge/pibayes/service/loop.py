@@ -2,6 +2,7 @@
 
 import heapq
 import itertools
+import math
 import queue
 import threading
 from collections.abc import Callable
@@ -41,7 +42,11 @@ class Loop:
         self._actions.put((action, False))
 
     def call_later(self, delay_s: float, action: Action) -> None:
-        due_s = self.clock.monotonic_s() + delay_s
+        now_s = self.clock.monotonic_s()
+        due_s = now_s + delay_s
+        if delay_s > 0:
+            # A wait that rounds away would spin until the clock's next tick.
+            due_s = max(due_s, math.nextafter(now_s, math.inf))
         heapq.heappush(self._timers, (due_s, next(self._timer_order), action))
 
     def call_every(self, interval_s: float, action: Action) -> Action:
