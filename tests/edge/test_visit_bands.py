@@ -88,6 +88,16 @@ def test_the_model_raises_a_band_whatever_its_own_threshold(probability, band):
     assert result(NO_FALL, BRISK, saying(probability))["band"] == band
 
 
+@pytest.mark.parametrize("judge", [None, failing, tripped])
+@pytest.mark.parametrize(
+    ("answers", "can_rise"),
+    [(NO_FALL, True), (MILD_FALL, True), ({"fall_was_serious": True}, False)],
+)
+def test_a_band_that_the_model_could_not_check_says_so(answers, can_rise, judge):
+    last = result(answers, BRISK, judge)["reasons"]["en"][-1]
+    assert ("could not be made" in last) == (can_rise and judge is not None)
+
+
 def test_without_the_answer_on_falls_the_measures_are_shown_and_it_is_asked():
     found = result({}, {"speed_m_s": 1.125, "tug_s": 9})
     assert found["needs_fall_answer"] and "whether you fell" in found["advice"]["en"]

@@ -59,6 +59,31 @@ def test_done_closes_the_alert_in_their_name_once_and_lasts_until_deletion(kiosk
         kiosk("visit_follow_up", **done)
 
 
+def test_an_alert_with_no_record_is_refused_in_words_that_suit_a_page(kiosk):
+    with pytest.raises(PibayesError, match="may have been deleted"):
+        kiosk("ack", id="erased", by="Tom")
+
+
+def test_typed_times_fall_on_the_right_side_of_each_cut_off(kiosk):
+    one_m_s = 8 * kiosk("visit_enter", walk_s=8)["measures"]["speed_m_s"]
+    mild = {"fell_past_year": True, "fall_was_serious": False}
+    for answers, speed_m_s, tug_s, band in (
+        ({"fell_past_year": False}, 0.81, None, "low"),
+        ({"fell_past_year": False}, 0.8, None, "medium"),
+        ({"fell_past_year": False}, 0.51, 8, "medium"),
+        ({"fell_past_year": False}, 0.5, 8, "high"),
+        ({"fell_past_year": False}, 1.2, 11.9, "low"),
+        ({"fell_past_year": False}, 1.2, 12, "medium"),
+        (mild, 0.81, None, "medium"),
+        (mild, 0.8, None, "high"),
+        (mild, 1.2, 12, "high"),
+        ({"fell_past_year": True}, 1.2, 8, "high"),
+        ({}, 1.2, 8, None),
+    ):
+        visit = kiosk("visit_enter", walk_s=one_m_s / speed_m_s, tug_s=tug_s, **answers)
+        assert visit["band"] == band, (answers, speed_m_s, tug_s)
+
+
 def test_acknowledging_is_not_done_and_a_worse_result_is_followed_up_again(kiosk):
     kiosk("ack", id=kiosk("visit_enter", code="H", **HIGH)["alert"], by="Mei")
     visit = kiosk("visit_enter", code="M", **MEDIUM)["id"]

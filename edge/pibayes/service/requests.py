@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from pibayes.alerts.alert import Event
-from pibayes.alerts.lines import NOT_OPEN, too_late
+from pibayes.alerts.lines import too_late
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, read_request, text_field
 from pibayes.base.messages import Message
@@ -50,5 +50,5 @@ class AlertRequests(Feature):
             stored = self._alerts.store.find(text_field(request, "id"))
             if stored and stored.closing:
                 raise too_late(json.loads(stored.closing))
-            raise PibayesError(NOT_OPEN, id=request["id"])
+            raise PibayesError("There is no alert to acknowledge. It may have been deleted.")
         return {}
