@@ -21,6 +21,9 @@ from pibayes_trainer.writing.files import check_output, write_file
 if TYPE_CHECKING:
     from pibayes_trainer.validation.study import Outcome
 
+AUTO = "auto"
+"""As the `model` of `rank`: the log's own history if that beats the shipped model."""
+
 _SAVED = Message("Saved {path}")
 _REPORTED = Message("Open the report in a browser: {path}")
 _NO_REPORT = Message("A {kind} model has no report.")
@@ -163,20 +166,25 @@ def refit(
 
 
 def rank(model: str, log_file: Path, out: Path, asked: Recipe) -> Result:
+    from pibayes_trainer.kinds.outages.model_choice import choose_model
     from pibayes_trainer.kinds.outages.repair_list import as_table, check_units, rank_open_faults
     from pibayes_trainer.kinds.outages.settings import read_log_for
     from pibayes_trainer.writing.table import check_table_output, write_table
 
-    loaded = load_model(model)
+    loaded = load_model("lift-priority" if model == AUTO else model)
     check_output(out, [log_file, Path(model)])
     check_table_output(out, 0, 0)
     log, recipe = read_log_for(loaded, log_file, asked, keep_urgent=True)
     check_units(log, list(asked.importance))
+    why = []
+    if model == AUTO:
+        loaded, reason = choose_model(loaded, log, recipe)
+        why = [reason]
     faults = rank_open_faults(loaded, log, recipe)
     write_table(out, as_table(loaded, log, faults, recipe), wrap=True)
     urgent = sum(fault.finding.severity == "urgent" for fault in faults)
     saved = _RANKED.filled(path=out, count=len(faults), urgent=urgent)
-    return Result(recipe.language, [saved], log.notices, out)
+    return Result(recipe.language, [*why, saved], log.notices, out)
 
 
 def convert(recipe: Recipe, out: Path, recipe_file: Path | None = None) -> Result:

@@ -9,7 +9,11 @@ from pibayes_trainer.commands import show
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL", help="a lift model's file, or lift-priority")
+    parser.add_argument(
+        "model",
+        metavar="MODEL",
+        help="a lift model's file, lift-priority, or auto to learn from the log if that is better",
+    )
     parser.add_argument("log", metavar="LOG", type=Path, help="the fault log, as CSV or Excel")
     parser.add_argument(
         "--out", dest="output", metavar="FILE", type=Path, required=True, help=".xlsx or .csv"

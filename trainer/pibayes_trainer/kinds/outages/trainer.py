@@ -100,7 +100,7 @@ def evaluate(model: Model, data: Path, recipe: Recipe) -> Outcome:
             notices=line_by_line(notices),
         )
     is_seen = False
-    if until := _trained_until(model, log):
+    if until := trained_until(model, log):
         assert dataset.times is not None
         is_later = dataset.times > until.timestamp()
         is_seen = not is_later.any()
@@ -133,7 +133,7 @@ def _unit_digests(log: Log) -> set[str]:
     return {hashlib.sha256(unit.encode()).hexdigest()[:10] for unit in units}
 
 
-def _trained_until(model: Model, log: Log) -> datetime | None:
+def trained_until(model: Model, log: Log) -> datetime | None:
     """None if these are other lifts, whose whole log is then a fair test."""
     units = _unit_digests(log)
     ends = [
