@@ -35,7 +35,7 @@ def summary(dataset, **choices):
 def test_a_good_model_is_explained():
     lines = summary(rows())
     assert lines[0].startswith("This model is better than guessing")
-    assert "at random" in lines[1]
+    assert "at random" in lines[3]
     assert lines[-1] == "A notice."
 
 
@@ -76,10 +76,10 @@ def test_a_rare_label_is_judged_by_what_is_found_and_the_threshold_is_explained(
 
 def test_the_way_of_testing_is_named():
     people = replace(rows(), groups=np.arange(600) % 20)
-    assert "people or units held out" in summary(people)[1]
+    assert "people or units held out" in summary(people)[3]
     fold = Fold(np.arange(400), np.arange(400, 600))
     outcome = train_and_assess(replace(people, times=np.arange(600.0)), Recipe(), [], [fold])[1]
-    assert "forward in time" in english(outcome.summary)[1]
+    assert "forward in time" in english(outcome.summary)[3]
     assert outcome.scores["rows"] == 200
 
 
@@ -88,7 +88,7 @@ def test_a_large_table_is_tested_once(monkeypatch):
         monkeypatch.setattr(module, "MAX_ROWS_TO_CROSS_VALIDATE", 500)
     outcome = train_and_assess(rows(), Recipe())[1]
     assert outcome.scores["rows"] == 120
-    assert "tested once" in english(outcome.summary)[2]
+    assert "tested once" in english(outcome.summary)[4]
 
 
 def test_a_finished_model_is_scored_on_new_rows():

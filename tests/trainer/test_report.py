@@ -45,13 +45,13 @@ def mixed_rows(classes=("fault", "ok"), rows=150):
 
 def page_for(dataset, **choices):
     outcome = train_and_assess(dataset, Recipe(**choices))[1]
-    return Page(render_report(outcome.study, outcome.summary))
+    return Page(render_report(outcome))
 
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 def test_the_page_is_whole_and_users_text_stays_text(language):
     page = page_for(mixed_rows((MARKUP, "ok")), language=language, plain=True, name=MARKUP)
-    assert page.tags.count("section") == 9
+    assert page.tags.count("section") == 10
     assert page.tags.count("figure") > 8
     assert not {"script", "link", "img"} & set(page.tags)
     assert MARKUP in page.text

@@ -16,6 +16,7 @@ _SUMMARIES = {
     "evaluate": Message("Measure a model on data that it has not seen."),
     "predict": Message("Write a table back with a prediction and its reasons beside each row."),
     "rank": Message("Turn a lift fault log into today's repair list, as a spreadsheet."),
+    "overview": Message("Sum up a lift fault log on one page for its manager."),
     "convert": Message("Write a lift fault log as the CSV file that `pibayes` reads."),
     "template": Message("Write an empty lift fault log for Excel."),
 }

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Language, Message
 from pibayes.kinds.load import load_model
+from pibayes_trainer.base.options import without_options
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.base.result import Result
 from pibayes_trainer.kinds import find_trainer
@@ -40,8 +41,12 @@ class Trained(Result):
     """Where `report` will write; None if none is wanted, or the kind has none."""
 
 
-def train(recipe: Recipe, recipe_file: Path | None = None) -> Trained:
-    """Saves the model. Its report takes longer, so that is a job of its own."""
+def train(recipe: Recipe, recipe_file: Path | None = None, *, for_command: bool = False) -> Trained:
+    """Saves the model. Its report takes longer, so that is a job of its own.
+
+    Where there is a report, the summary opens with the verdict, its counts and the next step.
+    Only `for_command` does it name options.
+    """
     from pibayes_trainer.writing.model_file import save_model
 
     if not recipe.data:
@@ -57,9 +62,10 @@ def train(recipe: Recipe, recipe_file: Path | None = None) -> Trained:
     document, outcome = find_trainer(recipe.kind).train(recipe)
     save_model(document, recipe.out)
     lacks_report = page and recipe.report and not outcome.study
+    summary = outcome.summary if for_command else map(without_options, outcome.summary)
     return Trained(
         recipe.language,
-        [*outcome.summary, _SAVED.filled(path=recipe.out)],
+        [*summary, _SAVED.filled(path=recipe.out)],
         [_NO_REPORT.filled(kind=recipe.kind)] if lacks_report else [],
         recipe.out,
         outcome.scores,
@@ -68,11 +74,11 @@ def train(recipe: Recipe, recipe_file: Path | None = None) -> Trained:
     )
 
 
-def report(trained: Trained) -> Result:
+def report(trained: Trained, *, for_command: bool = False) -> Result:
     path, study = trained.report_path, trained.outcome.study
     if path is None or study is None:
         return Result(trained.language, [])
-    write_file(path, render_report(study, trained.outcome.summary).encode("utf-8"))
+    write_file(path, render_report(trained.outcome, for_command=for_command).encode("utf-8"))
     return Result(trained.language, [_REPORTED.filled(path=path)], written=path)
 
 
@@ -185,6 +191,27 @@ def rank(model: str, log_file: Path, out: Path, asked: Recipe) -> Result:
     urgent = sum(fault.finding.severity == "urgent" for fault in faults)
     saved = _RANKED.filled(path=out, count=len(faults), urgent=urgent)
     return Result(recipe.language, [*why, saved], log.notices, out)
+
+
+def overview(log_file: Path, out: Path, recipe: Recipe) -> Result:
+    """The manager's page, which needs no model."""
+    from pibayes.kinds.outages.times import read_zone
+    from pibayes_trainer.kinds.outages.log import open_log, read_log
+    from pibayes_trainer.kinds.outages.overview import sum_up
+    from pibayes_trainer.kinds.outages.settings import with_settings
+    from pibayes_trainer.report.overview import render_overview
+
+    if out.suffix.lower() != ".html":
+        raise PibayesError("{path}: give a name that ends in .html", path=out)
+    check_output(out, [log_file])
+    recipe = with_settings(recipe)
+    log = read_log(open_log(log_file, recipe), recipe)
+    if not log.faults:
+        raise PibayesError("{path} has no faults to sum up yet.", path=log_file)
+    sums = sum_up(log.faults, read_zone(recipe.timezone))
+    write_file(out, render_overview(log_file.stem, sums, len(log.table), recipe.language).encode())
+    saved = _CONVERTED.filled(path=out, count=len(log.faults))
+    return Result(recipe.language, [saved], log.notices, out)
 
 
 def convert(recipe: Recipe, out: Path, recipe_file: Path | None = None) -> Result:

@@ -23,6 +23,6 @@ def run(arguments: argparse.Namespace) -> int:
     first, *others = arguments.sources
     recipe_file = first if first.suffix.lower() == ".toml" and not others else None
     recipe = read_recipe(first) if recipe_file else Recipe(data=(first, *others))
-    trained = jobs.train(with_options(recipe, arguments), recipe_file)
+    trained = jobs.train(with_options(recipe, arguments), recipe_file, for_command=True)
     show(trained)
-    return show(jobs.report(trained))
+    return show(jobs.report(trained, for_command=True))

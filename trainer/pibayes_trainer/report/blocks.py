@@ -54,12 +54,20 @@ class Chart:
     x_end: float = 1.0
 
 
-Block: TypeAlias = str | Grid | Bars | Chart
+@dataclass(frozen=True)
+class Points:
+    kind: ClassVar[str] = "points"
+    lines: Sequence[str]
+
+
+Block: TypeAlias = str | Points | Grid | Bars | Chart
 
 
 class Section(NamedTuple):
     title: str
     blocks: Sequence[Block]
+    options: str = ""
+    """How a command changes what is shown, for a reader who used one."""
 
 
 def headings(message: Message, language: Language) -> list[str]:

@@ -14,11 +14,15 @@ def fill_page(
     *,
     kicker: Message,
     name: str,
-    verdict: str,
-    summary: Sequence[str],
     sections: Sequence[Section],
     footer: str,
+    verdict: str = "",
+    summary: Sequence[str] = (),
+    dates: str = "",
+    tiles: Sequence[tuple[str, str]] = (),
+    for_command: bool = False,
 ) -> str:
+    """A page opens with a verdict and summary or, to fit one sheet, with dates and tiles."""
     folder = files("pibayes_trainer.report")
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -32,4 +36,7 @@ def fill_page(
         summary=summary,
         sections=sections,
         footer=footer,
+        dates=dates,
+        tiles=tiles,
+        for_command=for_command,
     )

@@ -43,8 +43,9 @@ _ROWS_ALIKE = Message(
 _BASE_RATE = Message("How many alerts will be real")
 _BASE_RATE_INTRO = Message(
     "The rarer “{alert}” is in real life, the more of the alerts are false, with the very same "
-    "model. Find the row nearest to your own situation, or give yours with --base-rate."
+    "model. Find the row nearest to your own situation."
 )
+_BASE_RATE_OPTIONS = Message("Give your own rate with --base-rate.")
 _BASE_RATE_HEAD = Message(
     "How common it really is|Alerts that are right|Found in 1,000 rows|False alarms in 1,000 rows"
 )
@@ -54,14 +55,17 @@ _TESTED_RATE = Message("in the tested rows")
 _TRADE_OFF = Message("Missed cases or false alarms")
 _TRADE_OFF_INTRO = Message(
     "The threshold is how sure of “{alert}” the model must be before it alerts. A lower one finds "
-    "more and raises more false alarms. Set it with --threshold, or ask for a share with --recall."
+    "more and raises more false alarms."
+)
+_TRADE_OFF_OPTIONS = Message(
+    "Ask for a share with --recall, or set the threshold with --threshold. That holds every round "
+    "of the test to one level, so the figures may differ."
 )
 _TRADE_OFF_HEAD = Message("Threshold|Real cases found|Alerts that are right|Missed|False alarms")
 _IN_USE = Message("in use")
 _CHOSEN_PER_ROUND = Message(
     "Each round of the test chose its own threshold by the same rule as the saved model. The other "
-    "rows show what comes of moving it up or down from there. With --threshold, every round is "
-    "held to one level, so the figures will differ."
+    "rows show what comes of moving it up or down from there."
 )
 
 _CALIBRATION = Message("Can its percentages be believed?")
@@ -183,7 +187,8 @@ def _base_rate(study: Study) -> Section:
             ]
         )
     grid = Grid(headings(_BASE_RATE_HEAD, language), rows)
-    return Section(_BASE_RATE.say(language), [_about_alert(_BASE_RATE_INTRO, study), grid])
+    blocks: list[Block] = [_about_alert(_BASE_RATE_INTRO, study), grid]
+    return Section(_BASE_RATE.say(language), blocks, _BASE_RATE_OPTIONS.say(language))
 
 
 def _trade_off(study: Study) -> Section:
@@ -219,7 +224,7 @@ def _trade_off(study: Study) -> Section:
     blocks.append(Grid(head, rows))
     if any(trial.model.threshold != threshold for trial in study.trials):
         blocks.append(_CHOSEN_PER_ROUND.say(language))
-    return Section(_TRADE_OFF.say(language), blocks)
+    return Section(_TRADE_OFF.say(language), blocks, _TRADE_OFF_OPTIONS.say(language))
 
 
 def _calibration(study: Study) -> Section:

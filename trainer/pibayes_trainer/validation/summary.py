@@ -34,6 +34,28 @@ _USEFUL_FOR_RARE = Message(
 _TOO_FEW_GROUPS = Message(
     "There is too little data to trust this model: it comes from only {groups} people or units."
 )
+_COUNTS = Message(
+    "In the test, {alert_rows} of {rows} rows were really “{alert}”. The model found {hits} of "
+    "them and missed {missed}. False alarms: {false_alarms}."
+)
+_NO_COUNTS = Message("It learnt from {rows:,} rows, and none could be held back to test it.")
+_COLLECT = Message("Next: collect more examples of every answer, and train again.")
+_NEXT_STEPS = {
+    "untested": _COLLECT,
+    "too_little": _COLLECT,
+    "guessing": Message(
+        "Next: check that the answers in the data are right, add columns that bear on them, "
+        "and train again."
+    ),
+    "weak": Message(
+        "Next: use it only to choose which rows to look at first. More rows or better columns "
+        "may improve it."
+    ),
+    "useful": Message(
+        "Next: if you can live with these mistakes, try it on new data, and have a person check "
+        "its first answers."
+    ),
+}
 _METHODS = {
     "groups": Message(
         "Tested on people or units held out of training ({groups} in all; rounds: {folds})."
@@ -65,7 +87,7 @@ _FOR_RECALL = Message(", a level chosen to find {asked} of them")
 _FOR_TOP = Message(", a level chosen to pick out about the likeliest {asked}")
 _FOR_RARITY = Message(
     ". It is rare (under 5%), so this default favours finding it, at the cost of more false "
-    "alarms; --threshold or --recall changes that"
+    "alarms (--threshold or --recall changes that)"
 )
 _MOST_PROBABLE = Message("It answers with the most probable label.{rare}{more}")
 _NO_HELP = Message(
@@ -97,11 +119,17 @@ def _range(ends: Sequence[float] | None) -> Message:
     return _RANGE.filled(low=percent(ends[0]), high=percent(ends[1])) if ends else GivenWords("")
 
 
-def summarise(study: Study, *, with_accuracy: bool = True) -> list[Message]:
-    """The first line is the verdict."""
+def summarise(study: Study) -> list[Message]:
+    """The verdict, then for a new model its counts and the next step, and then the details."""
+    counts = _COUNTS if study.scores else _NO_COUNTS.filled(rows=len(study.dataset))
+    advice = () if study.method == "given" else (counts, _NEXT_STEPS[study.verdict])
     facts = _facts(study)
-    sentences = [_verdict(study), *(s for s in _test(study) if with_accuracy or s is not _RIGHT)]
-    lines = [sentence.filled(**facts) for sentence in sentences]
+    return [*(line.filled(**facts) for line in (_verdict(study), *advice)), *details(study)]
+
+
+def details(study: Study, *, with_accuracy: bool = True) -> list[Message]:
+    facts = _facts(study)
+    lines = [line.filled(**facts) for line in _test(study) if with_accuracy or line is not _RIGHT]
     columns = () if study.method == "given" else _columns(study)
     return [*lines, _decision(study), *columns, *study.notices]
 
@@ -111,14 +139,17 @@ def _facts(study: Study) -> dict[str, object]:
     if not scores:
         return {}
     found, place = scores["classes"][model.alert_label], model.alert_index
+    hits, alerts = scores["confusion"][place][place], sum(row[place] for row in scores["confusion"])
     return {
         "alert": model.class_titles[model.alert_label],
         "commonest": model.class_titles[scores["commonest_class"]],
         "rows": f"{scores['rows']:,}",
         "right": f"{scores['right']:,}",
         "alert_rows": f"{found['rows']:,}",
-        "hits": f"{scores['confusion'][place][place]:,}",
-        "alerts": f"{sum(row[place] for row in scores['confusion']):,}",
+        "hits": f"{hits:,}",
+        "missed": f"{found['rows'] - hits:,}",
+        "alerts": f"{alerts:,}",
+        "false_alarms": f"{alerts - hits:,}",
         "share": percent(found["rows"] / scores["rows"]),
         "accuracy": percent(scores["accuracy"]),
         "baseline": percent(scores["commonest_class_accuracy"]),

@@ -14,7 +14,7 @@ from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.kinds.outages.log import Log
 from pibayes_trainer.validation.metrics import auc, auc_interval, share
 from pibayes_trainer.validation.study import Outcome, Study
-from pibayes_trainer.validation.summary import percent, summarise
+from pibayes_trainer.validation.summary import details, percent
 
 TOP_SHARE = 0.2
 _ENOUGH_FAULTS = 100
@@ -37,6 +37,16 @@ _VERDICTS = {
         "{hits:,} of them “{alert}”."
     ),
 }
+_COUNTS = Message(
+    "Of the {hits:,} “{alert}”, the top fifth of its list held {found:,}. Taking the oldest "
+    "first would have reached {first_come:,}."
+)
+_NO_COUNTS = Message("Too few faults of each outcome were tested to count its mistakes.")
+_USE_IT = Message("Next: make today's list with this model, and train again as the log grows.")
+_KEEP_LOGGING = Message(
+    "Next: make today's list with the shipped model, keep up the log, and train again in a few "
+    "months."
+)
 _MODEL = Message(
     "This model: the top fifth of the list holds {top} of “{alert}”; "
     "AUC {auc:.2f} (likely {low:.2f} to {high:.2f}; 0.5 is guessing, 1 is perfect)."
@@ -64,6 +74,7 @@ def ranking_outcome(study: Study) -> Outcome:
     alert = study.model.class_titles[study.model.alert_label]
     scores: dict[str, Any] = study.scores | {"test": study.method, "folds": study.fold_count}
     rows, hits, verdict, lines = 0, 0, "too_little", []
+    counts = _NO_COUNTS
     if held_out := study.held_out:
         assert study.dataset.times is not None
         is_alert = held_out.labels == held_out.alert_index
@@ -82,11 +93,16 @@ def ranking_outcome(study: Study) -> Outcome:
             scores["ranking"]["auc_interval"] = ends
             if min(hits, rows - hits) < _FEWEST_TO_SHOW:
                 lines = []  # The interval's formula fails here, and would look sure.
+            else:
+                found, first_come = (round(hits * scores[key]["top_fifth"]) for key, *_ in orders)
+                counts = _COUNTS.filled(hits=hits, alert=alert, found=found, first_come=first_come)
             if rows >= _ENOUGH_FAULTS and min(hits, rows - hits) >= _ENOUGH_OF_EACH:
                 verdict = "useful" if ends[0] > 0.5 else "guessing"
     first = _VERDICTS[verdict].filled(rows=rows, hits=hits, alert=alert)
-    details = summarise(study, with_accuracy=False)[1:]
-    return Outcome(scores | {"verdict": verdict}, [first, *lines, *details], study)
+    next_step = _USE_IT if verdict == "useful" else _KEEP_LOGGING
+    advice = () if study.method == "given" else (counts, next_step)
+    summary = [first, *advice, *lines, *details(study, with_accuracy=False)]
+    return Outcome(scores | {"verdict": verdict}, summary, study)
 
 
 def safety_listing(log: Log, recipe: Recipe) -> Iterator[Message]:

@@ -31,7 +31,7 @@ _IDENTIFIER = Message(
 )
 _GIVE_AWAY = Message(
     "“{name}” nearly gives the answer away. It is kept; if it is only known afterwards, "
-    "leave it out with --ignore."
+    "leave it out (with --ignore)."
 )
 _GROUPED = Message(
     "“{name}” names people or units, so it is no evidence, and each is tested unseen. "
