@@ -7,12 +7,18 @@ PINS := pyproject.toml constraints.txt
 HOME_ASSISTANT_PYTHON ?= 3.13
 SUBSCRIBERS ?= .venv/subscribers
 
-.PHONY: demo test integration lint bench soak models messages
+.PHONY: app windows demo test integration lint bench soak models messages
 # Two installs into one .venv must not overlap.
 .NOTPARALLEL:
 
 demo: .venv/demo.installed
 	@$(BIN)/pibayes demo $(ARGS)
+
+app: .venv/app.installed
+	@$(BIN)/pibayes-trainer app $(ARGS)
+
+windows: .venv/all.installed
+	@$(BIN)/python deploy/windows/make_zip.py dist/pibayes-windows.zip
 
 test: .venv/all.installed .venv/axe/installed
 	$(BIN)/python -m pytest -n 4 $(ARGS)
@@ -49,10 +55,15 @@ $(BIN)/pip:
 	@$(INSTALL) --editable ".[demo,kiosk]"
 	@touch $@
 
+.venv/app.installed: $(PINS) | $(BIN)/pip
+	@echo "Installing pibayes and the trainer into .venv ..."
+	@$(INSTALL) --editable ".[trainer]"
+	@touch $@
+
 .venv/all.installed: $(PINS) | $(BIN)/pip
 	@echo "Installing pibayes, the trainer and the test tools into .venv ..."
 	@$(INSTALL) --editable ".[trainer,demo,kiosk,notify,ble,dev]"
-	@touch $@ .venv/demo.installed
+	@touch $@ .venv/demo.installed .venv/app.installed
 
 .venv/bench.installed: .venv/all.installed
 	@echo "Installing the peers that pibayes is timed against into .venv ..."
