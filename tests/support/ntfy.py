@@ -1,6 +1,7 @@
 """A real ntfy server on a free loopback port."""
 
 import json
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 from support.broker import find_program
@@ -27,6 +28,13 @@ class Ntfy:
     def url(self, topic):
         return f"ntfy://{self.address}/{topic}?mode=private"
 
-    def messages(self, topic):
-        with build_opener(ProxyHandler({})).open(f"http://{self.address}/{topic}/json?poll=1") as f:
-            return [json.loads(line) for line in f]
+    def messages(self, topic, tries=5):
+        url = f"http://{self.address}/{topic}/json?poll=1"
+        try:
+            with build_opener(ProxyHandler({})).open(url) as answer:
+                return [json.loads(line) for line in answer]
+        except HTTPError as error:
+            # Now and then it fails a read that meets a write.
+            if error.code != 500 or not tries:
+                raise
+            return self.messages(topic, tries - 1)

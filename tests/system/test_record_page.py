@@ -12,7 +12,7 @@ from support.waiting import wait_for
 
 
 def test_the_fullest_record_prints_on_one_sheet():
-    month = Month("2030-01", UTC, 0, 31 * 86_400, is_over=False, missed=100, deleted=100)
+    month = Month("2030-01", UTC, 0, 31 * 86_400, is_over=False, read_s=0, missed=100, deleted=100)
     names = [f"王秀英 and a name too long for its cell {n}" for n in range(10 * MAX_WEARERS)]
     groups = (group[name] for group in (month.wearers, month.places) for name in names)
     for figures in (month.site, *month.hours, *groups):
