@@ -46,8 +46,17 @@ class Finding:
     def probability(self) -> float | None:
         return self.prediction.probabilities[self.label] if self.is_scored else None
 
+    @property
+    def is_flagged(self) -> bool | None:
+        """Whether the model gave its alert label, on evidence. None if it could not score."""
+        if not self.is_scored:
+            return None
+        return self.label == self.prediction.model.alert_label and self.prediction.has_evidence
+
     def reasons(self, language: Language) -> list[str]:
-        row = self.row
+        row, model = self.row, self.prediction.model
+        if explain := find_kind(model.kind).explain:
+            return [why.say(language) for why in explain(row, model, self.is_flagged)]
         story = row.story if self.label == self.prediction.model.alert_label else None
         first = [why.say(language) for why in (row.urgency, row.suspicion, story) if why]
         try:

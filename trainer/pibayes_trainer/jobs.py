@@ -6,11 +6,12 @@ is a file or a shipped model's name. Each job imports its own libraries, which a
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Language, Message
+from pibayes.base.messages import GivenWords, Language, Message
 from pibayes.kinds.load import load_model
 from pibayes_trainer.base.options import without_options
 from pibayes_trainer.base.recipe import Recipe
@@ -21,6 +22,7 @@ from pibayes_trainer.writing.files import check_output, write_file
 
 if TYPE_CHECKING:
     from pibayes_trainer.validation.study import Outcome
+    from pibayes_trainer.writing.repair_list import RepairList
 
 AUTO = "auto"
 """As the `model` of `rank`: the log's own history if that beats the shipped model."""
@@ -171,26 +173,29 @@ def refit(
     return from_recipe(recipe, model, recipe_file, test, force)
 
 
-def rank(model: str, log_file: Path, out: Path, asked: Recipe) -> Result:
-    from pibayes_trainer.kinds.outages.model_choice import choose_model
-    from pibayes_trainer.kinds.outages.repair_list import as_table, check_units, rank_open_faults
-    from pibayes_trainer.kinds.outages.settings import read_log_for
-    from pibayes_trainer.writing.table import check_table_output, write_table
+@dataclass(frozen=True, kw_only=True)
+class Ranked(Result):
+    repairs: "RepairList"
 
-    loaded = load_model("lift-priority" if model == AUTO else model)
+
+def rank(
+    model: str, log_file: Path, out: Path, asked: Recipe, *, now: datetime | None = None
+) -> Ranked:
+    from pibayes_trainer.kinds.outages.repair_list import check_units, make_list
+    from pibayes_trainer.kinds.outages.settings import read_log_for
+    from pibayes_trainer.writing.repair_list import check_list_output, write_repair_list
+
+    loaded = load_model(model)
     check_output(out, [log_file, Path(model)])
-    check_table_output(out, 0, 0)
+    check_list_output(out)
     log, recipe = read_log_for(loaded, log_file, asked, keep_urgent=True)
     check_units(log, list(asked.importance))
-    why = []
-    if model == AUTO:
-        loaded, reason = choose_model(loaded, log, recipe)
-        why = [reason]
-    faults = rank_open_faults(loaded, log, recipe)
-    write_table(out, as_table(loaded, log, faults, recipe), wrap=True)
-    urgent = sum(fault.finding.severity == "urgent" for fault in faults)
-    saved = _RANKED.filled(path=out, count=len(faults), urgent=urgent)
-    return Result(recipe.language, [*why, saved], log.notices, out)
+    repairs = make_list(loaded, log, recipe, now or datetime.now())
+    write_repair_list(out, repairs)
+    urgent = repairs.severities.count("urgent")
+    saved = _RANKED.filled(path=out, count=len(repairs.jobs), urgent=urgent)
+    said = [saved, *map(GivenWords, (repairs.dated, *repairs.notes))]
+    return Ranked(recipe.language, said, log.notices, out, repairs=repairs)
 
 
 def overview(log_file: Path, out: Path, recipe: Recipe) -> Result:

@@ -42,6 +42,8 @@ class Row:
     """What kept its features from being worked out. It is told of, but not scored."""
     story: Message | None = None
     """What happened, in everyday words. In an alert it comes before the model's reasons."""
+    head_start: float = 0.0
+    """Added to its score where rows wait in a queue."""
 
 
 class Ending(NamedTuple):
@@ -157,6 +159,8 @@ class Kind:
     word: Callable[[Row, Any], Wording] | None = None
     """Takes a row and the extractor. None where `headline` says it all."""
     site: Site | None = None
+    explain: Callable[[Row, Any, bool | None], Sequence[Message]] | None = None
+    """Reasons in place of the model's own, from a row, the model and `Finding.is_flagged`."""
     site_settings: Callable[[Settings, Settings], Settings] = lambda *_: {}
     """From the model's extractor settings, and a sensor's own keys with the device's `timezone`:
     the settings that the site overrules."""

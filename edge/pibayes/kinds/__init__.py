@@ -8,7 +8,7 @@ SITE_KEYS: dict[str, tuple[str, ...]] = {
     "table": (),
     "falls": ("sensitivity",),
     "walks": ("course_m", "standby_between_tests"),
-    "outages": ("urgent_symptoms", "importance"),
+    "outages": ("urgent_symptoms", "importance", "only_lifts"),
 }
 """Every kind, with its own keys in a `[[sensor]]` table."""
 KIND_NAMES = tuple(SITE_KEYS)

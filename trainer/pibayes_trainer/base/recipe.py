@@ -102,6 +102,7 @@ class Recipe:
     timezone: Zone | None = _key(None, Message("the lifts', such as Asia/Shanghai"), "ZONE")
     portable: Flag = _key(False, Message("the lift model takes the zone of its machine"))
     urgent: Several[Text] = _key((), Message("a further urgent symptom"), "WORDS")
+    only_lifts: Several[Text] = _key((), Message("a lift that is its building's only one"), "UNIT")
     importance: ByName[Signed] = _key({}, Message("higher goes first (default: 0)"), "UNIT=N")
 
     # Studies of walking, each laid out in its own way.

@@ -16,9 +16,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("log", metavar="LOG", type=Path, help="the fault log, as CSV or Excel")
     parser.add_argument(
-        "--out", dest="output", metavar="FILE", type=Path, required=True, help=".xlsx or .csv"
+        "--out",
+        dest="output",
+        metavar="FILE",
+        type=Path,
+        required=True,
+        help=".xlsx, .html or .csv",
     )
-    add_options(parser, ("language", "importance", *LOG_KEYS, *READING_KEYS))
+    add_options(parser, ("language", "importance", "only_lifts", *LOG_KEYS, *READING_KEYS))
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -35,15 +35,11 @@ def write_table(
     separator: str = ",",
     *,
     decimal_comma: bool = False,
-    wrap: bool = False,
 ) -> None:
-    """The path's ending chooses the format. The separator and decimal mark are for CSV.
-
-    `wrap` lays a short workbook out for reading and printing.
-    """
+    """The path's ending chooses the format. The separator and decimal mark are for CSV."""
     check_table_output(path, *frame.shape)
     if path.suffix.lower() == ".xlsx":
-        write_file(path, _as_workbook(path, frame, wrap))
+        write_file(path, _as_workbook(path, frame))
     else:
         separator = "\t" if path.suffix.lower() == ".tsv" else separator
         write_file(path, _as_csv(frame, separator, decimal_comma))
@@ -64,16 +60,12 @@ def _as_csv(frame: pl.DataFrame, separator: str, decimal_comma: bool) -> bytes:
     return text_of_file.encode("utf-8-sig")  # Without the mark, Excel garbles Chinese.
 
 
-def _as_workbook(path: Path, frame: pl.DataFrame, wrap: bool) -> bytes:
+def _as_workbook(path: Path, frame: pl.DataFrame) -> bytes:
     content = io.BytesIO()
     options = {"in_memory": True, "strings_to_formulas": False, "strings_to_urls": False}
     with xlsxwriter.Workbook(content, options) as book:
         sheet = book.add_worksheet()
-        layout = {"text_wrap": True, "valign": "top", "align": "left"} if wrap else {}
-        bold, plain = book.add_format({"bold": True} | layout), book.add_format(layout)
-        if wrap:
-            sheet.set_landscape()
-            sheet.fit_to_pages(1, 0)
+        bold = book.add_format({"bold": True})
         for place, cells in enumerate(track(frame.get_columns(), path.name, frame.width)):
             sheet.write_string(0, place, cells.name, bold)
             longest = cells.cast(pl.String).str.len_chars().to_numpy()
@@ -85,12 +77,9 @@ def _as_workbook(path: Path, frame: pl.DataFrame, wrap: bool) -> bytes:
                     name=cells.name,
                 )
             width = max(10, int(longest) + 2)
-            if wrap:  # A Chinese character is two columns wide, and three bytes long.
-                texts = cells.cast(pl.String).drop_nulls()
-                width = max([14, *((len(t) + len(t.encode())) // 2 + 2 for t in texts)])
-            sheet.set_column(place, place, min(90 if wrap else 60, width), plain if wrap else None)
+            sheet.set_column(place, place, min(60, width))
             style = "yyyy-mm-dd hh:mm:ss" if longest > 10 else "yyyy-mm-dd"
-            date_format = book.add_format({"num_format": style} | layout)
+            date_format = book.add_format({"num_format": style})
             for row, (cell, number, time) in enumerate(_typed(cells).iter_rows(), 1):
                 if number is not None:
                     sheet.write_number(row, place, number)

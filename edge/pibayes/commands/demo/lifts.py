@@ -43,7 +43,7 @@ FAULTS = (
 def play(language: Language, speed: float) -> int:
     """The status is 1 unless the trapped passenger ends up first."""
     print(SIMULATED.say(language), flush=True)
-    sensor = {"name": "lifts", "models": ["lift-priority"], "importance": {"C1": 1}}
+    sensor = {"name": "lifts", "models": ["lift-priority"], "only_lifts": ["C1"]}
     now = datetime.now().replace(second=0, microsecond=0)
     with DemoService(sensor, language) as service:
         for count, fault in enumerate(FAULTS, 1):

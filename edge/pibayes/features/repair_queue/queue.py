@@ -18,7 +18,8 @@ from pibayes.features.repair_queue.fault_log import FaultLog
 from pibayes.kinds.outages.events import as_readings, make_event
 from pibayes.kinds.outages.extractor import COLUMNS, UNDATED, URGENT, OutageExtractor
 from pibayes.kinds.outages.faults import FaultEvent, FaultRecord, KnownFaults
-from pibayes.kinds.outages.repair_order import repair_order
+from pibayes.kinds.outages.reasons import explain
+from pibayes.kinds.outages.repair_order import days_overdue, repair_order
 from pibayes.kinds.outages.safety import ADDED, Danger
 from pibayes.kinds.outages.times import read_time
 from pibayes.model.values import read_category
@@ -46,7 +47,7 @@ _QUESTIONS = {
 
 
 class Waiting(NamedTuple):
-    order: tuple[int, float, float]
+    order: tuple[int, float, int, float]
     fields: dict[str, Any]
 
 
@@ -59,7 +60,8 @@ class SensorFaults:
         self.extractor = cast(OutageExtractor, self._pipeline.extractor)
         self.log = FaultLog(services.database, sensor.config.name)
         self._alerts = services.alerts.open
-        self._described: dict[str, Event] = {}
+        self._clock = services.loop.clock
+        self._described: dict[str, tuple[Event, Finding]] = {}
 
     def load(self) -> None:
         self.recall(self.log.read())
@@ -97,16 +99,19 @@ class SensorFaults:
                 self._described.pop(result.key, None)
             elif isinstance(result, Finding) and not str(result.row.key).startswith(UNDATED):
                 event = describe(name, place, self._pipeline, result)
-                self._described[str(result.row.key).removeprefix(URGENT)] = event
+                self._described[str(result.row.key).removeprefix(URGENT)] = event, result
 
     def waiting(self) -> Iterator[Waiting]:
         """A fault with no readable time has no history: it is listed while its alert is open."""
         for fault in self.extractor.faults.still_open():
-            yield self._waiting(self._described[fault.key], fault.number, fault.record.reported)
+            event, finding = self._described[fault.key]
+            yield self._waiting(event, fault.number, fault.record.reported, finding)
         for _, alert in self._open_alerts(UNDATED):
             yield self._waiting(alert, 0, alert.time)
 
-    def _waiting(self, fault: Event | Alert, number: int, since: str) -> Waiting:
+    def _waiting(
+        self, fault: Event | Alert, number: int, since: str, finding: Finding | None = None
+    ) -> Waiting:
         config, model, score = self.sensor.config, self._pipeline.model, fault.probability
         if score is not None and fault.label != model.alert_label:
             score = 1 - score
@@ -114,6 +119,12 @@ class SensorFaults:
                 score = model.predict_one(fault.features).probabilities[model.alert_label]
         importance = config.site.get("importance", {}).get(read_category(fault.unit) or "", 0.0)
         since_at = read_time(since, self.extractor.zone)
+        since_s = since_at.timestamp() if since_at else 0.0
+        waited_s = self._clock.now().timestamp() - since_s
+        if finding:
+            reasons = explain(finding.row, model, finding.is_flagged, importance, waited_s)
+        else:
+            reasons = [recall(str(each), vars(fault)) for each in fault.reasons]
         fields: dict[str, Any] = {
             "sensor": config.name,
             "unit": fault.unit,
@@ -123,16 +134,14 @@ class SensorFaults:
             "severity": fault.severity,
             "importance": importance,
             "score": score,
-            "reasons": [
-                recall(each, vars(fault)) if isinstance(each, str) else each
-                for each in fault.reasons
-            ],
+            "reasons": reasons,
         }
         danger = Danger.NONE
         if fault.severity == "urgent":
             danger = self.extractor.safety.danger(fields["symptom"]) or Danger.PRESENT
-        since_s = since_at.timestamp() if since_at else 0.0
-        return Waiting(repair_order(danger, importance, score or 0.0, since_s), fields)
+        points = (score or 0.0) + (finding.row.head_start if finding else 0.0)
+        overdue_days = days_overdue(model, waited_s)
+        return Waiting(repair_order(danger, importance, points, since_s, overdue_days), fields)
 
     def _mark_alerted(self) -> None:
         self.extractor.faults.mark_alerted(self.extractor.faults)
@@ -154,6 +163,7 @@ class RepairQueue(Feature):
         self._seeds: dict[str, list[FaultEvent]] = {}
         self._is_stale = False
         self._is_sending = False
+        self._sent: dict[str, Any] | None = None
 
     def commands(self) -> Mapping[str, Command]:
         if not self._sensors:
@@ -241,6 +251,8 @@ class RepairQueue(Feature):
     def _tidy(self) -> None:
         for faults in self._sensors.values():
             self._loop.attempt(faults.tidy)
+        if self._sent and self._sent != self.listing():  # Waiting changes reasons and order.
+            self._changed()
 
     def _report(self, request: Request) -> dict[str, Any]:
         faults = self._named(request)
@@ -317,7 +329,8 @@ class RepairQueue(Feature):
 
     def _send(self) -> None:
         if self._is_stale and not self._is_sending and self._broker.is_connected:
-            payload = json.dumps(self.listing(), ensure_ascii=False)
+            self._sent = self.listing()
+            payload = json.dumps(self._sent, ensure_ascii=False)
             self._is_stale, self._is_sending = False, True
             topic = self._broker.topic("queue")
             self._broker.publish(topic, payload, retain=True, on_answer=self._answered)

@@ -9,6 +9,8 @@ from pibayes.base.readings import Readings
 from pibayes.base.toml_table import TomlTable
 from pibayes.kinds.outages.events import FaultEventParser, as_readings, read_outage_log
 from pibayes.kinds.outages.extractor import FEATURES, OutageExtractor
+from pibayes.kinds.outages.reasons import explain
+from pibayes.kinds.outages.repair_order import ONLY_LIFT_IMPORTANCE
 from pibayes.kinds.outages.times import read_time
 from pibayes.model.values import read_category
 
@@ -31,13 +33,19 @@ def _read_site(table: TomlTable) -> dict[str, Any]:
     }
     if len(importance) < len(given):
         raise table.error("importance", Message("names a unit twice. Give each once."))
-    return {"urgent_symptoms": table.names("urgent_symptoms", ()), "importance": importance}
+    only_lifts = table.names("only_lifts", ())
+    usual = {read_category(unit) or "": ONLY_LIFT_IMPORTANCE for unit in only_lifts}
+    return {
+        "urgent_symptoms": table.names("urgent_symptoms", ()),
+        "importance": usual | importance,
+        "only_lifts": only_lifts,
+    }
 
 
 def _site_settings(trained: Mapping[str, Any], site: Mapping[str, Any]) -> dict[str, Any]:
     symptoms = [*trained.get("urgent_symptoms", []), *site.get("urgent_symptoms", ())]
     zone = {"timezone": site["timezone"]} if "timezone" in site else {}
-    return {"urgent_symptoms": symptoms, **zone}
+    return {"urgent_symptoms": symptoms, "only_lifts": site.get("only_lifts", ()), **zone}
 
 
 def _read_file(path: str, reader: OutageExtractor) -> Iterator[Readings]:
@@ -65,11 +73,14 @@ KIND = Kind(
     headline=_HEADLINE,
     alerts_on_every_row=True,
     word=_word,
+    explain=explain,
     make_parser=lambda form, columns, reader: FaultEventParser(form, columns, reader.safety),
     read_file=_read_file,
     site=Site(
         _read_site,
-        Message('"urgent_symptoms" and "importance" are for lift models. Remove them.'),
+        Message(
+            '"only_lifts", "urgent_symptoms" and "importance" are for lift models. Remove them.'
+        ),
     ),
     site_settings=_site_settings,
     only_model=Message("a lift model must be its sensor's only one, as a fault is one alert."),

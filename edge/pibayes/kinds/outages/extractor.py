@@ -9,14 +9,16 @@ from pibayes.base.kind import Ending, Row
 from pibayes.base.messages import Message
 from pibayes.base.readings import Readings
 from pibayes.kinds.outages.faults import Fault, FaultEvent, FaultRecord, KnownFaults, Origin
-from pibayes.kinds.outages.history import History
-from pibayes.kinds.outages.safety import SafetyRule
+from pibayes.kinds.outages.history import History, Past
+from pibayes.kinds.outages.reasons import ONLY_LIFT, recurring, sign_of_long_repair
+from pibayes.kinds.outages.repair_order import RECURRING_FROM, RECURRING_SCORE
+from pibayes.kinds.outages.safety import SafetyRule, own_words
 from pibayes.kinds.outages.times import read_time, read_zone
 from pibayes.model.dates import Calendar, Moment
 from pibayes.model.values import read_category
 
 COLUMNS = ("unit", "reported", "symptom", "restored")
-SETTINGS = ("timezone", "holidays", "workdays", "urgent_symptoms")
+SETTINGS = ("timezone", "holidays", "workdays", "urgent_symptoms", "only_lifts")
 FEATURES = (
     *("symptom", "hour", "weekday", "working_day", "same_symptom"),
     *("faults_7d", "faults_30d", "faults_90d", "faults_a_month", "since_fault_h"),
@@ -28,17 +30,6 @@ MAX_UNDATED = 10_000
 URGENT, UNDATED = "urgent/", "undated/"
 """These begin a row's key. An escalated fault has two alerts, so an urgent one needs its own."""
 
-_ORDINALS = (
-    Message("second"),
-    Message("third"),
-    Message("fourth"),
-    Message("fifth"),
-    Message("sixth"),
-    Message("seventh"),
-    Message("eighth"),
-    Message("ninth"),
-    Message("tenth"),
-)
 _NO_TIME = Message("its time could not be read, so its history was not used")
 
 Stamp: TypeAlias = Mapping[str, str | None]
@@ -60,6 +51,7 @@ class OutageExtractor:
             )
         self.zone = read_zone(settings.get("timezone"))
         self.safety = SafetyRule(_texts(settings, "urgent_symptoms"))
+        self.only_lifts = frozenset(map(read_category, _texts(settings, "only_lifts")))
         self.faults = KnownFaults(self.zone, self.safety)
         self._history = History()
         self._undated: dict[str, tuple[str | None, str | None]] = {}
@@ -73,6 +65,7 @@ class OutageExtractor:
     def adopt(self, other: "OutageExtractor") -> None:
         """Known faults are read by the new settings once they are recalled."""
         self.zone, self.safety, self._calendar = other.zone, other.safety, other._calendar
+        self.only_lifts = other.only_lifts
 
     def recall(self, records: Iterable[FaultRecord], open_alerts: Mapping[str, Stamp]) -> None:
         """Start again from stored faults, as if a log of them had been fed.
@@ -138,23 +131,32 @@ class OutageExtractor:
     def _row(self, fault: Fault) -> Row:
         symptom = fault.record.gravest_symptom
         features: dict[str, Any] = {"symptom": symptom and symptom.strip()}
-        error = None
+        error, past = None, Past(0, [], [])
         try:
             features |= self._measure(fault)
+            past = self._history.past(fault)
         except Exception as raised:  # It is known now, so no repeat would ever tell of it.
             error = raised
-        earlier, urgency = features.get("faults_30d"), self.safety.reason(symptom)
+        urgency, notes = self.safety.reason(symptom), self.site_notes(fault.unit)
+        if is_recurring := past.alike_30d + 1 >= RECURRING_FROM:
+            notes += (recurring(past.alike_30d + 1, own_words(fault.record.symptom) or ""),)
         return Row(
             features,
             key=URGENT + fault.key if urgency else fault.key,
-            notes=(_nth_fault(int(earlier) + 1),) if earlier else (),
+            notes=notes,
             stamp=_stamp(fault.record),
             urgency=urgency,
             time_s=fault.reported_s,
             is_once=True,
             was_told=not fault.record.owes_alert,
             error=error,
+            story=sign_of_long_repair(past),
+            head_start=RECURRING_SCORE if is_recurring else 0.0,
         )
+
+    def site_notes(self, unit: str | None) -> tuple[Message, ...]:
+        """A log shows only the lifts that failed, so it cannot tell that there is no other."""
+        return (ONLY_LIFT,) if unit and read_category(unit) in self.only_lifts else ()
 
     def _measure(self, fault: Fault) -> dict[str, Any]:
         reported_at = read_time(fault.record.reported, self.zone)
@@ -177,7 +179,8 @@ class OutageExtractor:
         features = dict.fromkeys(FEATURES) | {"symptom": event.symptom}
         # Nothing shows that this is an old event, so an answered alert does not silence it.
         is_once = bool(stamp["reported"]) and not urgency
-        return [Row(features, None, key, (_NO_TIME,), stamp, urgency, is_once=is_once)]
+        notes = (*self.site_notes(event.unit), _NO_TIME)
+        return [Row(features, None, key, notes, stamp, urgency, is_once=is_once)]
 
     def _keep_undated(self, key: str, stamp: Stamp) -> None:
         """So that a restore can end its alert. One that is forgotten waits for a person."""
@@ -202,12 +205,6 @@ class OutageExtractor:
 def _stamp(fault: FaultEvent | FaultRecord) -> Stamp:
     unit, reported = fault.unit, fault.reported
     return {"unit": unit and unit.strip(), "reported": reported and reported.strip()}
-
-
-def _nth_fault(number: int) -> Message:
-    if number > 10:
-        return Message("fault number {number} in 30 days", number=number)
-    return Message("{ordinal} fault in 30 days", ordinal=_ORDINALS[number - 2])
 
 
 def _texts(settings: Mapping[str, Any], key: str) -> list[str]:

@@ -6,7 +6,7 @@ from bisect import bisect_left, insort
 from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from pibayes.kinds.outages.faults import Fault
 
@@ -33,6 +33,15 @@ class _Unit:
     times_s: list[float] = field(default_factory=list)
     repairs: deque[tuple[str | None, float]] = field(default_factory=lambda: deque(maxlen=20))
     repaired_s: float | None = None
+
+
+class Past(NamedTuple):
+    """What a person could count in the log, where the features are smoothed."""
+
+    alike_30d: int
+    """This lift's earlier faults with the same symptom."""
+    unit_repairs_h: list[float]
+    symptom_repairs_h: list[float]
 
 
 class History:
@@ -106,6 +115,18 @@ class History:
         rounded = {name: None if v is None else round(float(v), 3) for name, v in values.items()}
         is_same = None if previous is None else "yes" if previous.symptom == fault.symptom else "no"
         return {**rounded, "same_symptom": is_same}
+
+    def past(self, fault: Fault) -> Past:
+        now_s, unit = fault.reported_s, self._units[fault.unit]
+        self._learn_restores_before(now_s)
+        start, end = (bisect_left(unit.times_s, at_s) for at_s in (now_s - 30 * DAY_S, now_s))
+        earlier = (other for at_s in set(unit.times_s[start:end]) for other in unit.faults[at_s])
+        of_symptom = self._by_symptom.get(fault.symptom, ()) if fault.symptom else ()
+        return Past(
+            sum(other.symptom == fault.symptom for other in earlier) if fault.symptom else 0,
+            [round(_hours(log_h), 6) for _, log_h in unit.repairs],
+            [round(_hours(log_h), 6) for log_h in of_symptom],
+        )
 
     def _learn_restores_before(self, now_s: float) -> None:
         while self._restores and self._restores[0][0] < now_s:

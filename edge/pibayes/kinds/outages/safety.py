@@ -56,6 +56,19 @@ _PLAINLY_NO = re.compile(
 )
 _FREE_TEXT = re.compile("descr|detail|note|comment|remark|描述|内容|现象|说明|备注")
 _INSIDE = Message("someone inside")
+_TRAPPED = Message("someone is trapped")
+_PLAIN_HARMS = (
+    (re.compile("trapped|entrap|困人|被困|关人|(?:stuck|shut|locked) in"), _TRAPPED),
+    (re.compile("injur|hurt|受伤"), Message("someone is hurt")),
+)
+"""Any other danger is quoted, since its words may mean several things."""
+_THING_TRAPPED = re.compile(r"trapped (?:in (?:the )?(?:door|sill|track)|under)|debris|object")
+_DOUBT_OR_OVER = re.compile(
+    r"\?|\b(?:may|might|possibl|probabl|suspect|unknown|unsure|not\b|no\b|risk|near|almost|drill"
+    r"|test|false|rescued|freed|released|was\b|were\b|if\b)"
+    r"|疑|可能|不详|不明|未知|不确定|不清楚|待|险些|差点|风险|演[练习]|测试|误报|[救放]出|解救|脱困"
+    r"|曾|(?:困人|被困|受伤|trapped|injured)\W*: (?!是|有|y|true|[1-9])"
+)
 _MAX_HEADING_CHARACTERS = 100
 
 
@@ -93,6 +106,12 @@ class SafetyRule:
         words = self.match(symptom)
         if words is None:
             return None
+        text = _spaced(symptom or "").translate(safety_zh.SIMPLIFIED)
+        harm = _harm(_blanked(_DENIAL, text))
+        if harm and not _DOUBT_OR_OVER.search(text):
+            for signs, what in _PLAIN_HARMS:
+                if signs.search(harm) and (what != _TRAPPED or not _THING_TRAPPED.search(text)):
+                    return what
         return Message("safety first: the report says “{words}”", words=words)
 
     def whole_symptom(self, symptom: str | None, cells: Iterable[tuple[str, str]]) -> str | None:

@@ -77,6 +77,8 @@ class Entry:
     may_be_restored: bool = False
     doubts: tuple[str, ...] = ()
     """What whoever reads the repair list should check."""
+    others: tuple[tuple[str, str], ...] = ()
+    """An open fault's remaining cells, each with its heading, for the repair list."""
 
     @property
     def event(self) -> tuple[str | None, str | None, str | None, str | None]:
@@ -142,6 +144,8 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
             continue
         for oddity in oddities:
             odd[oddity].append(row)
+        if not entry.restored:
+            entry = replace(entry, others=tuple(written.others.items()))
         if table.is_hidden[row]:
             entry = replace(entry, doubts=(*entry.doubts, _IS_HIDDEN.say(language)))
         if entry.is_stray:

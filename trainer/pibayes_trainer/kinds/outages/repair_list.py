@@ -1,15 +1,17 @@
 """The faults that are still open, in the order in which to repair them."""
 
+from dataclasses import replace
+from datetime import UTC, datetime
 from typing import NamedTuple
-
-import polars as pl
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.kind import Row
 from pibayes.base.messages import GivenWords, Message
 from pibayes.base.toml_table import suggestion
 from pibayes.kinds.outages.extractor import OutageExtractor
-from pibayes.kinds.outages.repair_order import repair_order
+from pibayes.kinds.outages.history import DAY_S
+from pibayes.kinds.outages.reasons import duration, explain
+from pibayes.kinds.outages.repair_order import ONLY_LIFT_IMPORTANCE, days_overdue, repair_order
 from pibayes.kinds.outages.safety import SafetyRule
 from pibayes.kinds.outages.times import read_time, read_zone
 from pibayes.model.scorer import Model
@@ -18,6 +20,9 @@ from pibayes.pipeline import Finding, Pipeline
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.kinds.outages.examples import extract_rows
 from pibayes_trainer.kinds.outages.log import Entry, Log
+from pibayes_trainer.writing.repair_list import Job, RepairList
+
+OLD_LOG_DAYS = 90
 
 _HEADINGS = (
     Message("Order"),
@@ -28,30 +33,82 @@ _HEADINGS = (
     Message("Chance, %: {label}"),
     Message("Why"),
     Message("Row in the log"),
+    Message("Waited"),
 )
 _SEVERITIES = {
     "urgent": Message("urgent"),
     "high": Message("high"),
     "routine": Message("routine"),
 }
-_IMPORTANCE = Message("this lift's importance is {0:g}")
+_TO_NOW = Message("Waits are counted to {time}.")
+_TO_LAST_ENTRY = Message(
+    "The log has nothing from the last {days:,} days, so waits are counted to its last entry, "
+    "{time}."
+)
+_UNKNOWN_ONLY_LIFT = Message("The log has no lift “{name}”, which you named as an only lift.")
 _INCOMPLETE = Message("check this row: it lacks a lift or a readable time")
 _RESTORED_SINCE = Message(
     "a later fault of this lift was restored, so this row may only need closing"
 )
 
 
-class OpenFault(NamedTuple):
+class _OpenFault(NamedTuple):
     entry: Entry
     finding: Finding
     score: float
-    importance: float
-    notes: list[str]
+    waited_s: float | None
+    overdue_days: int
+    reasons: list[str]
+    place: tuple[float, ...]
 
 
-def rank_open_faults(model: Model, log: Log, recipe: Recipe) -> list[OpenFault]:
+def make_list(model: Model, log: Log, recipe: Recipe, now: datetime) -> RepairList:
+    language = recipe.language
+    until, old_days = _counted_to(log, recipe, now)
+    faults = _rank(model, log, recipe, until.timestamp())
+    counted_to = f"{until:%Y-%m-%d %H:%M}"
+    units = {read_category(entry.unit) for entry in (*log.faults, *log.strays)}
+    # Only a note: an only lift may never have failed.
+    notes = [
+        _UNKNOWN_ONLY_LIFT.filled(name=name)
+        for name in recipe.only_lifts
+        if read_category(name) not in units
+    ]
+    notes += [] if faults else [Message("No fault is open.")]
+    label = model.class_titles[model.alert_label]
+    filled = dict.fromkeys(name for fault in faults for name, _ in fault.entry.others)
+    places = {name: place for place, name in enumerate(log.table.names)}
+    return RepairList(
+        language,
+        Message("Lift repairs, {date:%Y-%m-%d}").say(language, date=now),
+        (_TO_LAST_ENTRY if old_days else _TO_NOW).say(language, time=counted_to, days=old_days),
+        counted_to,
+        [note.say(language) for note in notes],
+        [heading.say(language, label=label) for heading in _HEADINGS],
+        sorted(filled, key=lambda name: places.get(name, len(places))),
+        _as_jobs(faults, log, recipe),
+    )
+
+
+def _counted_to(log: Log, recipe: Recipe, now: datetime) -> tuple[datetime, int]:
+    """Now, unless the log is no longer kept: then its last entry, and how many days old that is."""
+    zone, past = read_zone(recipe.timezone), [fault for fault in log.faults if not fault.is_future]
+    # With no zone, a log's times are read as if UTC, so this computer's clock must be too.
+    is_wall_time = not recipe.timezone and not any(
+        datetime.fromisoformat(fault.reported or "").tzinfo for fault in past[-1:]
+    )
+    now = now.replace(tzinfo=UTC) if is_wall_time else now.astimezone(zone)
+    last_s = max((max(f.reported_s, f.restored_s or 0) for f in past), default=now.timestamp())
+    days = int((now.timestamp() - last_s) // DAY_S)
+    return (datetime.fromtimestamp(last_s, zone), days) if days > OLD_LOG_DAYS else (now, 0)
+
+
+def _rank(model: Model, log: Log, recipe: Recipe, now_s: float) -> list[_OpenFault]:
+    recipe = replace(recipe, extractor={**recipe.extractor, "only_lifts": recipe.only_lifts})
     pipeline, language = Pipeline(model, recipe.extractor), recipe.language
-    importance = {read_category(unit): value for unit, value in recipe.importance.items()}
+    safety = SafetyRule(recipe.urgent)
+    importances = {read_category(unit): ONLY_LIFT_IMPORTANCE for unit in recipe.only_lifts}
+    importances |= {read_category(unit): value for unit, value in recipe.importance.items()}
     past = [fault for fault in log.faults if not fault.is_future]
     last_restored_s = {read_category(f.unit): f.reported_s for f in past if f.restored}
     rows = [
@@ -63,27 +120,33 @@ def rank_open_faults(model: Model, log: Log, recipe: Recipe) -> list[OpenFault]:
         if entry.restored:
             continue
         unit, finding = read_category(entry.unit), pipeline.judge(row)
-        notes = [_IMPORTANCE.say(language).format(importance[unit])] if unit in importance else []
-        notes += entry.doubts
+        score = finding.prediction.probabilities[model.alert_label]
+        importance, notes = importances.get(unit, 0), list(entry.doubts)
+        is_doubtful = entry.may_be_restored
         if entry.is_stray:
             notes.append(_INCOMPLETE.say(language))
         elif last_restored_s.get(unit, 0) > entry.reported_s:
             notes.append(_RESTORED_SINCE.say(language))
-        score = finding.prediction.probabilities[model.alert_label]
-        ranked.append(OpenFault(entry, finding, score, importance.get(unit, 0), notes))
-    safety = SafetyRule(recipe.urgent)
-    latest_s = past[-1].reported_s if past else 0
-
-    def place(fault: OpenFault) -> tuple[int, bool, float, float]:
-        """Rows that may be repaired already come after the others of their urgency."""
-        entry = fault.entry
-        reported_s = latest_s if entry.is_stray or entry.is_future else entry.reported_s
-        urgency, importance, score = repair_order(
-            safety.danger(entry.symptom), fault.importance, fault.score, reported_s
+            is_doubtful = True
+        is_timed = not (entry.is_stray or entry.is_future)
+        waited_s = max(0.0, now_s - entry.reported_s) if is_timed else None
+        if waited_s is not None and not entry.has_clocks:  # It may have been late in the day.
+            waited_s = max(0.0, waited_s // DAY_S * DAY_S) or None
+        # A row that may only need closing is no evidence of a lift that is still down.
+        down_s = 0.0 if is_doubtful else waited_s or 0.0
+        overdue_days = days_overdue(model, down_s)
+        why = explain(row, model, finding.is_flagged, importance, down_s)
+        urgency, *rest = repair_order(
+            safety.danger(entry.symptom),
+            importance,
+            score + row.head_start,
+            entry.reported_s if is_timed else now_s,
+            overdue_days,
         )
-        return urgency, entry.may_be_restored, importance, score
-
-    return sorted(ranked, key=place)
+        reasons = [*(reason.say(language) for reason in why), *notes]
+        place = (urgency, entry.may_be_restored, *rest)
+        ranked.append(_OpenFault(entry, finding, score, waited_s, overdue_days, reasons, place))
+    return sorted(ranked, key=lambda fault: fault.place)
 
 
 def check_units(log: Log, names: list[str]) -> None:
@@ -105,30 +168,34 @@ def _is_open_fault(stray: Entry) -> bool:
 
 def _stray_row(stray: Entry, recipe: Recipe) -> Row:
     """Scored on its symptom alone, as it would be live."""
-    items = OutageExtractor(recipe.extractor).take(stray.unit, None, stray.symptom, None)
-    urgency = next((item.urgency for item in items if isinstance(item, Row)), None)
-    return Row({"symptom": stray.symptom}, urgency=urgency)
+    extractor = OutageExtractor(recipe.extractor)
+    urgency = extractor.safety.reason(stray.symptom)
+    return Row({"symptom": stray.symptom}, notes=extractor.site_notes(stray.unit), urgency=urgency)
 
 
-def as_table(model: Model, log: Log, faults: list[OpenFault], recipe: Recipe) -> pl.DataFrame:
+def _as_jobs(faults: list[_OpenFault], log: Log, recipe: Recipe) -> list[Job]:
     language, zone, table = recipe.language, read_zone(recipe.timezone), log.table
-    label = model.class_titles[model.alert_label].say(language)
     has_sheets = table.sheets is not None and table.sheets.n_unique() > 1
-    rows = []
-    for place, (entry, finding, score, _, notes) in enumerate(faults, 1):
+    jobs = []
+    for order, fault in enumerate(faults, 1):
+        entry, severity = fault.entry, fault.finding.severity
+        if fault.overdue_days and severity == "routine":
+            severity = "high"
         moment = None if entry.is_stray else read_time(entry.reported, zone)
         sheet = f"{table.sheets[entry.row]}!" if has_sheets and table.sheets is not None else ""
-        rows.append(
-            (
-                str(place),
-                _SEVERITIES[finding.severity].say(language),
+        jobs.append(
+            Job(
+                order,
+                severity,
+                _SEVERITIES[severity].say(language),
                 entry.unit,
                 entry.symptom,
                 moment.strftime("%Y-%m-%d %H:%M:%S") if moment else entry.reported,
-                f"{100 * score:.0f}",
-                "\n".join([*finding.reasons(language), *notes]),
+                None if fault.waited_s is None else duration(fault.waited_s).say(language),
+                "100" if fault.overdue_days else f"{100 * fault.score:.0f}",
+                fault.reasons,
                 f"{sheet}{table.lines[entry.row]}",
+                dict(entry.others),
             )
         )
-    headings = {heading.say(language, label=label): pl.String for heading in _HEADINGS}
-    return pl.DataFrame(rows, headings, orient="row")
+    return jobs
