@@ -44,7 +44,7 @@ NUMBER_METHODS = (
 COLUMN_TYPES = ("number", "category", "text", "date", *NUMBER_METHODS)
 LOG_ROLES = ("unit", "reported", "reported_time", "symptom", "restored", "restored_time")
 READING_KEYS = ("encoding", "separator", "sheet", "header_row", "decimal", "date_order", "missing")
-LOG_KEYS = ("column", "only", "skip", "timezone", "urgent", "holidays", "workdays")
+LOG_KEYS = ("year", "column", "only", "skip", "timezone", "urgent", "holidays", "workdays")
 
 
 def _key(default: Any, summary: Message | str, metavar: str | None = None) -> Any:
@@ -96,6 +96,9 @@ class Recipe:
             "a log's heading for unit, reported, reported_time, symptom, restored, restored_time"
         ),
         "ROLE=COLUMN",
+    )
+    year: Annotated[int, *whole(1900, 2200)] | None = _key(
+        None, Message("of a log's oldest row, if its dates have no year"), "YYYY"
     )
     only: Pairs = _key((), Message("keep just such rows of a log"), "COLUMN=VALUE")
     skip: Pairs = _key((), Message("leave out such rows of a log"), "COLUMN=VALUE")

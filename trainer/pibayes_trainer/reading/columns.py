@@ -24,6 +24,11 @@ _DATE_NAME = re.compile(r"(?<![a-z])date|Date|DATE|日期")
 _STRAYS = Message(
     "“{name}”: left out {count:,} cells that hold no {type}, such as {examples} (line {line})."
 )
+_STRAY_MARKS = " .。,、;:!"
+_MARKED = Message(
+    "“{name}”: these differ only by punctuation, and count as different values: {pairs}. If they "
+    "are the same, correct the cells."
+)
 _PERCENT = Message("“{name}”: percentages count as shares, so 12% is 0.12.")
 TYPE_WORDS = {
     "number": Message("number"),
@@ -108,7 +113,8 @@ def read_column(
     elif type == "text":
         values = cells.to_numpy()
     else:
-        return Column.of_categories(name, encode_categories(cells), tuple(markers)), notices
+        coded = encode_categories(cells)
+        return Column.of_categories(name, coded, tuple(markers)), stray_marks(name, coded[0])
     return Column(name, type, values, missing=tuple(markers)), notices
 
 
@@ -130,6 +136,17 @@ def encode_categories(cells: pl.Series) -> Coded:
     places = {spelling: place for place, spelling in enumerate(spellings)}
     codes = np.array([*(-1 if key is None else places[chosen[key]] for key in keys), -1], np.int32)
     return Coded(spellings, codes[places_written])
+
+
+def stray_marks(name: str, spellings: Sequence[str]) -> list[Message]:
+    """They are not merged, since the model would not merge them when it runs."""
+    plain = {read_category(spelling): spelling for spelling in spellings}
+    pairs = [
+        f"{spelling!r} / {plain[bare]!r}"
+        for key, spelling in plain.items()
+        if key and (bare := key.strip(_STRAY_MARKS)) != key and bare in plain
+    ]
+    return [_MARKED.filled(name=name, pairs=", ".join(pairs[:5]))] if pairs else []
 
 
 def _strays(table: Table, name: str, type: str, read: pl.Series) -> list[Message]:

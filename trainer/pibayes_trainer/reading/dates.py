@@ -31,6 +31,18 @@ _BY_MACHINE = r"[0-9]t[0-9]|[0-9]{2}:[0-9]{2}:[0-9]{2}|:[0-9]{2}:[0-9]{2}(?: [ap
 _GAP = r"(?: ?[-/.,年月] ?| )"
 _PART = r"(m[0-9]{1,2}|[0-9]{1,4})"
 _DAY = rf"^{_PART}{_GAP}{_PART}{_GAP}{_PART} ?[日号.]?$"
+_USUAL_SPELLINGS = {
+    "([点时])半": "${1}30",
+    "([点时])[一1]刻": "${1}15",
+    "([点时])[三3]刻": "${1}45",
+    "([0-9][点时])([0-9])分": "${1}0$2",
+    "([0-9])(?: ?; ?|: | : ?)([0-9]{2})": "$1:$2",
+    r"(?:大?约|\b(?:about|around|approx\.?)) ?| ?(?:左右|前后|[许整钟]|hrs)$": "",
+    "早晨|清晨|早上?": "早上",
+    "傍晚|晚[上间]?": "晚上",
+    f"([0-9])({_HALF})([0-9])": "$1 $2$3",
+    "^((?:19|20)[0-9]{6}) ?([0-2][0-9])([0-5][0-9])([0-5][0-9])?$": "$1 $2:$3$4",
+}
 _ORDERS = ("ymd", "dmy", "mdy")
 _EXCEL_DAY_OF_1970 = 25_569
 _DAYS_FROM_1900_TO_1904 = 1462
@@ -101,6 +113,10 @@ def date_order(cells: pl.Series) -> str | None:
     return orders[0] if len(orders) == 1 else None
 
 
+def without_weekday(cells: pl.Series) -> pl.Series:
+    return tidy(cells).str.replace(_WEEKDAY, " ").str.replace_all(" +", " ").str.strip_chars()
+
+
 def _best_orders(readings: pl.DataFrame) -> list[str]:
     counts = {order: readings[order].count() for order in _ORDERS}
     return [order for order in _ORDERS if counts[order] == max(counts.values())]
@@ -108,7 +124,9 @@ def _best_orders(readings: pl.DataFrame) -> list[str]:
 
 def _readings(cells: pl.Series, counts_from_1904: bool = False) -> pl.DataFrame:
     """Each cell's time under each order, and its offset."""
-    text = tidy(cells).str.replace(_WEEKDAY, "").str.replace_all(" +", " ").str.strip_chars()
+    text = without_weekday(cells)
+    for written, usual in _USUAL_SPELLINGS.items():
+        text = text.str.replace_all(written, usual)
     text, ends, may_be_range = _split_ranges(text)
     day = text.str.replace(_CLOCK, "").str.strip_chars(" ,")
     day = day.str.replace(r"^((?:19|20)[0-9]{2})([01][0-9])([0-3][0-9])$", "$1-$2-$3")

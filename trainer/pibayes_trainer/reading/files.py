@@ -12,6 +12,7 @@ from pibayes.base.messages import Message
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading.delimited import decode, split_text
 from pibayes_trainer.reading.layout import lay_out
+from pibayes_trainer.reading.markup import is_markup, read_markup, refuse_other_formats
 from pibayes_trainer.reading.names import match_column, name_key
 from pibayes_trainer.reading.table import Table
 from pibayes_trainer.reading.workbook import is_workbook, read_sheets
@@ -50,8 +51,12 @@ def read_table(
         grids = read_sheets(path, content, recipe.sheet)
     else:
         text, encoding = decode(path, content, recipe.encoding)
-        grid, separator = split_text(path, text, recipe.separator, expected)
-        grids = [grid]
+        refuse_other_formats(path, text)
+        if is_markup(text):
+            grids = read_markup(path, text, recipe.sheet)
+        else:
+            grid, separator = split_text(path, text, recipe.separator, expected)
+            grids = [grid]
     laid_out = {grid.sheet: lay_out(path, grid, recipe, expected) for grid in grids}
     tables = {sheet: table for sheet, table in laid_out.items() if table is not None}
     if not tables:
@@ -67,6 +72,8 @@ def read_table(
         encoding=encoding,
         decimal=recipe.decimal,
         date_order=recipe.date_order,
+        year=recipe.year,
+        titles={sheet: own.titles[sheet] for sheet, own in tables.items()},
         counts_from_1904=grids[0].counts_from_1904,
     )
 

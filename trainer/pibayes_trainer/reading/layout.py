@@ -86,6 +86,7 @@ def lay_out(path: Path, grid: Grid, recipe: Recipe, expected: Sequence[str]) -> 
         sheets,
         notices=notices,
         row_word=grid.row_word,
+        titles={grid.sheet: [" ".join(filter(None, row)) for row in head.rows[: header.row or 0]]},
     )
 
 

@@ -15,8 +15,17 @@ from pibayes.motion_recording import check_clock, check_gravity, read_motion
 from pibayes.wire.base import read_number
 from pibayes.wire.motion_headings import Layout, split_headings
 from pibayes_trainer.reading import Table, read_table
+from pibayes_trainer.reading.names import name_key
 
 MAX_READINGS = 5_000_000
+_OTHER_WORDS = {
+    "fall": ("跌倒", "摔倒", "跌落", "摔跤", "跌跤", "倒地", "falls", "fell", "falling"),
+    "normal": (
+        *("正常", "日常", "正常活动", "日常活动", "正常活動", "日常活動", "日常动作", "正常动作"),
+        *("非跌倒", "未跌倒", "没跌倒", "没有跌倒", "无跌倒", "未摔倒", "非摔倒"),
+        *("adl", "ordinary", "nofall", "nonfall", "notfall", "notafall"),
+    ),
+}
 _LAYOUT_COLUMNS = ("columns", "time_unit", "accel_unit", "counts_per_g")
 
 
@@ -79,6 +88,7 @@ def read_index(
                 column=blank[0],
             )
         file, person, label = (cells[name] for name in needed)
+        label = _in_english(label, labels)
         if label.lower() not in labels:
             raise PibayesError(
                 "{where}: the label is {label!r}. Use {labels}.",
@@ -107,6 +117,10 @@ def read_index(
     if not recordings:
         raise PibayesError("{path}: lists no recordings. Add a line for each.", path=path)
     return Index(path, tuple(recordings))
+
+
+def _in_english(label: str, labels: Sequence[str]) -> str:
+    return next((own for own in labels if name_key(label) in _OTHER_WORDS.get(own, ())), label)
 
 
 def _read_layout(cells: dict[str, str], where: Message) -> Layout:

@@ -49,6 +49,10 @@ class Table:
     notices: list[Message] = field(default_factory=list)
     row_word: Message = LINE
     counts_from_1904: bool = False
+    year: int | None = None
+    """Of the oldest row, for dates that have none."""
+    titles: dict[str, list[str]] = field(default_factory=dict)
+    """The lines above the header, by sheet. A text file's sheet has an empty name."""
 
     def __len__(self) -> int:
         return len(self.lines)

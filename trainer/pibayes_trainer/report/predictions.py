@@ -20,6 +20,7 @@ HEADINGS = (
     Message("reasons"),
     Message("left out"),
 )
+_CLASS_HEADING = Message("probability of {label}")
 _WORKING = Message("Predicting")
 _CAUSES = {
     "missing": Message("{name} (no value)"),
@@ -42,9 +43,17 @@ def with_predictions(model: Model, table: Table, recipe: Recipe) -> pl.DataFrame
         label = prediction.label if prediction.has_evidence else None
         probability = None if label is None else round(prediction.probabilities[label], 4)
         reasons = "; ".join(prediction.explain(language))
-        answers.append((label, probability, reasons, "; ".join(left_out) or None))
-    headings = [_unused(heading.say(language), table.names) for heading in HEADINGS]
-    schema = dict(zip(headings, (pl.String, pl.Float64, pl.String, pl.String), strict=True))
+        shares = (
+            None if label is None else round(prediction.probabilities[name], 4)
+            for name in model.classes
+        )
+        answers.append((label, probability, reasons, "; ".join(left_out) or None, *shares))
+    headings = [*HEADINGS, *(_CLASS_HEADING.filled(label=name) for name in model.classes)]
+    types = [pl.String, pl.Float64, pl.String, pl.String, *[pl.Float64] * len(model.classes)]
+    schema = {
+        _unused(heading.say(language), table.names): type
+        for heading, type in zip(headings, types, strict=True)
+    }
     return table.cells.hstack(pl.DataFrame(answers, schema, orient="row"))
 
 

@@ -1,13 +1,24 @@
 """A log's two times, from one column each or from a date's and a time's."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from typing import NamedTuple
 
 import polars as pl
 
+from pibayes.base.errors import PibayesError
+from pibayes_trainer.kinds.outages.years import (
+    ANY_LEAP_YEAR,
+    HALF_A_YEAR_DAYS,
+    in_year,
+    stated_month,
+    with_years,
+)
 from pibayes_trainer.reading import Table, parse_dates
-from pibayes_trainer.reading.grid import tidy
+from pibayes_trainer.reading.dates import without_weekday
+from pibayes_trainer.reading.grid import AmbiguousError, tidy
 
 _NOT_YET = (
     r"^(?:[\W_]*|n/?a|nan|nat|null|none|no|tb[acd]|(?:still )?(?:open|down|out)|ongoing|pending"
@@ -15,6 +26,19 @@ _NOT_YET = (
     r"|无|暂无|否|(?:[尚暂仍还]?未|待|等待?|正在)\D*|\D*中)$"
 )
 _ANY_DAY = "2000/1/1 "
+_DAYS_LATER = {
+    0: "[当當同本即][天日]|(?:the )?same day",
+    1: r"[次翌隔][日天]|第[二2][天日]|(?:the )?(?:next|following) (?:day|morning)|\(?\+1d?\)?$",
+    2: "第[三3][天日]",
+}
+_DONE = "已?(?:修复|恢复|修好|解决|完成|处理)(?:正常|运行)?$|^(?:at|,) |[()]"
+_PART_OF_DAY = "^(?:[上中下]午|早上|晚上?|凌晨|内)?$"
+_CLOCK_AFTER = r"(?P<clock>(?:[ ,]+(?:at )?[^0-9 ]{0,3} ?[0-9]{1,2}(?:[:;时点]|\.[0-9]| ?[ap]m).*)?)"
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_NTH = "[0-9]{1,2}(?:st|nd|rd|th)?"
+_IN_CHINESE = re.compile(r"(?:([0-9]{1,2}) ?月 ?([0-9]{1,2})[日号]?|([0-9]{1,2})[日号])(.*)")
+_IN_WORDS = re.compile(rf"({_NTH}[ -]{_MONTH}|{_MONTH}[ -]{_NTH}){_CLOCK_AFTER}")
+_IN_FIGURES = re.compile(rf"([0-9]{{1,2}})([-/.])([0-9]{{1,2}})[日号.]?{_CLOCK_AFTER}")
 
 
 class When(NamedTuple):
@@ -23,15 +47,42 @@ class When(NamedTuple):
     moment: datetime | None = None
     has_day: bool = True
     has_clock: bool = True
+    has_year: bool = True
+    days_later: int | None = None
+    """Than the report, where the day is given as “same day” or “next day”."""
 
 
-def read_times(table: Table, names: Sequence[str], *, is_end: bool = False) -> list[When]:
-    """A time of day with no date comes with `has_day` false, on an arbitrary day.
+def read_times(
+    table: Table, names: Sequence[str], *, is_end: bool = False, units: Sequence[str | None] = ()
+) -> list[When]:
+    """An end may lack its day or year, which `moment_after` then takes from the start.
 
-    Of a range such as 8:30-9:10, `is_end` takes the second time.
+    Of a range such as 8:30-9:10, `is_end` takes the second time. `units` has each row's lift.
     """
-    parts = [_read_column(table, name, is_end) for name in names]
-    return parts[0] if len(parts) == 1 else list(map(_together, *parts))
+    holds_days = len(names) > 1 or not is_end
+    parts = [_read_column(table, name, is_end, holds_days and name == names[0]) for name in names]
+    times = parts[0] if len(parts) == 1 else list(map(_together, *parts))
+    lacks_year = [not when.has_year for when in times]
+    if is_end or not any(lacks_year):
+        return times
+    moments = [when.moment if when.has_day else None for when in times]
+    placed = with_years(table, names[0], moments, lacks_year, units or [None] * len(times))
+    return [
+        when if when.has_year else when._replace(moment=moment, has_year=True)
+        for when, moment in zip(times, placed, strict=True)
+    ]
+
+
+def moment_after(start: datetime | None, end: When) -> tuple[datetime | None, bool]:
+    """The end's moment, and whether an earlier hour alone put it on the next day."""
+    if not start or not end.moment or (end.has_day and end.has_year):
+        return end.moment, False
+    if end.has_day:
+        days = (end.moment.date() - start.date().replace(year=ANY_LEAP_YEAR)).days
+        return in_year(end.moment, start.year + (days < -HALF_A_YEAR_DAYS)), False
+    moment = datetime.combine(start, end.moment.time(), start.tzinfo)
+    is_overnight = end.days_later is None and moment < start
+    return moment + timedelta(days=end.days_later or is_overnight), is_overnight
 
 
 def _together(day: When, clock: When) -> When:
@@ -40,20 +91,33 @@ def _together(day: When, clock: When) -> When:
     if day.written is None or (clock.moment and clock.has_day and clock.has_clock):
         return clock
     written = f"{day.written} {clock.written}"
-    if day.moment and day.has_day and clock.moment and clock.has_clock:
-        return When(written, datetime.combine(day.moment, clock.moment.timetz()))
+    names_day = day.has_day or day.days_later is not None
+    if day.moment and names_day and clock.moment and clock.has_clock:
+        moment = datetime.combine(day.moment, clock.moment.timetz())
+        return day._replace(written=written, moment=moment, has_clock=True)
     return day if day.moment and day.has_day and day.has_clock else When(written)
 
 
-def _read_column(table: Table, name: str, is_end: bool) -> list[When]:
+def _read_column(table: Table, name: str, is_end: bool, holds_days: bool) -> list[When]:
     cells = table.cells[name].cast(pl.String)
     if not cells.count():
         return [When(None)] * len(cells)
     text = tidy(cells)
-    dates, clocks = table.dates(name), parse_dates(_ANY_DAY + _as_clock(text))
+    completed = _with_any_year(table, name, holds_days)
+    dated = replace(table, cells=table.cells.with_columns(completed.fill_null(cells)))
+    try:
+        dates = dated.dates(name)
+    except PibayesError as error:
+        raise _as_written(error, completed, cells) from error
+    days_later, clock_text = _split_days_later(text)
+    is_day_alone = days_later.is_not_null() & clock_text.str.contains(_PART_OF_DAY)
+    clocks = parse_dates(_ANY_DAY + _as_clock(clock_text.set(is_day_alone, "0:00")))
     rows = zip(
         cells.set(text.str.contains(_NOT_YET).fill_null(False), None),
         text.str.contains("[:时点]"),
+        completed.is_null(),
+        days_later,
+        is_day_alone,
         *(
             map(
                 _moment,
@@ -65,11 +129,62 @@ def _read_column(table: Table, name: str, is_end: bool) -> list[When]:
         strict=True,
     )
     return [
-        When(written, moment, has_clock=shows_clock or bool(moment.hour or moment.minute))
+        When(written, moment, True, shows_clock or bool(moment.hour or moment.minute), has_year)
         if moment
-        else When(written, clock, has_day=False)
-        for written, shows_clock, moment, clock in rows
+        else When(written, clock, False, not day_alone, days_later=later)
+        for written, shows_clock, has_year, later, day_alone, moment, clock in rows
     ]
+
+
+def _as_written(error: PibayesError, completed: pl.Series, cells: pl.Series) -> PibayesError:
+    """Keeps the stand-in year out of a message about the order of day and month."""
+    cause = error.__cause__
+    if isinstance(cause, AmbiguousError) and (row := completed.index_of(cause.value)) is not None:
+        return PibayesError(error.message, error=cause.message.filled(value=cells[row]))
+    return error
+
+
+def _with_any_year(table: Table, name: str, holds_days: bool) -> pl.Series:
+    """The dates that lack a year, written with a stand-in. Null in every other cell."""
+    text = without_weekday(table.cells[name].cast(pl.String))
+    is_month_first = not name.isascii() and table.date_order != "dmy"
+    # Alone, 8.30 is a time of day, unless the column also has the like of 3.5.
+    holds_days = holds_days or text.str.contains(r"^[0-9]{1,2}\.[0-9]$").any()
+    completed: list[str | None] = [None] * len(text)
+    last_day = (0, 0)
+    for row in (~text.str.contains("[0-9]{4}[-/.年]|年")).arg_true():
+        if found := _IN_CHINESE.fullmatch(cell := text[row]):
+            if month := found[1] or stated_month(table, row):
+                completed[row] = f"{ANY_LEAP_YEAR}年{month}月{found[2] or found[3]}日{found[4]}"
+        elif found := _IN_WORDS.fullmatch(cell):
+            completed[row] = f"{found[1]} {ANY_LEAP_YEAR}{found['clock']}"
+        elif found := _IN_FIGURES.fullmatch(cell):
+            first, mark, second, clock = found.groups()
+            if not (clock or holds_days or mark != "."):
+                continue
+            day = (int(first), int(second))
+            # Excel takes 3.10 for a number, and keeps 3.1.
+            if mark == "." and len(second) == 1 and not clock and table.sheets is not None:
+                tenfold = (day[0], day[1] * 10)
+                day = tenfold if day < last_day <= tenfold and day[1] <= 3 else day
+            last_day = day
+            completed[row] = (
+                f"{ANY_LEAP_YEAR}-{day[0]}-{day[1]}{clock}"
+                if is_month_first
+                else f"{first}{mark}{second}{mark}{ANY_LEAP_YEAR}{clock}"
+            )
+    return pl.Series(name, completed, pl.String)
+
+
+def _split_days_later(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """“次日9:00” gives 1 and “9:00”."""
+    text = text.str.replace("^当晚", "当天晚上").str.replace("^次[晨早]", "次日早上")
+    days, rest = text.clear(len(text)).cast(pl.Int64), text
+    for count, words in _DAYS_LATER.items():
+        days = days.set(text.str.contains(words).fill_null(False), count)
+        rest = rest.str.replace(words, "")
+    rest = rest.str.strip_chars().str.replace_all(_DONE, "").str.strip_chars(" ,")
+    return days, rest
 
 
 def _as_clock(text: pl.Series) -> pl.Series:

@@ -1,0 +1,152 @@
+"""Finds the year of dates that are written without one, such as 3月5日."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Message
+from pibayes.model.values import fold
+from pibayes_trainer.reading import Table
+
+ANY_LEAP_YEAR = 2000
+HALF_A_YEAR_DAYS = 183
+
+_YEAR = r"(?<![0-9a-z#-])(?<!room )((?:19|20)[0-9]{2})(?:0[1-9]|1[0-2])?(?![0-9号室栋幢弄#])"
+_MONTH = re.compile(r"(?<![0-9~至到-])(1[0-2]|0?[1-9]) ?月(?!份? ?[-~—至到])")
+_DAY_OF_PRINTING = re.compile(r"(?:打印|导出|制表|填表|填报|更新|截至|printed|exported|updated).*")
+_CHINESE_DIGITS = str.maketrans("〇零○一二三四五六七八九", "000123456789")
+_OPTION, _SHEET = Message("the year given"), Message("the sheet's name")
+_TITLE, _ROWS = Message("the title"), Message("the rows that have one")
+_TAKEN = Message(
+    "Dates with no year: {count:,}. Going by {source}, they run from {first} to {last}."
+)
+
+
+class _Start(NamedTuple):
+    year: int
+    source: Message
+    month: int | None = None
+
+
+def stated_month(table: Table, row: int) -> int | None:
+    found = (_MONTH.search(text) for text, _ in _labels(table, row))
+    return next((int(month[1]) for month in found if month), None)
+
+
+def with_years(
+    table: Table,
+    name: str,
+    moments: Sequence[datetime | None],
+    lacks_year: Sequence[bool],
+    units: Sequence[str | None],
+) -> list[datetime | None]:
+    """Follows the rows from the oldest on, into the next year where the dates start again."""
+    placed, sources = list(moments), {}
+    days = {
+        row: moment.replace(year=ANY_LEAP_YEAR, tzinfo=None)
+        for row, moment in enumerate(moments)
+        if moment
+    }
+    for start, rows in _runs(table, days, units):
+        steps = [(days[b].date() - days[a].date()).days for a, b in pairwise(rows)]
+        # Around the calendar, so that December to January is a step forward.
+        steps = [(step + HALF_A_YEAR_DAYS) % 366 - HALF_A_YEAR_DAYS for step in steps]
+        forward, back = sum(step > 0 for step in steps), sum(step < 0 for step in steps)
+        is_ordered = min(forward, back) <= max(2, (forward + back) / 4)
+        rows = rows[::-1] if back > max(1, forward) or (back and -31 < sum(steps) < 0) else rows
+        is_new_year = bool(start and start.month == 1 and days[rows[0]].month == 12)
+        turns = _turns([days[row] for row in rows]) if is_ordered else [0] * len(rows)
+        known = {
+            row: moment.year - turn
+            for row, turn in zip(rows, turns, strict=True)
+            if (moment := moments[row]) and not lacks_year[row]
+        }
+        if known and not (start and start.source is _OPTION):
+            start, is_new_year = _Start(next(iter(known.values())), _ROWS), False
+        if start is None:
+            raise PibayesError(
+                "{where}: {value!r} has no year. Write the year above the headings or in the "
+                "sheet's name, or give the oldest row's year with {option}.",
+                where=table.where(min(rows)),
+                value=table.cells[name][min(rows)],
+                option="--year",
+                row=int(table.lines[min(rows)]),
+                column=name,
+            )
+        year = start.year - is_new_year
+        for row, turn in zip(rows, turns, strict=True):
+            year = known.get(row, year)
+            if lacks_year[row]:
+                placed[row], sources[row] = in_year(moments[row], year + turn), start.source
+    for source in dict.fromkeys(sources.values()):
+        dates = [m.date() for row in sources if sources[row] is source and (m := placed[row])]
+        if dates:
+            notice = _TAKEN.filled(
+                count=len(dates), source=source, first=min(dates), last=max(dates)
+            )
+            if notice not in table.notices:
+                table.notices.append(notice)
+    return placed
+
+
+def in_year(moment: datetime | None, year: int) -> datetime | None:
+    try:
+        return moment.replace(year=year) if moment else None
+    except ValueError:  # 29 February
+        return None
+
+
+def _turns(days: Sequence[datetime]) -> list[int]:
+    """How many New Years have passed at each day."""
+    turns, has_just_turned = [0], False
+    for before, day in pairwise(days):
+        step = (day - before).days
+        # A row of December may be entered among January's, and a month may be mistyped.
+        is_back = turns[-1] > 0 and step > (HALF_A_YEAR_DAYS if has_just_turned else 300)
+        has_just_turned = step < -HALF_A_YEAR_DAYS
+        turns.append(turns[-1] + has_just_turned - is_back)
+    return turns
+
+
+def _runs(
+    table: Table, days: dict[int, datetime], units: Sequence[str | None]
+) -> list[tuple[_Start | None, list[int]]]:
+    """The calendar starts afresh on a sheet with its own year, and in a log sorted by lift."""
+    sheets = [None] * len(table) if table.sheets is None else table.sheets.to_list()
+    by_unit = [list(rows) for _, rows in groupby(days, units.__getitem__)]
+    is_by_unit = len(by_unit) == len({units[row] for row in days}) and any(
+        days[later[0]] < days[earlier[-1]] and days[later[-1]] >= days[earlier[0]]
+        for earlier, later in pairwise(by_unit)
+    )
+    fresh = {rows[0] for rows in by_unit} if is_by_unit else set()
+    runs: list[tuple[_Start | None, list[int]]] = []
+    start = _Start(table.year, _OPTION) if table.year else None
+    for _, grouped in groupby(days, sheets.__getitem__):
+        rows = list(grouped)
+        if not table.year and (stated := _stated_start(table, rows[0])):
+            start = stated
+            fresh.add(rows[0])
+        for row in rows:
+            if row in fresh or not runs:
+                runs.append((start, []))
+            runs[-1][1].append(row)
+    return runs
+
+
+def _stated_start(table: Table, row: int) -> _Start | None:
+    for text, source in _labels(table, row):
+        digits = text.translate(_CHINESE_DIGITS)
+        found = re.search(_YEAR + r"(?: ?[-~—至] ?[0-9]{4})? ?年", digits) or re.search(_YEAR, text)
+        if found:
+            return _Start(int(found[1]), source, stated_month(table, row))
+    return None
+
+
+def _labels(table: Table, row: int) -> list[tuple[str, Message]]:
+    """The sheet's name comes first, since a title is often copied from last month's sheet."""
+    sheet = "" if table.sheets is None else table.sheets[row]
+    titles = [_DAY_OF_PRINTING.sub("", fold(line)) for line in table.titles.get(sheet, ())]
+    return [(fold(sheet), _SHEET), (" | ".join(titles), _TITLE)]
