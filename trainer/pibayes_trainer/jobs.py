@@ -100,7 +100,7 @@ def predict(model: str, data: Path, out: Path, recipe: Recipe) -> Result:
         raise PibayesError(refusal, model=model)
     check_output(out, [data, Path(model)])
     table = read_for_model(loaded, data, recipe)
-    check_table_output(out, len(table), len(table.names) + len(HEADINGS))
+    check_table_output(out, len(table), len(table.names) + len(HEADINGS) + len(loaded.classes))
     answered = with_predictions(loaded, table, recipe)
     # The Excel that saved semicolons expects them back.
     separator = ";" if table.separator == ";" else ","

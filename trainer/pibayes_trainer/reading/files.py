@@ -47,6 +47,11 @@ def read_table(
             cause=os_cause(error),
         ) from error
     separator = encoding = None
+    if content.startswith(b"%PDF-"):
+        raise PibayesError(
+            "{path}: this is a PDF. Ask for the Excel or CSV file that it was printed from.",
+            path=path,
+        )
     if is_workbook(content):
         grids = read_sheets(path, content, recipe.sheet)
     else:

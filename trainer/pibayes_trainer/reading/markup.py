@@ -1,8 +1,9 @@
-"""Web pages and XML that other systems export under the name .xls, and formats that are no table."""
+"""Web pages and XML exported under the name .xls, and formats that are no table."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from html import escape
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -46,7 +47,7 @@ def is_markup(text: str) -> bool:
 def read_markup(path: Path, text: str, wanted: Sequence[str]) -> list[Grid]:
     """A web page's tables are one sheet, since titles often have a table of their own."""
     parser = _Parser(path)
-    parser.feed(text)
+    parser.feed(_escaped(text))
     parser.end_cell()
     sheets = [sheet for sheet in parser.sheets if sheet.columns]
     if not sheets:
@@ -65,6 +66,13 @@ def read_markup(path: Path, text: str, wanted: Sequence[str]) -> list[Grid]:
         )
     chosen = [known[name_key(name)] for name in wanted] if known and wanted else sheets
     return [sheet.grid() for sheet in chosen]
+
+
+def _escaped(text: str) -> str:
+    """An HTML parser would drop what XML quotes as CDATA."""
+    first, *rest = text.split("<![CDATA[")
+    quoted = (part.partition("]]>") for part in rest)
+    return first + "".join(escape(inside) + after for inside, _, after in quoted)
 
 
 @dataclass

@@ -29,7 +29,9 @@ def with_parts_joined(table: Table) -> Table:
     cells = table.cells
     for (stem, copy), names in groups.items():
         parts = {
-            part: tidy(cells[name].cast(pl.String)).str.replace(r"(?:\.0+|[年月日号时点分份])+$", "")
+            part: tidy(cells[name].cast(pl.String)).str.replace(
+                r"(?:\.0+|[年月日号时点分份])+$", ""
+            )
             for part, name in names.items()
         }
         if not {"month", "day"} <= parts.keys() or _is_no_day(parts["day"]):

@@ -4,7 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta, tzinfo
+from datetime import datetime, tzinfo
 from pathlib import Path
 
 import numpy as np
@@ -18,8 +18,10 @@ from pibayes.kinds.outages.safety import SafetyRule
 from pibayes.kinds.outages.times import LOCAL, read_time, read_zone
 from pibayes.model.values import read_category
 from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.kinds.outages.date_parts import with_parts_joined
 from pibayes_trainer.kinds.outages.headings import USUAL_HEADINGS, find_headings
 from pibayes_trainer.kinds.outages.rows import LogRow, read_rows, with_dittos_filled
+from pibayes_trainer.kinds.outages.times import moment_after
 from pibayes_trainer.reading import Table, read_table
 from pibayes_trainer.reading.columns import without_markers
 from pibayes_trainer.reading.layout import list_lines
@@ -116,7 +118,7 @@ def open_log(path: Path, recipe: Recipe) -> Table:
             path=path,
             limit=MAX_LOG_ROWS,
         )
-    return table
+    return with_parts_joined(table)
 
 
 def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
@@ -182,12 +184,10 @@ def _read_entry(
     """A fault is closed only by a time that can be read, and has come."""
     unit, symptom, reported, restored, _ = written
     oddities, doubts = [], []
-    start, end = reported.moment if reported.has_day else None, restored.moment
-    if start and end and not restored.has_day:
-        end = datetime.combine(start, end.time(), start.tzinfo)
-        if end < start:
-            end += timedelta(days=1)
-            oddities.append(_NEXT_DAY)
+    start = reported.moment if reported.has_day else None
+    end, is_overnight = moment_after(start, restored)
+    if is_overnight:
+        oddities.append(_NEXT_DAY)
     start_s, end_s = _seconds(start, zone), _seconds(end, zone)
     if is_future := start_s is not None and start_s > latest_s:
         oddities.append(_FUTURE)

@@ -43,7 +43,7 @@ def read_rows(table: Table, headings: Headings, safety: SafetyRule) -> Iterator[
     dangers = {name: texts for name, texts in dangers.items() if texts}
     for row, reported, restored in zip(
         cells.iter_rows(named=True),
-        read_times(table, headings.reported),
+        read_times(table, headings.reported, units=cells[headings.unit].to_list()),
         read_times(table, headings.restored, is_end=True),
         strict=True,
     ):

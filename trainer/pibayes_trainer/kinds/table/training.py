@@ -20,6 +20,7 @@ from pibayes_trainer.reading.columns import (
     encode_categories,
     infer_type,
     read_column,
+    stray_marks,
 )
 from pibayes_trainer.reading.for_model import labelled_rows
 
@@ -49,6 +50,7 @@ def build_dataset(table: Table, recipe: Recipe) -> tuple[Dataset, Recipe]:
     table, label = labelled_rows(table, recipe)
     recipe = _with_real_names(table, replace(recipe, label=label))
     classes, codes = encode_categories(table.cells[label])
+    table.notices.extend(stray_marks(label, classes))
     labels = codes.astype(np.intp)
     _check_classes(table, label, classes)
     recipe = replace(recipe, alert=recipe.alert or roles.common_yes(classes, labels))
