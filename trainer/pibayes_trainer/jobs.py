@@ -181,20 +181,25 @@ class Ranked(Result):
 def rank(
     model: str, log_file: Path, out: Path, asked: Recipe, *, now: datetime | None = None
 ) -> Ranked:
+    from pibayes_trainer.kinds.outages.model_choice import choose_model
     from pibayes_trainer.kinds.outages.repair_list import check_units, make_list
     from pibayes_trainer.kinds.outages.settings import read_log_for
     from pibayes_trainer.writing.repair_list import check_list_output, write_repair_list
 
-    loaded = load_model(model)
+    loaded = load_model("lift-priority" if model == AUTO else model)
     check_output(out, [log_file, Path(model)])
     check_list_output(out)
     log, recipe = read_log_for(loaded, log_file, asked, keep_urgent=True)
     check_units(log, list(asked.importance))
+    why = []
+    if model == AUTO:
+        loaded, reason = choose_model(loaded, log, recipe)
+        why = [reason]
     repairs = make_list(loaded, log, recipe, now or datetime.now())
     write_repair_list(out, repairs)
     urgent = repairs.severities.count("urgent")
     saved = _RANKED.filled(path=out, count=len(repairs.jobs), urgent=urgent)
-    said = [saved, *map(GivenWords, (repairs.dated, *repairs.notes))]
+    said = [*why, saved, *map(GivenWords, (repairs.dated, *repairs.notes))]
     return Ranked(recipe.language, said, log.notices, out, repairs=repairs)
 
 
