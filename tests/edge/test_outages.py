@@ -65,7 +65,7 @@ def test_history_is_counted_and_said():
     assert (last.features["faults_7d"], last.features["faults_30d"]) == (1, 3)
     assert (last.features["since_fault_h"], last.features["last_repair_h"]) == (120, 10)
     assert [note.in_every_language() for note in last.notes] == [
-        {"en": "fourth fault in 30 days", "zh": "30 天内第 4 次故障"}
+        {"en": "fourth report of “door” in 30 days", "zh": "30 天内第 4 次“door”"}
     ]
 
 

@@ -87,5 +87,5 @@ def test_interrupted_demo_leaves_nothing_behind(tmp_path):
 def test_the_lifts_demo_ends_with_the_trapped_passenger_first():
     result = demo("lifts", "--language", "zh", "--speed", "100")
     assert result.returncode == 0, result.stderr
-    assert "模拟" in result.stdout and "30 天内第 3 次故障" in result.stdout
+    assert "模拟" in result.stdout and "30 天内第 3 次“" in result.stdout
     assert "  1. B1: 电梯困人\n  2. C1:" in result.stdout

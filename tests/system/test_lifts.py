@@ -90,6 +90,29 @@ def test_serial_faults_are_alerted_ranked_and_restored(configure, launch, sensor
         ask(state, "restore", unit="B", reported="2026-01-01T00:00")
 
 
+def test_the_queue_and_its_alerts_share_reasons_and_the_wait_moves_a_fault(configure, start):
+    config = configure(only_lifts=["C"])
+    service = start(config)
+    ask_for = service.runtime.commands
+
+    def report(unit, symptom):
+        ask_for["report"]({"unit": unit, "symptom": symptom})
+
+    def reasons():
+        return {fault["unit"]: fault["reasons"] for fault in ask_for["queue"]({})["faults"]}
+
+    report("A", "door")
+    service.pass_time(7 * 3600)
+    report("B", "motor")
+    report("C", "door")
+    assert service.queue() == ["C", "B", "A"]
+    assert reasons() == {alert.unit: alert.reasons for alert in service.open_alerts()}
+    assert reasons()["C"] == ["the building's only lift"]
+    service.pass_time(2.5 * 3600)
+    assert service.queue() == ["C", "A", "B"] and reasons()["A"] == ["waiting 9 hours"]
+    assert ask_for["queue"]({})["translations"]["waiting 9 hours"] == {"zh": "已等 9 小时"}
+
+
 def test_a_repeat_raises_nothing_unless_it_brings_danger(configure, start):
     config = configure()
     service = start(config)

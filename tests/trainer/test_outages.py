@@ -226,7 +226,7 @@ def test_the_list_puts_safety_then_importance_then_the_score_first(model, tmp_pa
     assert set(cells["故障现象"][:2]) == {"困人", "person trapped"}
     assert cells["故障现象"][2:].to_list() == ["=door()", "motor", "door"]
     assert cells["级别"].gather([0, 1, 3, 4]).to_list() == ["紧急", "紧急", "重要", "常规"]
-    assert "安全优先" in cells["理由"][0]
+    assert "有人被困" in cells["理由"][0]
     assert run("rank", model, log, "--out", out, "--importance", "L33=1") == 2
 
 

@@ -33,8 +33,13 @@ def explain(
     is_flagged: bool | None,
     importance: float = 0.0,
     waited_s: float = 0.0,
+    *,
+    is_doubtful: bool = False,
 ) -> list[Message]:
-    """The weightiest first. `is_flagged` is the model's answer, and None if it has none."""
+    """The weightiest first. `is_flagged` is the model's answer, and None if it has none.
+
+    A doubtful row is not called ordinary: its doubt is its reason.
+    """
     reasons = [row.urgency] if row.urgency else []
     is_only = ONLY_LIFT in row.notes
     if importance < 0:
@@ -49,7 +54,8 @@ def explain(
         reasons.append(Message("the model could not score it"))
     elif is_flagged:
         reasons.append(_why_flagged(row, model))
-    return [*reasons, *(note for note in row.notes if note != ONLY_LIFT)] or [_ORDINARY]
+    reasons += [note for note in row.notes if note != ONLY_LIFT]
+    return reasons if reasons or is_doubtful else [_ORDINARY]
 
 
 def _why_flagged(row: Row, model: Model) -> Message:
@@ -64,7 +70,7 @@ def recurring(number: int, symptom: str) -> Message:
     if len(words) > _MAX_SYMPTOM_CHARACTERS:
         words = words[:_MAX_SYMPTOM_CHARACTERS] + "…"
     if ordinal := _ORDINALS.get(number):
-        return Message("{ordinal} “{symptom}” in 30 days", ordinal=ordinal, symptom=words)
+        return Message("{ordinal} report of “{symptom}” in 30 days", ordinal=ordinal, symptom=words)
     return Message("“{symptom}” {number} times in 30 days", symptom=words, number=number)
 
 

@@ -135,7 +135,14 @@ def _rank(model: Model, log: Log, recipe: Recipe, now_s: float) -> list[_OpenFau
         # A row that may only need closing is no evidence of a lift that is still down.
         down_s = 0.0 if is_doubtful else waited_s or 0.0
         overdue_days = days_overdue(model, down_s)
-        why = explain(row, model, finding.is_flagged, importance, down_s)
+        why = explain(
+            row,
+            model,
+            finding.is_flagged,
+            importance,
+            down_s,
+            is_doubtful=is_doubtful or entry.is_stray,
+        )
         urgency, *rest = repair_order(
             safety.danger(entry.symptom),
             importance,
