@@ -34,10 +34,15 @@ class Use(NamedTuple):
     place: str
 
 
+def page_files() -> list[Path]:
+    files = [*ROOT.glob("edge/**/static/*"), *ROOT.glob("trainer/**/static/*")]
+    return sorted(file for file in files if file.suffix in (".html", ".js"))
+
+
 def uses() -> Iterator[Use]:
     for path in sorted([*ROOT.glob("edge/**/*.py"), *ROOT.glob("trainer/**/*.py")]):
         yield from python_uses(path.read_text(encoding="utf-8"), str(path.relative_to(ROOT)))
-    for path in sorted([*PAGE_FOLDER.glob("*.html"), *PAGE_FOLDER.glob("*.js")]):
+    for path in page_files():
         yield from page_uses(path.read_text(encoding="utf-8"), str(path.relative_to(ROOT)))
 
 

@@ -70,7 +70,7 @@ def test_no_text_is_pasted_into_a_message(uses):
 
 
 def test_the_pages_hold_no_chinese():
-    files = sorted(catalogues.PAGE_FOLDER.iterdir())
+    files = catalogues.page_files()
     assert files
     assert [file.name for file in files if CHINESE.search(file.read_text(encoding="utf-8"))] == []
 

@@ -7,6 +7,7 @@ from pibayes.base.messages import Message
 from pibayes_trainer.base import progress
 
 _SUMMARIES = {
+    "app": Message("Open the trainer in your browser, with no more commands to type."),
     "train": Message(
         "Train a model from a table, a lift fault log, a folder of recordings or a recipe."
     ),

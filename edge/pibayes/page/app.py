@@ -1,15 +1,12 @@
 """The page's addresses, as docs/integrating.md lists them."""
 
-import gettext
-import json
-import re
 import threading
 from collections.abc import Callable, Collection
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote, urlsplit
 
-from flask import Flask, Response, abort, jsonify, redirect, request
+from flask import Flask, Response, abort, jsonify, redirect, request, send_from_directory
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
@@ -17,7 +14,8 @@ from pibayes.alerts.emergency import only_the_count
 from pibayes.base.errors import PibayesError
 from pibayes.base.export_format import export_bytes
 from pibayes.base.incoming import Request, read_request, text_field
-from pibayes.base.messages import LANGUAGES, LOCALE_FOLDER, Language
+from pibayes.base.messages import LANGUAGES, Language
+from pibayes.base.web import HEADERS, SHARED_FOLDER, SHARED_SCRIPTS, catalogues_script
 from pibayes.features.review.export import ONLY_IN_MEMORY, gather_export
 from pibayes.features.walk_test.sheet import read_visits, sheet_bytes
 from pibayes.page.callers import is_https, is_local, refuse_other_sites
@@ -36,19 +34,6 @@ STAFF_COMMANDS = ("ack", "arrived", "mark", "standby", "forget_wearer")
 DEVICE_COMMANDS = ("report", "restore", "visit_enter", "visit_follow_up", "visit_delete")
 _VISIT_FILTERS = ("code", "visit", "alert", "list", "before")
 _LIST_STARTS = ("alerts_from", "reviews_from", "faults_from", "lifts_from")
-# No other site may post to the page, read it or frame it.
-HEADERS = {
-    "Content-Security-Policy": (
-        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-        "font-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
-        "frame-ancestors 'none'"
-    ),
-    "X-Frame-Options": "DENY",
-    "X-Content-Type-Options": "nosniff",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Referrer-Policy": "same-origin",
-    "Cache-Control": "no-store",
-}
 
 Answer = dict[str, Any]
 
@@ -133,7 +118,11 @@ def _add_open_routes(
     def staff_page() -> Response:
         return app.send_static_file("staff.html")
 
-    script = _catalogues_script()
+    @app.get(f"/static/<any{SHARED_SCRIPTS}:name>")
+    def shared_script(name: str) -> Response:
+        return send_from_directory(SHARED_FOLDER, name)
+
+    script = catalogues_script()
 
     @app.get("/catalogues.js")
     def catalogues() -> Response:
@@ -256,24 +245,6 @@ def _attachment(content: bytes, mimetype: str, name: str) -> Response:
     response = Response(content, mimetype=mimetype)
     response.headers["Content-Disposition"] = f"attachment; filename*=UTF-8''{quote(name)}"
     return response
-
-
-class _Catalogue(gettext.GNUTranslations):
-    """gettext looks a message up, but cannot list them."""
-
-    _catalog: dict[str, str]
-
-    def for_the_page(self) -> dict[str, str]:
-        return {key: text for key, text in self._catalog.items() if re.match("page[:\x04]", key)}
-
-
-def _catalogues_script() -> str:
-    """A module, so that the words are there before any script runs."""
-    catalogues: dict[str, dict[str, str]] = {"en": {}}
-    for language in LANGUAGES[1:]:
-        with (LOCALE_FOLDER / f"{language}.mo").open("rb") as file:
-            catalogues[language] = _Catalogue(file).for_the_page()
-    return f"export default {json.dumps(catalogues, ensure_ascii=False)};"
 
 
 def _body() -> Request:
