@@ -75,7 +75,9 @@ def test_a_column_can_say_who_was_trapped(tmp_path):
 
 
 def test_entrapments_are_told_from_other_dangers():
-    trapped = "ENTRAPMENT|2 people stuck in car|no injuries, man trapped|困人|老人被困，无人受伤|關人"
+    trapped = (
+        "ENTRAPMENT|2 people stuck in car|no injuries, man trapped|困人|老人被困，无人受伤|關人"
+    )
     others = (
         "no one trapped|nobody was trapped|No entrapment|trapped: no|door stuck in track|Fire Alarm"
         "|finger trapped in door|no one inside|无困人|无人被困|未困人|轿厢内没有人|关门困难"

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from statistics import median
 
-from pibayes.base.messages import Language, Message
+from pibayes.base.messages import Language, Message, sentences
 from pibayes_trainer.kinds.outages.overview import RETURN_DAYS, Overview, Period, Sums
 from pibayes_trainer.report.blocks import Bar, Bars, Block, Cell, Grid, Section, headings
 from pibayes_trainer.report.page import fill_page
@@ -32,7 +32,7 @@ _AVAILABILITY = Message(
 )
 _METHOD = Message(
     "Overlapping faults of one lift count once in hours down. Half of the repairs took no longer "
-    "than the usual one. Entrapments are found by words such as “trapped”."
+    "than the usual one. Entrapments count only where the log says so, as with “trapped”."
 )
 _OPEN = Message("Open faults count as down until the log's last entry, on {last}.")
 _UNTIMED = Message(
@@ -60,7 +60,7 @@ def render_overview(name: str, overview: Overview, rows: int, language: Language
             Section(_MONTHS.say(language), [Grid(headings(_MONTHS_HEAD, language), months)]),
             Section(_RETURNS.say(language), [_returns(overview, language)]),
         ],
-        footer=" ".join(note.say(language) for note in _notes(overview, rows)),
+        footer=sentences(_notes(overview, rows)).say(language),
     )
 
 

@@ -42,7 +42,10 @@ _COUNTS = Message(
     "first would have reached {first_come:,}."
 )
 _NO_COUNTS = Message("Too few faults of each outcome were tested to count its mistakes.")
-_USE_IT = Message("Next: make today's list with this model, and train again as the log grows.")
+_USE_IT = Message(
+    "Next: make today's list with this model, unless the one in use does better on this log. "
+    "Train again as the log grows."
+)
 _KEEP_LOGGING = Message(
     "Next: make today's list with the shipped model, keep up the log, and train again in a few "
     "months."
