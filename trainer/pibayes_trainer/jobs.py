@@ -21,6 +21,7 @@ from pibayes_trainer.report import is_report, render_report
 from pibayes_trainer.writing.files import check_output, write_file
 
 if TYPE_CHECKING:
+    from pibayes_trainer.kinds.outages.preview import LogPreview
     from pibayes_trainer.validation.study import Outcome
     from pibayes_trainer.writing.repair_list import RepairList
 
@@ -222,6 +223,16 @@ def overview(log_file: Path, out: Path, recipe: Recipe) -> Result:
     write_file(out, render_overview(log_file.stem, sums, len(log.table), recipe.language).encode())
     saved = _CONVERTED.filled(path=out, count=len(log.faults))
     return Result(recipe.language, [saved], log.notices, out)
+
+
+def preview_log(path: Path, recipe: Recipe) -> "LogPreview":
+    """Raises only if the file is no table. A log that cannot be read yet has an `error`."""
+    from pibayes_trainer.kinds.outages.log import open_log
+    from pibayes_trainer.kinds.outages.preview import preview
+    from pibayes_trainer.kinds.outages.settings import with_settings
+
+    recipe = with_settings(recipe)
+    return preview(open_log(path, recipe), recipe)
 
 
 def convert(recipe: Recipe, out: Path, recipe_file: Path | None = None) -> Result:

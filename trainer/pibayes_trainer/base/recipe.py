@@ -42,9 +42,9 @@ NUMBER_METHODS = (
     *("gaussian", "bernoulli", "multinomial", "rising", "falling"),
 )
 COLUMN_TYPES = ("number", "category", "text", "date", *NUMBER_METHODS)
-LOG_ROLES = ("unit", "reported", "reported_time", "symptom", "restored", "restored_time")
+LOG_ROLES = ("unit", "reported", "reported_time", "symptom", "restored", "restored_time", "state")
 READING_KEYS = ("encoding", "separator", "sheet", "header_row", "decimal", "date_order", "missing")
-LOG_KEYS = ("year", "column", "only", "skip", "timezone", "urgent", "holidays", "workdays")
+LOG_KEYS = ("year", "column", "same", "only", "skip", "timezone", "urgent", "holidays", "workdays")
 
 
 def _key(default: Any, summary: Message | str, metavar: str | None = None) -> Any:
@@ -93,13 +93,15 @@ class Recipe:
     column: ByName[Text] = _key(
         {},
         Message(
-            "a log's heading for unit, reported, reported_time, symptom, restored, restored_time"
+            "a log's heading for unit, reported, reported_time, symptom, restored, restored_time "
+            "or state. Join several for unit with +, where (sheet) is the sheet's name"
         ),
         "ROLE=COLUMN",
     )
     year: Annotated[int, *whole(1900, 2200)] | None = _key(
         None, Message("of a log's oldest row, if its dates have no year"), "YYYY"
     )
+    same: ByName[Text] = _key({}, Message("another name for the same lift"), "OTHER=NAME")
     only: Pairs = _key((), Message("keep just such rows of a log"), "COLUMN=VALUE")
     skip: Pairs = _key((), Message("leave out such rows of a log"), "COLUMN=VALUE")
     timezone: Zone | None = _key(None, Message("the lifts', such as Asia/Shanghai"), "ZONE")

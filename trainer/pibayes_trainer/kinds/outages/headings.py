@@ -1,13 +1,21 @@
-"""Finds which of a log's columns hold the lift, the symptom and the two times."""
+"""Finds which of a log's columns hold the lift, the symptom, the two times and the state."""
 
-from collections.abc import Mapping
+import re
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import either
 from pibayes.base.toml_table import suggestion
+from pibayes.model.values import fold
 from pibayes_trainer.base.recipe import LOG_ROLES
+from pibayes_trainer.kinds.outages.lift_names import SHEET, likeness, part_cells
+from pibayes_trainer.kinds.outages.states import read_state
 from pibayes_trainer.reading import Table, match_column
+from pibayes_trainer.reading.grid import spread
+
+NO_COLUMN = "-"
 
 
 def _joined(stems: str, endings: str) -> list[str]:
@@ -22,15 +30,35 @@ _RESTORED_ZH = "恢复,恢复运行,修复,修好,维修完成,完成,完工,解
 # The likeliest first.
 _NAMES = {
     "unit": [
-        *_joined("unit,lift,elevator", ", id, no, no., number, name, code"),
+        *_joined("lift,elevator,car,unit", ", id, no, no., #, number, name, code, ref"),
         *_joined("电梯,電梯,设备", "编号,編號,号,名称,代码,"),
         *("梯号", "asset", "asset id", "equipment", "equipment id"),
+        *(
+            "梯號",
+            "梯位",
+            "梯名",
+            "电梯序号",
+            "故障电梯",
+            "内部编号",
+            "机号",
+            "升降機",
+            "升降機編號",
+        ),
     ],
     "symptom": [
         *("symptom", "symptoms", "fault description", "fault", "problem", "description"),
         *("fault type", "fault code", "issue"),
         *_joined("故障", "现象,現象,描述,内容,情况,类型,代码,"),
         *("报修内容", "问题描述", "现象", "症状"),
+    ],
+    "state": [
+        *_joined("处理,维修,修复,工单,故障,当前,完成,恢复,處理,維修", "状态,狀態"),
+        *("状态", "狀態", "status", *_joined("job,repair,fault,current,call,ticket", " status")),
+        *_joined("是否,是否已,已,未", "修复,修好,恢复,解决,完成,处理,关闭,闭环,修復,恢复运行"),
+        *_joined("done,complete,completed,open,still open,outstanding", ",?"),
+        *_joined("fixed,repaired,resolved,closed,restored,back in service", "?,"),
+        *_joined("处理,维修,處理,維修,修复,完成,", "结果,結果,情况,进度,进展"),
+        *("state", "open/closed", "result", "outcome", "progress", "resolution"),
     ],
 }
 _DAYS = {
@@ -69,35 +97,65 @@ USUAL_HEADINGS = tuple(
 )
 
 
+# From the widest to the narrowest.
+_PLACES = [
+    [
+        *_joined("小区,项目,楼盘,社区,园区,院区,站点,车站,大厦,屋苑,小區,項目,大廈", ",名称,名"),
+        *_joined("estate,site,property,project,station,development,campus", ", name"),
+    ],
+    ["地址", "安装地址", "address"],
+    ["期", "期数", "区域", "分区", "苑区", "phase", "zone"],
+    [
+        *_joined("楼栋,楼幢,楼座,楼宇,栋,幢,座,樓棟,棟", ",号,號,名称,编号,数,别"),
+        *("楼号", "樓號", "楼", "所在楼栋", "楼栋单元", "楼栋/单元"),
+        *_joined("building,block,tower,bldg,house", ", name, no, no., number, #, id"),
+    ],
+    [
+        *("单元", "单元号", "單元", "门栋", "门洞"),
+        *_joined("unit,entrance,stair,staircase,core,wing", ", no, no., number"),
+    ],
+    ["电梯位置", "安装位置", "安装地点", "使用地点", "lift location"],
+]
+_LIKE_A_PLACE = re.compile(
+    r".{0,20}(?:[栋棟幢座苑园園]|[号號#]\s?[楼樓]|[单單]元|小[区區]|大[厦廈]|公寓|[东西南北主]楼)"
+    r"|(?:block|blk|tower|building|bldg) .{1,20}|.{1,30} (?:house|court|tower|block|building|wing)"
+)
+_LIKE_A_LIFT = re.compile(
+    r".{0,20}(?:[\d#号號东西南北左右客货a-z一二三四五六七八九十]电?梯)"
+    r"|(?:lift|elevator|car) ?\W?\w{1,3}"
+)
+_MAY_NAME_A_LIFT = re.compile(
+    r"梯$|编号|編號|代码|设备|\b(?:lift|elevator|car|asset|id|serial|machine)\b"
+)
+_PERIOD_OR_PLAIN_SHEET = re.compile(
+    r"(?:19|20)\d\d(?![#号栋])|[年月周]|季度|工作表|^表|台[账帐]|记录|登记|明细|汇总|数据|故障|维修|^[已未待新旧]|历史"
+    r"|\b(?:(?:sheet|page|table|part|week|q|h) ?\d*|logs?|faults?|data|open|closed|old|new|current"
+    r"|archive|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)\b"
+)
+_REMARKS = re.compile("备注|備註|说明|措施|remarks?|notes?|comments?|action")
+
+
 class Headings(NamedTuple):
-    unit: str
-    symptom: str
+    """Each is empty if the log has no such column."""
+
+    unit: tuple[str, ...]
+    """From the widest place to the lift itself. One may be SHEET."""
+    symptom: tuple[str, ...]
     reported: tuple[str, ...]
     restored: tuple[str, ...]
     """One column, or a date's and a time's."""
+    state: tuple[str, ...]
+
+    def missing(self, *, needs_end: bool = True) -> list[str]:
+        ends = self.restored or self.state or not needs_end
+        found = {"unit": self.unit, "reported": self.reported, "restored": ends}
+        return [role for role, names in found.items() if not names]
 
 
-def find_headings(table: Table, given: Mapping[str, str]) -> Headings:
-    for role in given:
-        if role not in LOG_ROLES:
-            raise PibayesError(
-                'column: unknown role "{role}". {hint}', role=role, hint=suggestion(role, LOG_ROLES)
-            )
-    chosen = {role: table.find(name, f"--column {role}") for role, name in given.items()}
-    free = [name for name in table.names if name not in chosen.values()]
-
-    def usual(spellings: list[str]) -> str | None:
-        return next(filter(None, (match_column(name, free) for name in spellings)), None)
-
-    found = {role: [chosen.get(role) or usual(names)] for role, names in _NAMES.items()}
-    for role in _DAYS:
-        clock = chosen.get(f"{role}_time")
-        if role in chosen:
-            found[role] = [chosen[role], clock]
-        else:
-            found[role] = [usual(_DAYS[role]), clock or usual(_TIMES[role])]
-    columns = {role: tuple(filter(None, names)) for role, names in found.items()}
-    if absent := [role for role, names in columns.items() if not names]:
+def find_headings(table: Table, given: Mapping[str, str], *, needs_end: bool = True) -> Headings:
+    headings = guess_headings(table, given)
+    if absent := headings.missing(needs_end=needs_end):
         options = " ".join(f"--column {role}=HEADING" for role in absent)
         raise PibayesError(
             "{path}: cannot tell which column is {roles}. Say so with {options}. {columns}",
@@ -106,6 +164,111 @@ def find_headings(table: Table, given: Mapping[str, str]) -> Headings:
             options=options,
             columns=table.list_columns(),
         )
-    return Headings(
-        columns["unit"][0], columns["symptom"][0], columns["reported"], columns["restored"]
+    return headings
+
+
+def given_parts(table: Table, typed: str) -> list[str]:
+    """A + joins headings, unless it is part of one."""
+    return [typed] if match_column(typed, table.names) else [p.strip() for p in typed.split("+")]
+
+
+def guess_headings(table: Table, given: Mapping[str, str]) -> Headings:
+    for role in given:
+        if role not in LOG_ROLES:
+            raise PibayesError(
+                'column: unknown role "{role}". {hint}', role=role, hint=suggestion(role, LOG_ROLES)
+            )
+    found = {role: _chosen(table, role, typed) for role, typed in given.items()}
+    free = [name for name in table.names if not any(name in names for names in found.values())]
+
+    def take(spellings: Sequence[str]) -> tuple[str, ...]:
+        name = next(filter(None, (match_column(name, free) for name in spellings)), None)
+        if name:
+            free.remove(name)
+        return (name,) if name else ()
+
+    for role in _DAYS:
+        clock = found.get(f"{role}_time")
+        if role in found:
+            found[role] += clock or ()
+        else:
+            found[role] = take(_DAYS[role]) + (take(_TIMES[role]) if clock is None else clock)
+    if "symptom" not in found:
+        found["symptom"] = take(_NAMES["symptom"])
+    if "state" not in found:
+        found["state"] = take(_NAMES["state"]) or take(_like_states(table, free, found["restored"]))
+    if "unit" not in found:
+        lift = take(_NAMES["unit"]) or take(_holding(table, free, _LIKE_A_LIFT.fullmatch))
+        places = [name for level in _PLACES for name in take(level)]
+        places = [*_holding(table, free, _LIKE_A_PLACE.fullmatch), *places]
+        found["unit"] = _naming_parts(table, lift, places, [n for n in free if n not in places])
+    return Headings(*(found[role] for role in Headings._fields))
+
+
+def _chosen(table: Table, role: str, typed: str) -> tuple[str, ...]:
+    if typed == NO_COLUMN:
+        return ()
+    parts = given_parts(table, typed) if role == "unit" else [typed]
+    has_sheet = role == "unit" and table.sheets is not None
+    return tuple(
+        part if part == SHEET and has_sheet else table.find(part, f"--column {role}")
+        for part in parts
     )
+
+
+def _holding(table: Table, names: Sequence[str], fits: Callable[[str], object]) -> list[str]:
+    """The columns in which most of the filled cells fit."""
+    samples = {name: spread(part_cells(table, name), 50) for name in names}
+    return [
+        name
+        for name, cells in samples.items()
+        if sum(bool(fits(fold(cell))) for cell in cells) > len(cells) / 2
+    ]
+
+
+def _like_states(table: Table, free: Sequence[str], restored: Sequence[str]) -> list[str]:
+    """Beside a column of restore times, "done" may as well be said of an invoice."""
+    names = [name for name in free if not restored or _REMARKS.search(fold(name))]
+    worded = _holding(
+        table,
+        names,
+        lambda cell: (
+            len(cell) > 1 and cell not in ("no", "false") and read_state(cell) in ("open", "closed")
+        ),
+    )
+    return [n for n in worded if "closed" in map(read_state, spread(part_cells(table, n)))]
+
+
+def _naming_parts(
+    table: Table, lift: tuple[str, ...], places: list[str], rest: list[str]
+) -> tuple[str, ...]:
+    """Every building has a lift 1, but a code that is found in one place is a name by itself."""
+    places = [name for name in places if table.cells[name].count()]
+    sheets = [] if table.sheets is None else [fold(name) for name in table.sheets.unique()]
+    are_lifts = bool(sheets) and all(map(_LIKE_A_LIFT.fullmatch, sheets))
+    are_named = any(map(_LIKE_A_PLACE.fullmatch, sheets)) or (
+        len(sheets) > 1 and not all(map(_PERIOD_OR_PLAIN_SHEET.search, sheets))
+    )
+    if not lift:
+        if are_lifts:
+            return (*places, SHEET)
+        if any(_MAY_NAME_A_LIFT.search(fold(name)) for name in rest):
+            return ()
+        return (SHEET, *places) if are_named else tuple(places)
+    if (are_named or are_lifts) and not any(_repeats_sheet(table, n) for n in (*places, *lift)):
+        places = [SHEET, *places]
+    seen_in = defaultdict(set)
+    for part in places:
+        for name, place in set(
+            zip(part_cells(table, lift[0]), part_cells(table, part), strict=True)
+        ):
+            if name and place:
+                seen_in[name, part].add(likeness(place))
+    is_shared = any(len(found) > 1 for found in seen_in.values())
+    are_codes = all(re.search(r"\d{3}|\d\D+\d", name) for name, _ in seen_in)
+    return (*places, *lift) if is_shared or not are_codes else lift
+
+
+def _repeats_sheet(table: Table, name: str) -> bool:
+    pairs = set(zip(part_cells(table, SHEET), part_cells(table, name), strict=True))
+    return all(likeness(sheet) == likeness(cell) for sheet, cell in pairs if cell)

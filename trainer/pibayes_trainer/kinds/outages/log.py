@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,7 +20,8 @@ from pibayes.kinds.outages.times import LOCAL, read_time, read_zone
 from pibayes.model.values import read_category
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.kinds.outages.date_parts import with_parts_joined
-from pibayes_trainer.kinds.outages.headings import USUAL_HEADINGS, find_headings
+from pibayes_trainer.kinds.outages.headings import USUAL_HEADINGS, Headings, find_headings
+from pibayes_trainer.kinds.outages.lift_names import SHEET, alike_names
 from pibayes_trainer.kinds.outages.rows import LogRow, read_rows, with_dittos_filled
 from pibayes_trainer.kinds.outages.times import moment_after
 from pibayes_trainer.reading import Table, read_table
@@ -34,6 +36,26 @@ _COLUMNS = Message(
     "Columns read: lift “{unit}”, symptom “{symptom}”, reported “{reported}”, "
     "restored “{restored}”."
 )
+_STATE_COLUMN = Message("The column “{name}” says which faults are still open.")
+_THE_SHEET = Message("the sheet's name")
+_ALIKE = Message(
+    "These names look alike, and were kept as different lifts: {names}. If they are one lift, "
+    "add: {options}"
+)
+_MAX_ALIKE_NOTICES = 20
+_UNKNOWN_STATES = Message(
+    "These words in “{name}” are not known to mean repaired, so only a restore time closes their "
+    "rows: {words}. Write “done” or “open” in their place."
+)
+_UNTIMED = Message("Rows closed with no time of restoring, whose length is unknown")
+_CONFLICTS = Message(
+    "Check these rows: their state and restore time disagree, so they count as open"
+)
+_PLACELESS = Message("Check these rows: a part of the lift's name is blank")
+_IS_CONFLICT = Message("check this row: it says “{state}”, but its restore time is “{written}”")
+_IS_UNKNOWN = Message("check this row: “{state}” does not say whether it is repaired")
+_IS_PLACELESS = Message("check this row: “{name}” is blank, so it may be another lift")
+_IS_STRAY = Message("check this row: it lacks a lift or a readable time")
 _FILTERED = Message("Rows left out by the filter ({filters}): {count:,}.")
 _ROWS = Message("{what}: {count:,} (lines: {lines}).")
 _STRAY = Message("Rows with no lift or no readable report time, left out of the history")
@@ -79,6 +101,9 @@ class Entry:
     may_be_restored: bool = False
     doubts: tuple[str, ...] = ()
     """What whoever reads the repair list should check."""
+    is_untimed: bool = False
+    """Closed, but the log does not say when. `restored` then repeats `reported`, which is how the
+    Pi is told so, and `has_clocks` is false: no length may be taken from it."""
     others: tuple[tuple[str, str], ...] = ()
     """An open fault's remaining cells, each with its heading, for the repair list."""
 
@@ -95,6 +120,13 @@ class Entry:
         return self.restored_s is not None and self.restored_s < self.reported_s
 
 
+class Problem(NamedTuple):
+    row: int | None
+    """Its place in the table, from 0."""
+    column: str | None
+    message: Message
+
+
 @dataclass(frozen=True)
 class Log:
     table: Table
@@ -103,6 +135,10 @@ class Log:
     strays: list[Entry]
     """Rows that name no lift, or no time."""
     notices: list[Message]
+    headings: Headings
+    alike: list[list[str]]
+    """Names that may be one lift's, but were kept apart."""
+    problems: list[Problem]
 
 
 def open_log(path: Path, recipe: Recipe) -> Table:
@@ -124,26 +160,30 @@ def open_log(path: Path, recipe: Recipe) -> Table:
 def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
     """With `keep_urgent`, for a list of repairs, no filter hides an open urgent fault, and rows
     dated in the future stay."""
-    headings, language = find_headings(table, recipe.column), recipe.language
+    needs_end = keep_urgent or not (recipe.label or recipe.target == "repeat")
+    language = recipe.language
     safety, zone = SafetyRule(recipe.urgent), read_zone(recipe.timezone)
     table = with_dittos_filled(table)
+    headings = find_headings(table, recipe.column, needs_end=needs_end)
     is_wanted = _wanted_rows(table, recipe)
     table = without_markers(table, recipe.missing)
-    unit, symptom, reported, restored = (
-        name if isinstance(name, str) else " + ".join(name) for name in headings
-    )
-    columns = _COLUMNS.filled(unit=unit, symptom=symptom, reported=reported, restored=restored)
+    columns = _columns_read(headings, language)
     latest_s = time.time() + _CLOCK_ERROR_S + _WIDEST_OFFSET_S * (recipe.timezone in (None, LOCAL))
     odd: dict[Message, list[int]] = defaultdict(list)
     together: dict[tuple[str | None, float], list[tuple[Entry, LogRow]]] = defaultdict(list)
-    strays, filtered = [], 0
-    for row, written in enumerate(read_rows(table, headings, safety)):
-        entry, oddities = _read_entry(row, written, zone, latest_s, language)
+    strays, problems, filtered = [], [], 0
+    unknown: dict[str, None] = {}
+    for row, written in enumerate(read_rows(table, headings, safety, recipe.same)):
+        entry, oddities, doubts = _read_entry(row, written, headings, zone, latest_s)
+        entry = replace(entry, doubts=tuple(doubt.message.say(language) for doubt in doubts))
         if not (
             is_wanted[row] or (keep_urgent and not entry.restored and safety.match(entry.symptom))
         ):
             filtered += 1
             continue
+        problems += doubts
+        if written.said and written.said.state == "unknown":
+            unknown[written.said.written[:30]] = None
         for oddity in oddities:
             odd[oddity].append(row)
         if not entry.restored:
@@ -152,6 +192,8 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
             entry = replace(entry, doubts=(*entry.doubts, _IS_HIDDEN.say(language)))
         if entry.is_stray:
             strays.append(entry)
+            blank = headings.reported[0] if read_category(entry.unit) else headings.unit[-1]
+            problems.append(Problem(row, blank, _IS_STRAY))
         elif keep_urgent or not entry.is_future:
             together[read_category(entry.unit), entry.reported_s].append((entry, written))
     if strays and not together and not keep_urgent:
@@ -166,6 +208,14 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
     ]
     ordered = sorted(faults, key=lambda f: (f.reported_s, read_category(f.unit)))
     notices = [*table.notices, columns]
+    notices += [_STATE_COLUMN.filled(name=name) for name in headings.state]
+    if unknown:
+        words = ", ".join(list(unknown)[:12])
+        notices.append(_UNKNOWN_STATES.filled(name=headings.state[0], words=words))
+    alike = alike_names(fault.unit for fault in ordered)
+    for first, *rest in alike[:_MAX_ALIKE_NOTICES]:
+        options = " ".join(f'--same "{name}={first}"' for name in rest)
+        notices.append(_ALIKE.filled(names=", ".join([first, *rest]), options=options))
     odd[_OVERLAPPING] = _overlapping(ordered)
     if filtered:
         filters = [*recipe.only, *(pair.replace("=", "≠", 1) for pair in recipe.skip)]
@@ -175,14 +225,24 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
         for what, rows in odd.items()
         if rows
     ]
-    return Log(table, ordered, strays, notices)
+    return Log(table, ordered, strays, notices, headings, alike, problems)
+
+
+def _columns_read(headings: Headings, language: Language) -> Message:
+    shown = {
+        role: " + ".join(_THE_SHEET.say(language) if n == SHEET else n for n in names) or "—"
+        for role, names in headings._asdict().items()
+        if role != "state"
+    }
+    return _COLUMNS.filled(**shown)
 
 
 def _read_entry(
-    row: int, written: LogRow, zone: tzinfo, latest_s: float, language: Language
-) -> tuple[Entry, list[Message]]:
-    """A fault is closed only by a time that can be read, and has come."""
-    unit, symptom, reported, restored, _ = written
+    row: int, written: LogRow, headings: Headings, zone: tzinfo, latest_s: float
+) -> tuple[Entry, list[Message], list[Problem]]:
+    """A fault is closed by a time that has come, or by a word that is known to mean so, and only
+    if the other does not deny it."""
+    unit, symptom, reported, restored, others, said, lacks = written
     oddities, doubts = [], []
     start = reported.moment if reported.has_day else None
     end, is_overnight = moment_after(start, restored)
@@ -191,25 +251,42 @@ def _read_entry(
     start_s, end_s = _seconds(start, zone), _seconds(end, zone)
     if is_future := start_s is not None and start_s > latest_s:
         oddities.append(_FUTURE)
-        doubts.append(_IS_FUTURE.say(language))
+        doubts.append(Problem(row, headings.reported[0], _IS_FUTURE))
     is_past = end_s is not None and (end_s <= latest_s or is_future)
-    if is_unsure := restored.written is not None and not is_past:
-        end = end_s = None
+    state, time_text = said and said.state, str(restored.written)[:60]
+    is_untimed, is_unsure = state == "closed" and restored.moment is None, True
+    if said and restored.moment and state == ("open" if is_past else "closed"):
+        oddities.append(_CONFLICTS)
+        conflict = _IS_CONFLICT.filled(state=said.written[:60], written=time_text)
+        doubts.append(Problem(row, said.column, conflict))
+    elif restored.written is not None and not (is_past or is_untimed):
         oddities.append(_UNSURE)
-        doubts.append(_IS_UNSURE.say(language, written=str(restored.written)[:60]))
+        doubts.append(Problem(row, headings.restored[-1], _IS_UNSURE.filled(written=time_text)))
+    elif said and state == "unknown" and not is_past:
+        doubts.append(Problem(row, said.column, _IS_UNKNOWN.filled(state=said.written[:60])))
+    else:
+        is_unsure = False
+    if is_unsure:
+        end = end_s = None
+    elif is_untimed:
+        end, end_s = start, start_s
+    if lacks and unit:
+        oddities.append(_PLACELESS)
+        doubts.append(Problem(row, lacks, _IS_PLACELESS.filled(name=lacks)))
+    ended = _iso(end) or (said.written if said and is_untimed else None)
     entry = Entry(
-        unit, reported.written, symptom, _iso(end), row,
-        is_future=is_future, may_be_restored=is_unsure, doubts=tuple(doubts),
+        unit, reported.written, symptom, ended, row,
+        is_future=is_future, may_be_restored=is_unsure, is_untimed=is_untimed, others=tuple(others.items()),
     )  # fmt: skip
     if start_s is None or read_category(unit) is None:
-        return entry, [*oddities, _STRAY]
-    has_clocks = reported.has_clock and restored.has_clock
+        return entry, [*oddities, _STRAY], doubts
+    has_clocks = reported.has_clock and restored.has_clock and not is_untimed
     entry = replace(
         entry, reported=_iso(start), reported_s=start_s, restored_s=end_s, has_clocks=has_clocks
     )
     if not has_clocks or entry.is_backwards:
-        oddities.append(_BACKWARDS if has_clocks else _NO_CLOCK)
-    return entry, oddities
+        oddities.append(_UNTIMED if is_untimed else _BACKWARDS if has_clocks else _NO_CLOCK)
+    return entry, oddities, doubts
 
 
 def _told_apart(
@@ -221,9 +298,12 @@ def _told_apart(
     """Rows of one lift and time are one fault only if they agree, or one is the other's restore."""
     distinct: dict[tuple[object, ...], tuple[Entry, dict[str, str]]] = {}
     for entry, written in rows:
-        others = ((name, read_category(cell)) for name, cell in written.others.items())
+        # The state is what changes between a fault's row and its restore's.
+        state_column = written.said and written.said.column
+        cells = {name: cell for name, cell in written.others.items() if name != state_column}
+        others = ((name, read_category(cell)) for name, cell in cells.items())
         content = (read_category(entry.symptom), entry.restored_s, entry.may_be_restored, *others)
-        if distinct.setdefault(content, (entry, written.others))[0] is not entry:
+        if distinct.setdefault(content, (entry, cells))[0] is not entry:
             odd[_REPEATED].append(entry.row)
     if len(distinct) == 2:
         (fault, cells), restore = sorted(distinct.values(), key=lambda row: bool(row[0].restored))
@@ -288,10 +368,14 @@ def _overlapping(faults: Sequence[Entry]) -> list[int]:
     return sorted(rows)
 
 
+def line_name(table: Table, row: int) -> str:
+    has_sheets = table.sheets is not None and table.sheets[0] != table.sheets[-1]
+    sheet = f"{table.sheets[row]}!" if has_sheets and table.sheets is not None else ""
+    return f"{sheet}{table.lines[row]}"
+
+
 def _lines(table: Table, rows: list[int]) -> str:
-    if table.sheets is None or table.sheets.n_unique() == 1:
-        return list_lines(table.lines[rows])
-    return list_lines(np.array([f"{table.sheets[row]}!{table.lines[row]}" for row in rows]))
+    return list_lines(np.array([line_name(table, row) for row in rows]))
 
 
 def matching_rows(table: Table, pair: str, option: str) -> NDArray[np.bool_]:

@@ -8,6 +8,8 @@ from pibayes.base.errors import PibayesError
 from pibayes.kinds.outages.extractor import OutageExtractor
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.kinds.outages.headings import NO_COLUMN, given_parts
+from pibayes_trainer.kinds.outages.lift_names import SHEET
 from pibayes_trainer.kinds.outages.log import Log, matching_rows, open_log, read_log
 from pibayes_trainer.reading import Table, match_column
 from pibayes_trainer.reading.for_model import with_remembered
@@ -50,19 +52,25 @@ def read_log_for(
     trained = model.origin.get("recipe", {})
     table = open_log(path, recipe)
     columns = {
-        role: name
-        for role, name in trained.get("column", {}).items()
-        if match_column(name, table.names)
+        role: name for role, name in trained.get("column", {}).items() if _has_columns(table, name)
     }
     recipe = replace(
         recipe,
         column=columns | recipe.column,
+        same=trained.get("same", {}) | recipe.same,
         importance=trained.get("importance", {}) | recipe.importance,
     )
     if not recipe.only and not recipe.skip:
         only, skip = (_fitting(table, trained.get(key, ())) for key in ("only", "skip"))
         recipe = replace(recipe, only=only, skip=skip)
     return read_log(table, recipe, keep_urgent=keep_urgent), recipe
+
+
+def _has_columns(table: Table, typed: str) -> bool:
+    names = [*table.names, NO_COLUMN, *([] if table.sheets is None else [SHEET])]
+    return all(
+        part in names or match_column(part, table.names) for part in given_parts(table, typed)
+    )
 
 
 def _fitting(table: Table, pairs: list[str]) -> tuple[str, ...]:
