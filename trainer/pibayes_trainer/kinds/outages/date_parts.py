@@ -37,7 +37,8 @@ def with_parts_joined(table: Table) -> Table:
         if not {"month", "day"} <= parts.keys() or _is_no_day(parts["day"]):
             continue
         is_chinese = not names["day"].isascii()
-        joined = {("日期" if is_chinese else " date"): (_days(parts), _PARTS[:3])}
+        joined: dict[str, tuple[pl.Series, tuple[str, ...]]] = {}
+        joined["日期" if is_chinese else " date"] = (_days(parts), _PARTS[:3])
         if "hour" in parts and "minute" in parts:
             clocks = parts["hour"] + ":" + parts["minute"].fill_null("0").str.zfill(2)
             joined["时间" if is_chinese else " time"] = (clocks, _PARTS[3:])
