@@ -40,10 +40,12 @@ def test_the_sums_are_those_worked_by_hand(tmp_path):
     assert "the lifts in this log (2)" in page
 
 
-def test_a_fault_with_no_length_is_counted_and_owned_up_to(tmp_path):
-    page = page_of(tmp_path, LOG + "A,2025-01-10 09:00,light,2025-01-09 09:00\n")
+@pytest.mark.parametrize("restored", ["2025-01-09 09:00", "已修复", "√"])
+def test_a_fault_with_no_length_is_counted_and_owned_up_to(tmp_path, restored):
+    page = page_of(tmp_path, LOG + f"A,2025-01-10 09:00,light,{restored}\n")
     assert "2025-01 5 1 ≥ 11.0 ≤ 99.2% 4.0 10.0" in page
     assert "whose length is unknown: 1." in page
+    assert "only dates" not in page
 
 
 def test_dates_alone_give_whole_days_and_no_availability(tmp_path):

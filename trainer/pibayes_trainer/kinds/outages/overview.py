@@ -113,7 +113,7 @@ def sum_up(faults: Sequence[Entry], zone: tzinfo) -> Overview:
         {str(own[0].unit): _sums(own, spans) for own, spans in lifts},
         sorted(returns, key=lambda found: (found.returns, found.last), reverse=True),
         sum(map(_is_open, faults)),
-        sum(not fault.has_clocks for fault in faults),
+        sum(not fault.has_clocks and not fault.is_untimed for fault in faults),
     )
 
 
