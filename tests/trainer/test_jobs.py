@@ -48,6 +48,7 @@ def test_no_job_prints_and_each_answers_in_messages(capfd):
         "retrain": jobs.retrain("door.json", [sheet], new, force=True),
         "refit": jobs.refit("door.json", replace(DOORS, out=new.out), force=True),
         "rank": jobs.rank("lift-priority", log, Path("list.xlsx"), Recipe()),
+        "overview": jobs.overview(log, Path("overview.html"), Recipe()),
         "convert": jobs.convert(Recipe(data=(log,)), Path("clean.csv")),
         "template": jobs.template(Path("empty.xlsx"), "en"),
     }

@@ -61,7 +61,7 @@ class Period(NamedTuple):
     last: date
     sums: Sums
     availability: float | None
-    """A share of the hours of every lift in the log. None where no fault has a length."""
+    """A share of the hours of every lift in the log. None if its closed faults all lack a length."""
 
 
 class Return(NamedTuple):
@@ -102,7 +102,7 @@ def sum_up(faults: Sequence[Entry], zone: tzinfo) -> Overview:
             ((max(a, start_s), min(b, stop_s)) for _, spans in lifts for a, b in spans),
         )
         lift_h = len(lifts) * (min(stop_s, end_s) - start_s) / HOUR_S
-        is_known = lift_h > 0 and not 0 < sums.untimed == sums.faults
+        is_known = lift_h > 0 and bool(sums.repairs_h or not sums.untimed)
         return Period(first, last, sums, 1 - sums.down_h / lift_h if is_known else None)
 
     starts = [first, *list(_month_starts(first, last))[-MAX_MONTHS:], last + timedelta(days=1)]
