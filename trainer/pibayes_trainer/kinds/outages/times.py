@@ -186,7 +186,8 @@ def _split_days_later(text: pl.Series) -> tuple[pl.Series, pl.Series]:
         days = days.set(text.str.contains(words).fill_null(False), count)
         rest = rest.str.replace(words, "")
     rest = rest.str.strip_chars().str.replace_all(_DONE, "").str.strip_chars(" ,")
-    return days, rest
+    # A bare “已修复” leaves nothing, which would be read as midnight.
+    return days, rest.set((rest == "") & days.is_null(), None)
 
 
 def _as_clock(text: pl.Series) -> pl.Series:
