@@ -61,7 +61,7 @@ class Period(NamedTuple):
     last: date
     sums: Sums
     availability: float | None
-    """A share of the hours of every lift in the log. None if its closed faults all lack a length."""
+    """A share of the hours of every lift in the log. None if no repair has a known length."""
 
 
 class Return(NamedTuple):
