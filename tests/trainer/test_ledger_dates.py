@@ -109,6 +109,15 @@ def test_a_log_sorted_by_lift_stays_in_its_year(read):
     assert {day[:4] for day in days(read("2023年台账", HEADER, *lines))} == {"2023"}
 
 
+def test_a_lift_with_few_faults_follows_the_others(read):
+    def log(*lifts):
+        lines = [f"{lift}号梯,异响,{day}," for lift, own in enumerate(lifts) for day in own.split()]
+        return days(read("2023年台账", HEADER, *lines))
+
+    assert log("2.11 4.11 6.11 9.11", "1.15 12.20")[-2:] == ["2023-01-15", "2023-12-20"]
+    assert log("11.15 12.15", "11.20 12.20 1.20", "1.15")[-2:] == ["2024-01-20", "2024-01-15"]
+
+
 def test_other_rows_give_the_year(read):
     log = read(HEADER, *rows("12月1日", "2023-12-30", "1月2日"))
     assert days(log) == ["2023-12-01", "2023-12-30", "2024-01-02"]

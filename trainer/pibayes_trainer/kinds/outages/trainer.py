@@ -55,6 +55,14 @@ def train(recipe: Recipe) -> tuple[dict[str, Any], Outcome]:
     classes = sorted({answer.label for answer in target.answers if answer})
     types = choose_features(log, recipe)
     notices = _notices(log, target, recipe)
+    has_ends = any(fault.restored and not fault.is_untimed for fault in log.faults)
+    if log.faults and not (has_ends or recipe.label or recipe.target == "repeat"):
+        raise PibayesError(
+            "{path}: no row has a time of restoring, so there are no lengths of repairs to learn. "
+            "Give --target repeat to learn which lifts fail again.\n{notices}",
+            path=path,
+            notices=line_by_line(notices),
+        )
     if len(classes) < 2:
         found = _ONE_ANSWER.filled(answer=classes[0]) if classes else _NO_ANSWER
         raise PibayesError(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -50,15 +50,9 @@ def with_years(
         for row, moment in enumerate(moments)
         if moment
     }
-    for start, rows in _runs(table, days, units):
-        steps = [(days[b].date() - days[a].date()).days for a, b in pairwise(rows)]
-        # Around the calendar, so that December to January is a step forward.
-        steps = [(step + HALF_A_YEAR_DAYS) % 366 - HALF_A_YEAR_DAYS for step in steps]
-        forward, back = sum(step > 0 for step in steps), sum(step < 0 for step in steps)
-        is_ordered = min(forward, back) <= max(2, (forward + back) / 4)
-        rows = rows[::-1] if back > max(1, forward) or (back and -31 < sum(steps) < 0) else rows
+    runs = _runs(table, days, units)
+    for (start, _), (rows, turns) in zip(runs, _followed(runs, days), strict=True):
         is_new_year = bool(start and start.month == 1 and days[rows[0]].month == 12)
-        turns = _turns([days[row] for row in rows]) if is_ordered else [0] * len(rows)
         known = {
             row: moment.year - turn
             for row, turn in zip(rows, turns, strict=True)
@@ -99,8 +93,30 @@ def in_year(moment: datetime | None, year: int) -> datetime | None:
         return None
 
 
+def _followed(
+    runs: Sequence[tuple[_Start | None, list[int]]], days: dict[int, datetime]
+) -> list[tuple[list[int], list[int]]]:
+    """Each run's rows from the oldest on, and how many New Years have passed at each."""
+    steps = [(days[b].date() - days[a].date()).days for _, rows in runs for a, b in pairwise(rows)]
+    # Around the calendar, so that December to January is a step forward.
+    steps = [(step + HALF_A_YEAR_DAYS) % 366 - HALF_A_YEAR_DAYS for step in steps]
+    forward, back = sum(step > 0 for step in steps), sum(step < 0 for step in steps)
+    is_ordered = min(forward, back) <= max(2, (forward + back) / 4)
+    is_newest_first = back > max(1, forward) or (back > forward and sum(steps) > -31)
+    followed = []
+    for _, listed in runs:
+        rows = listed[::-1] if is_newest_first else listed
+        turns = _turns([days[row] for row in rows]) if is_ordered else [0] * len(rows)
+        followed.append((rows, turns))
+    turning = [days[rows[0]] for rows, turns in followed if turns[-1]]
+    if turning and len({start for start, _ in runs}) == 1:
+        # In a winter's log sorted by lift, some lifts first fail after New Year.
+        limit = min(turning) - timedelta(days=HALF_A_YEAR_DAYS)
+        return [(rows, [t + (days[rows[0]] < limit) for t in turns]) for rows, turns in followed]
+    return followed
+
+
 def _turns(days: Sequence[datetime]) -> list[int]:
-    """How many New Years have passed at each day."""
     turns, has_just_turned = [0], False
     for before, day in pairwise(days):
         step = (day - before).days
