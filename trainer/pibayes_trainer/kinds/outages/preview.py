@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
+from pibayes.model.values import read_category
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.kinds.outages.headings import guess_headings
 from pibayes_trainer.kinds.outages.log import Problem, line_name, read_log
@@ -26,6 +27,8 @@ class LogPreview:
     """The headings taken for unit, symptom, reported, restored and state. See `Headings`."""
     missing: list[str]
     """Roles without which the log cannot be read."""
+    units: list[str]
+    """Each lift, once."""
     alike: list[list[str]]
     """To accept a group, map each later name to the first in `recipe.same`."""
     problems: list[Problem]
@@ -37,10 +40,12 @@ class LogPreview:
 def preview(table: Table, recipe: Recipe) -> LogPreview:
     headings = guess_headings(table, {})
     alike, error, notices = [], None, table.notices
+    units: dict[str | None, str] = {}
     try:
         headings = guess_headings(table, recipe.column)
         log = read_log(table, recipe, keep_urgent=True)
         alike, problems, notices = log.alike, log.problems[:_MAX_PROBLEMS], log.notices
+        units = {read_category(f.unit): f.unit for f in (*log.strays, *log.faults) if f.unit}
     except PibayesError as raised:
         error, values = raised, raised.message.values
         row, column = values.get("row"), values.get("column")
@@ -60,6 +65,7 @@ def preview(table: Table, recipe: Recipe) -> LogPreview:
         sheets,
         {role: list(names) for role, names in headings._asdict().items()},
         headings.missing(),
+        sorted(units.values()),
         alike,
         problems,
         error,
