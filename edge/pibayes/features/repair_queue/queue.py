@@ -18,6 +18,7 @@ from pibayes.features.repair_queue.fault_log import FaultLog
 from pibayes.kinds.outages.events import as_readings, make_event
 from pibayes.kinds.outages.extractor import COLUMNS, UNDATED, URGENT, OutageExtractor
 from pibayes.kinds.outages.faults import FaultEvent, FaultRecord, KnownFaults
+from pibayes.kinds.outages.history import DAY_S
 from pibayes.kinds.outages.reasons import explain
 from pibayes.kinds.outages.repair_order import days_overdue, repair_order
 from pibayes.kinds.outages.safety import ADDED, Danger
@@ -121,6 +122,8 @@ class SensorFaults:
         since_at = read_time(since, self.extractor.zone)
         since_s = since_at.timestamp() if since_at else 0.0
         waited_s = self._clock.now().timestamp() - since_s
+        if len(since.strip()) <= len("2026-03-01"):  # With a date alone, hours are unknown.
+            waited_s -= waited_s % DAY_S
         if finding:
             reasons = explain(finding.row, model, finding.is_flagged, importance, waited_s)
         else:

@@ -12,7 +12,7 @@ from pibayes.kinds.outages.repair_order import predicts_length
 from pibayes.model.scorer import Model
 
 ONLY_LIFT = Message("the building's only lift")
-_ORDINARY = Message("an ordinary fault, to be taken in turn")
+_ORDINARY = Message("an ordinary fault")
 _ORDINALS = {
     3: Message("third"),
     4: Message("fourth"),
@@ -81,7 +81,7 @@ def sign_of_long_repair(past: Past) -> Message | None:
     if _are_usually_long(past.unit_repairs_h):
         return Message("this lift's repairs usually take over 8 hours")
     if past.unit_repairs_h and (last_h := past.unit_repairs_h[-1]) > LONG_H:
-        return Message("this lift's last repair took {time}", time=duration(last_h * HOUR_S))
+        return Message("an earlier repair of this lift took {time}", time=duration(last_h * HOUR_S))
     return None
 
 
