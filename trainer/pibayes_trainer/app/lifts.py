@@ -126,8 +126,6 @@ def _for_these_lifts(recipe: Recipe, units: list[str]) -> Recipe:
 
 
 def _shown(seen: "LogPreview") -> Answer:
-    from pibayes_trainer.kinds.outages.log import ALIKE
-
     return {
         "headings": seen.headings,
         "rows": [
@@ -146,7 +144,8 @@ def _shown(seen: "LogPreview") -> Answer:
         "units": seen.units,
         "alike": seen.alike,
         "problems": [problem._asdict() for problem in seen.problems],
-        "notices": [notice for notice in seen.notices if notice.english != ALIKE.english],
+        # The page asks about look-alikes itself.
+        "notices": [notice for notice in seen.notices if "--same" not in notice.say("en")],
     }
 
 
