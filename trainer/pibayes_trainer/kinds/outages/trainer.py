@@ -58,7 +58,7 @@ def train(recipe: Recipe) -> tuple[dict[str, Any], Outcome]:
     has_ends = any(fault.restored and not fault.is_untimed for fault in log.faults)
     if log.faults and not (has_ends or recipe.label or recipe.target == "repeat"):
         raise PibayesError(
-            "{path}: no row has a time of restoring, so there are no lengths of repairs to learn. "
+            "{path}: there is nothing to learn about outages, since no row has a restore time. "
             "Give --target repeat to learn which lifts fail again.\n{notices}",
             path=path,
             notices=line_by_line(notices),
