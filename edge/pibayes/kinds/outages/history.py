@@ -131,6 +131,9 @@ class History:
     def _learn_restores_before(self, now_s: float) -> None:
         while self._restores and self._restores[0][0] < now_s:
             restored_s, name, reported_s, _, symptom, hour = heapq.heappop(self._restores)
+            del self._down_since_s[bisect_left(self._down_since_s, reported_s)]
+            if restored_s == reported_s:  # How a log says "repaired, at no known time".
+                continue
             log_h = _log_hours((restored_s - reported_s) / HOUR_S)
             unit = self._units[name]
             unit.repairs.append((symptom, log_h))
@@ -142,7 +145,6 @@ class History:
                 del self._by_symptom[next(iter(self._by_symptom))]
             for repairs in (self._fleet, of_symptom, self._by_hour[hour // 2]):
                 repairs.append(log_h)
-            del self._down_since_s[bisect_left(self._down_since_s, reported_s)]
 
     def _monthly_rate(self, times_s: list[float], now_s: float) -> float:
         """Recent faults count most. A young log has seen few days, so it divides by few."""

@@ -92,8 +92,12 @@ _TIMES = {
         ),
     )
 }
-USUAL_HEADINGS = tuple(
-    name for group in (_NAMES, _DAYS, _TIMES) for names in group.values() for name in names
+# A summary sheet has headings such as "Done", and must not pass for a log.
+USUAL_HEADINGS = (
+    *_NAMES["unit"],
+    *_NAMES["symptom"],
+    *("状态", "处理结果", "status"),
+    *(name for group in (_DAYS, _TIMES) for names in group.values() for name in names),
 )
 
 
@@ -131,7 +135,20 @@ _PERIOD_OR_PLAIN_SHEET = re.compile(
     r"(?:19|20)\d\d(?![#号栋])|[年月周]|季度|工作表|^表|台[账帐]|记录|登记|明细|汇总|数据|故障|维修|^[已未待新旧]|历史"
     r"|\b(?:(?:sheet|page|table|part|week|q|h) ?\d*|logs?|faults?|data|open|closed|old|new|current"
     r"|archive|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)\b"
+    r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)(?![a-z])"
+)
+_NAMES_ITS_PLACE = re.compile(
+    r"[栋棟幢座]|[号號#][楼樓]|[单單]元|小[区區]|\d[#号號]?[电客货]?梯|\b(?:block|tower|building|lift) \w\w?\b"
+)
+# These may hold the lift's place or the fault's.
+_LOCATIONS = ("位置", "地点", "故障地点", "所在位置", "location", "place", "where")
+_PART_OF_A_LIFT = re.compile(
+    r"轿|机房|底坑|井道|[厅层]门|(?<![号#])\d[楼层f]|[一二三四五六七八九十][楼层]"
+    r"|\b(?:car|pit|shaft|landing|floor|level|door|(?:motor|machine) room)\b"
+)
+_ASKS_IF_OVER = re.compile(
+    r"(?:故障|电梯)?是否已?(?:维修|处理)?(?:修复|修好|恢复|解决|完成|处理|排除)(?:正常|完毕|运行)*\W*"
+    r"|(?:is it |job |fault |lift )?(?:fixed|repaired|resolved|done) ?\W*(?:y/n|yes/no)?\W*"
 )
 _REMARKS = re.compile("备注|備註|说明|措施|remarks?|notes?|comments?|action")
 
@@ -196,11 +213,23 @@ def guess_headings(table: Table, given: Mapping[str, str]) -> Headings:
     if "symptom" not in found:
         found["symptom"] = take(_NAMES["symptom"])
     if "state" not in found:
-        found["state"] = take(_NAMES["state"]) or take(_like_states(table, free, found["restored"]))
+        found["state"] = (
+            take(_NAMES["state"])
+            or take([n for n in free if _ASKS_IF_OVER.fullmatch(fold(n))])
+            or take(_like_states(table, free, found["restored"]))
+        )
     if "unit" not in found:
         lift = take(_NAMES["unit"]) or take(_holding(table, free, _LIKE_A_LIFT.fullmatch))
         places = [name for level in _PLACES for name in take(level)]
-        places = [*_holding(table, free, _LIKE_A_PLACE.fullmatch), *places]
+        vague = [name for heading in _LOCATIONS if (name := match_column(heading, free))]
+        unsure = [*_holding(table, free, _LIKE_A_PLACE.fullmatch)]
+        unsure += [
+            n
+            for n in vague
+            if n not in unsure
+            and not any(_PART_OF_A_LIFT.search(fold(cell)) for cell in spread(part_cells(table, n)))
+        ]
+        places = [*unsure, *places]
         found["unit"] = _naming_parts(table, lift, places, [n for n in free if n not in places])
     return Headings(*(found[role] for role in Headings._fields))
 
@@ -246,7 +275,7 @@ def _naming_parts(
     places = [name for name in places if table.cells[name].count()]
     sheets = [] if table.sheets is None else [fold(name) for name in table.sheets.unique()]
     are_lifts = bool(sheets) and all(map(_LIKE_A_LIFT.fullmatch, sheets))
-    are_named = any(map(_LIKE_A_PLACE.fullmatch, sheets)) or (
+    are_named = any(map(_NAMES_ITS_PLACE.search, sheets)) or (
         len(sheets) > 1 and not all(map(_PERIOD_OR_PLAIN_SHEET.search, sheets))
     )
     if not lift:

@@ -211,7 +211,9 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
     notices += [_STATE_COLUMN.filled(name=name) for name in headings.state]
     if unknown:
         words = ", ".join(list(unknown)[:12])
-        notices.append(_UNKNOWN_STATES.filled(name=headings.state[0], words=words))
+        notices.append(
+            _UNKNOWN_STATES.filled(name=(headings.state or headings.restored)[0], words=words)
+        )
     alike = alike_names(fault.unit for fault in ordered)
     for first, *rest in alike[:_MAX_ALIKE_NOTICES]:
         options = " ".join(f'--same "{name}={first}"' for name in rest)
@@ -242,7 +244,7 @@ def _read_entry(
 ) -> tuple[Entry, list[Message], list[Problem]]:
     """A fault is closed by a time that has come, or by a word that is known to mean so, and only
     if the other does not deny it."""
-    unit, symptom, reported, restored, others, said, lacks = written
+    unit, symptom, reported, restored, _, said, lacks = written
     oddities, doubts = [], []
     start = reported.moment if reported.has_day else None
     end, is_overnight = moment_after(start, restored)
@@ -276,7 +278,7 @@ def _read_entry(
     ended = _iso(end) or (said.written if said and is_untimed else None)
     entry = Entry(
         unit, reported.written, symptom, ended, row,
-        is_future=is_future, may_be_restored=is_unsure, is_untimed=is_untimed, others=tuple(others.items()),
+        is_future=is_future, may_be_restored=is_unsure, is_untimed=is_untimed,
     )  # fmt: skip
     if start_s is None or read_category(unit) is None:
         return entry, [*oddities, _STRAY], doubts

@@ -47,14 +47,7 @@ def preview(table: Table, recipe: Recipe) -> LogPreview:
         alike, problems, notices = log.alike, log.problems[:_MAX_PROBLEMS], log.notices
         units = {read_category(f.unit): f.unit for f in (*log.strays, *log.faults) if f.unit}
     except PibayesError as raised:
-        error, values = raised, raised.message.values
-        row, column = values.get("row"), values.get("column")
-        is_cell = isinstance(row, int) and 0 <= row < len(table) and column in table.names
-        problems = [
-            Problem(row, str(column), raised.message)
-            if is_cell
-            else Problem(None, None, raised.message)
-        ]
+        error, problems = raised, [_located(table, raised)]
     shown = {*range(min(len(table), _FIRST_ROWS)), *(p.row for p in problems if p.row is not None)}
     sheets = [] if table.sheets is None else table.sheets.unique(maintain_order=True).to_list()
     return LogPreview(
@@ -71,3 +64,12 @@ def preview(table: Table, recipe: Recipe) -> LogPreview:
         error,
         notices,
     )
+
+
+def _located(table: Table, error: PibayesError) -> Problem:
+    """An error's `row` is the spreadsheet's number, which each sheet has."""
+    values = error.message.values
+    rows = [row for row, line in enumerate(table.lines) if line == values.get("row")]
+    row = next((row for row in rows if table.where(row).say("en") in str(error)), None)
+    column = values.get("column")
+    return Problem(row, str(column) if column in table.names else None, error.message)

@@ -27,14 +27,14 @@ _OPEN = re.compile(
 )
 # "Repaired, for now" or "repaired, parts to follow" is not the end of it.
 _QUALIFIED = re.compile(
-    r"[?暂需再又但不]|临时|部分|预计|计划|明[天日]|观察"
-    r"|\b(?:temp\w*|part(?:ly|ial\w*)|but|needs?|will|to (?:be|follow)|again|for now|tomorrow|if)\b"
+    r"[?暂需再又但不]|救|卡|失败|临时|部分|预计|计划|明[天日]|观察"
+    r"|\b(?:temp\w*|part(?:ly|ial\w*)|but|fail\w*|stuck|needs?|will|to (?:be|follow)|again|for now|tomorrow|if)\b"
 )
 _YES = re.compile(r"[√✓✔☑✅]\ufe0f?|是的?|已|yes|y|true|1")
 _NO = re.compile(r"[×✗✘✕✖❌☐□]\ufe0f?|否|no|n|false|0")
 _ASKS_IF_OPEN = re.compile(r"未|待|\b(?:open|outstanding|pending|unresolved|still|not)\b")
 _ASKS_IF_CLOSED = re.compile(
-    "修复|修好|恢复|解决|完成|完工|处理$|关闭|闭环|done|fixed|repaired|resolved|restored|closed|complete"
+    "修复|修好|恢复|解决|完成|完工|处理|排除|关闭|闭环|done|fixed|repaired|resolved|restored|closed|complete"
     "|finished|in service"
 )
 
