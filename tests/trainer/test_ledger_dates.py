@@ -68,7 +68,7 @@ def test_spellings(read, written):
         ),
         ("8:00", "2025-01-01T08:00"),
         ("12.31 10:00", "2024-12-31T10:00"),
-        *((text, None) for text in ("预计次日", "当天未修复", "次日再修", "预计次日9:00")),
+        *((text, None) for text in ("预计次日", "当天未修复", "次日处理", "预计次日9:00")),
     ],
 )
 def test_a_restore_is_told_from_its_report(read, written, restored):
