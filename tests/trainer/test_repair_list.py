@@ -37,10 +37,10 @@ def urgent(jobs):
 @pytest.mark.parametrize("closed", ["East,lamp", "East,困人", "West,困人", "East,"])
 def test_an_open_row_never_merges_into_a_closed_one(run, tmp_path, capsys, step, at, closed):
     rows = [f"A,{at},{closed},{END}", f"A,{at},West,困人,"][::step]
-    log = ["unit,reported,block,symptom,restored", *rows]
+    log = ["unit,reported,caller,symptom,restored", *rows]
     (job,) = run("rank", log)
     assert job["Severity"] == "urgent" and "same lift and time" in job["Why"]
-    assert ("block: West" in job["Why"]) == closed.startswith("East")
+    assert ("caller: West" in job["Why"]) == closed.startswith("East")
     run("convert", log)
     capsys.readouterr()
     assert edge(["replay", "lift-priority", str(tmp_path / "out.csv")]) == 0
@@ -93,7 +93,7 @@ def test_ditto_marks_repeat_the_row_above(run, mark):
     assert {job["Reported"] for job in jobs} == {AT + ":00"}
 
 
-@pytest.mark.parametrize("cell", ["已修复", "次日9:00", "2024-13-45", "2092-05-06 09:00"])
+@pytest.mark.parametrize("cell", ["看过了", "次日9:00", "2024-13-45", "2092-05-06 09:00"])
 def test_an_odd_time_of_restoring_is_flagged_and_blocks_nothing(run, capsys, cell):
     rows = [f"A,{AT},door,{cell}", f"B,{END},fan,", f"C,{AT},困人,{cell}", f"D,?,困人,{cell}"]
     jobs = run("rank", [HEADER, *rows, f"E,{AT},door,{END}"])

@@ -153,5 +153,10 @@ class Table:
     def _located(self, name: str, error: AmbiguousError) -> PibayesError:
         row = (self.cells[name] == error.value).arg_true()[0]
         return PibayesError(
-            "{where}, column {name!r}: {error}", where=self.where(row), name=name, error=error
+            "{where}, column {name!r}: {error}",
+            where=self.where(row),
+            name=name,
+            error=error,
+            row=int(self.lines[row]),
+            column=name,
         )

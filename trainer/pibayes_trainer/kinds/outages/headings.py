@@ -131,14 +131,19 @@ _LIKE_A_LIFT = re.compile(
 _MAY_NAME_A_LIFT = re.compile(
     r"梯$|编号|編號|代码|设备|\b(?:lift|elevator|car|asset|id|serial|machine)\b"
 )
-_PERIOD_OR_PLAIN_SHEET = re.compile(
-    r"(?:19|20)\d\d(?![#号栋])|[年月周]|季度|工作表|^表|台[账帐]|记录|登记|明细|汇总|数据|故障|维修|^[已未待新旧]|历史"
-    r"|\b(?:(?:sheet|page|table|part|week|q|h) ?\d*|logs?|faults?|data|open|closed|old|new|current"
-    r"|archive|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
-    r"|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)(?![a-z])"
+_PERIOD = re.compile(
+    r"(?:19|20)\d\d(?![#号栋])|[\d一二三四五六七八九十本上下今去半] ?[年月周]|季度"
+    r"|\b(?:week|[qh]\d|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?"
+    r"|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)(?![a-z])"
+)
+_PLAIN_WORDS = re.compile(
+    r"(?:工作表|表|\b(?:sheet|page|table|part)) ?\d*|^[已未待].*|\(\d\)|[新旧]"
+    r"|台[账帐]|记录|登记|明细|汇总|数据|故障|维修|电梯|历史|当前|副本"
+    r"|\b(?:logs?|faults?|data|open|closed|old|new|current|archive|history|copy)\b"
 )
 _NAMES_ITS_PLACE = re.compile(
-    r"[栋棟幢座]|[号號#][楼樓]|[单單]元|小[区區]|\d[#号號]?[电客货]?梯|\b(?:block|tower|building|lift) \w\w?\b"
+    r"[栋棟幢座苑]|[号號#][楼樓]|[单單]元|小[区區]|花[园園]|大[厦廈]|\d#|[号號][电客货]?梯"
+    r"|\b(?:block|tower|building|lift) \w\w?\b"
 )
 # These may hold the lift's place or the fault's.
 _LOCATIONS = ("位置", "地点", "故障地点", "所在位置", "location", "place", "where")
@@ -275,9 +280,10 @@ def _naming_parts(
     places = [name for name in places if table.cells[name].count()]
     sheets = [] if table.sheets is None else [fold(name) for name in table.sheets.unique()]
     are_lifts = bool(sheets) and all(map(_LIKE_A_LIFT.fullmatch, sheets))
-    are_named = any(map(_NAMES_ITS_PLACE.search, sheets)) or (
-        len(sheets) > 1 and not all(map(_PERIOD_OR_PLAIN_SHEET.search, sheets))
-    )
+    own_words = [_PLAIN_WORDS.sub("", name) for name in sheets if not _PERIOD.search(name)]
+    # Beside a column of lifts, sheets called 1, 2 and 3 are likelier months than buildings.
+    names_of_own = sum(bool(re.search(r"[^\W\d]" if lift else r"\w", w)) for w in own_words)
+    are_named = any(map(_NAMES_ITS_PLACE.search, sheets)) or names_of_own > max(1, len(sheets) / 2)
     if not lift:
         if are_lifts:
             return (*places, SHEET)

@@ -20,15 +20,20 @@ _CLOSED = re.compile(
     r"|(?:back in|returned to|in) (?:service|use|operation))"
 )
 _OPEN = re.compile(
-    r"[未待没]|无法|不能|不正常|正在|仍|还在|中$|停梯$|停[用运]|^故障$|已(?:报修|上报|派[单工]|接单|受理)|挂起|等.*件"
-    r"|\b(?:(?:re)?open(?:ed)?|new|not|un(?:resolved|fixed|repaired)|incomplete|pending|ongoing|wip"
-    r"|outstanding|in progress|a?waiting|on (?:hold|order)|assigned|reported|logged|still|down"
-    r"|under repair|out of (?:service|order)|to ?do|broken)\b"
+    r"(?:电梯|故障)?(?:[尚暂仍还]?(?:未|没有?|无法|不能)(?:处理|维修)?"
+    r"(?:修复?|修好|恢复|解决|排除|完成|完毕|完工|处理|维修|关闭|闭环|结单?|好)(?:运行)?"
+    r"|(?:等?待|正在|仍在|还在)\w{1,6}|\w{2,4}中|等配?件|已?停[梯用运]|故障|挂起|已(?:报修|上报|派[单工]|接单|受理))"
+    r"|(?:still )?(?:(?:re)?open(?:ed)?|new|un(?:resolved|fixed|repaired)|incomplete|ongoing|wip"
+    r"|not (?:yet )?(?:fixed|repaired|done|resolved|restored|started|completed?|working)(?: yet)?"
+    r"|(?:pending|a?waiting)(?: \w+){0,3}|outstanding"
+    r"|(?:work )?in.progress|(?:parts )?on (?:hold|order)"
+    r"|assigned|reported|logged|down|under repair|out of (?:service|order)|to ?do|broken)"
 )
 # "Repaired, for now" or "repaired, parts to follow" is not the end of it.
 _QUALIFIED = re.compile(
-    r"[?暂需再又但不]|救|卡|失败|临时|部分|预计|计划|明[天日]|观察"
-    r"|\b(?:temp\w*|part(?:ly|ial\w*)|but|fail\w*|stuck|needs?|will|to (?:be|follow)|again|for now|tomorrow|if)\b"
+    r"[?暂需再又但未待没仍还救卡]|不[能了行好正]|无法|失败|临时|部分|预计|计划|明[天日]|观察"
+    r"|\b(?:temp\w*|part(?:ly|ial\w*)|but|not|still|fail\w*|stuck|needs?|will|to (?:be|follow)"
+    r"|again|for now|tomorrow|if|pending|a?waiting)\b"
 )
 _YES = re.compile(r"[√✓✔☑✅]\ufe0f?|是的?|已|yes|y|true|1")
 _NO = re.compile(r"[×✗✘✕✖❌☐□]\ufe0f?|否|no|n|false|0")
@@ -47,11 +52,7 @@ def read_state(cell: str | None, heading: str = "") -> State | None:
     if re.fullmatch(r"[-—–_/\\ ]*|n/?a|无", text):
         return None
     asks_closed, asks_open = _ASKS_IF_CLOSED.search(asked), _ASKS_IF_OPEN.search(asked)
-    if (
-        asks_open
-        and not re.search("[未待]修复|[未待]完成|[未待]解决|[未待]处理|unres|not ", asked)
-        and asks_closed
-    ):
+    if asks_open and asks_closed and "/" in asked.replace("y/n", ""):
         asks_closed = asks_open = None  # "Open/closed" asks neither.
     if _YES.fullmatch(text):
         if asks_open:
@@ -62,10 +63,12 @@ def read_state(cell: str | None, heading: str = "") -> State | None:
         return "open" if not asks_open else "closed" if text.isalnum() else "unknown"
     if text == "x":  # A cross ticks a box in English, and says no in Chinese.
         return "unknown" if asked.isascii() or asks_open else "open"
-    if _OPEN.search(text):
+    # "Doors closed" and "未见异常" are no state, so a whole clause must say it.
+    parts = re.split(r"[,;。:、→()]|\. | - | and |[后并]|(?<![a-z]) ", text.strip("√✓✔× "))
+    clauses = [clause.strip() for clause in parts if clause.strip()] or [text]
+    if _OPEN.fullmatch(clauses[-1]):
         return "open"
-    last = re.split(r"[,;。:、→]|\. | - | and |[后并]|(?<![a-z]) ", text.strip("√✓✔ "))[-1].strip()
-    first = re.split(r"[,;。(]| - ", text)[0].strip()
-    # "Doors closed" and "门无法关闭" are no state, so a whole clause must say it.
-    is_closed = _CLOSED.fullmatch(last) or _CLOSED.fullmatch(first)
+    if not _CLOSED.fullmatch(clauses[-1]) and _OPEN.fullmatch(clauses[0]):
+        return "open"
+    is_closed = _CLOSED.fullmatch(clauses[-1]) or _CLOSED.fullmatch(clauses[0])
     return "closed" if is_closed and not _QUALIFIED.search(text) else "unknown"
