@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import GivenWords, Language, Message
 from pibayes.kinds.load import load_model
+from pibayes.model.scorer import Model
 from pibayes_trainer.base.options import without_options
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.base.result import Result
@@ -22,6 +23,7 @@ from pibayes_trainer.writing.files import check_output, write_file
 
 if TYPE_CHECKING:
     from pibayes_trainer.kinds.outages.preview import LogPreview
+    from pibayes_trainer.reading.first_rows import FirstRows
     from pibayes_trainer.validation.study import Outcome
     from pibayes_trainer.writing.repair_list import RepairList
 
@@ -42,6 +44,53 @@ class Trained(Result):
     outcome: "Outcome"
     report_path: Path | None
     """Where `report` will write; None if none is wanted, or the kind has none."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Predicted(Result):
+    first_rows: "FirstRows"
+
+
+def sheet_names(path: Path) -> list[str]:
+    """Empty unless it is a workbook."""
+    from pibayes_trainer.reading.workbook import is_workbook, read_sheets
+
+    content = path.read_bytes()
+    grids = read_sheets(path, content, ()) if is_workbook(content) else []
+    return [grid.sheet for grid in grids if grid.sheet]
+
+
+def preview_table(path: Path, recipe: Recipe) -> "FirstRows":
+    from pibayes_trainer.reading import read_table
+    from pibayes_trainer.reading.first_rows import first_rows
+
+    if not len(table := read_table(path, recipe)):
+        raise PibayesError(
+            "{path}: there are no rows. Give a header and a row for each case.", path=path
+        )
+    return first_rows(table)
+
+
+def cautions(trained: Trained) -> list[Message]:
+    """The lines of the summary that should not wait for a reader to unfold them."""
+    from pibayes_trainer.kinds.table.training import GIVE_AWAY
+
+    return [
+        Message(
+            "“{name}” nearly gives the answer away. If it is only known afterwards, leave it out "
+            "and learn again.",
+            name=line.values["name"],
+        )
+        for line in trained.outcome.summary
+        if line.english == GIVE_AWAY.english
+    ]
+
+
+def load_for_predicting(model: str) -> Model:
+    loaded = load_model(model)
+    if refusal := find_trainer(loaded.kind).no_predict:
+        raise PibayesError(refusal, model=model)
+    return loaded
 
 
 def train(recipe: Recipe, recipe_file: Path | None = None, *, for_command: bool = False) -> Trained:
@@ -91,14 +140,13 @@ def evaluate(model: str, data: Path, recipe: Recipe) -> Result:
     return Result(recipe.language, outcome.summary, scores=outcome.scores)
 
 
-def predict(model: str, data: Path, out: Path, recipe: Recipe) -> Result:
+def predict(model: str, data: Path, out: Path, recipe: Recipe) -> Predicted:
+    from pibayes_trainer.reading.first_rows import first_rows
     from pibayes_trainer.reading.for_model import read_for_model
     from pibayes_trainer.report.predictions import HEADINGS, with_predictions
     from pibayes_trainer.writing.table import check_table_output, write_table
 
-    loaded = load_model(model)
-    if refusal := find_trainer(loaded.kind).no_predict:
-        raise PibayesError(refusal, model=model)
+    loaded = load_for_predicting(model)
     check_output(out, [data, Path(model)])
     table = read_for_model(loaded, data, recipe)
     check_table_output(out, len(table), len(table.names) + len(HEADINGS) + len(loaded.classes))
@@ -108,7 +156,8 @@ def predict(model: str, data: Path, out: Path, recipe: Recipe) -> Result:
     decimal_comma = separator == ";" and table.decimal_mark != "."
     write_table(out, answered, separator, decimal_comma=decimal_comma)
     saved = _PREDICTED.filled(path=out, rows=len(table))
-    return Result(recipe.language, [saved], table.notices, out)
+    top = first_rows(table, answered)
+    return Predicted(recipe.language, [saved], table.notices, out, first_rows=top)
 
 
 def drift(model: str, data: Path, out: Path | None, recipe: Recipe) -> Result:

@@ -2,6 +2,7 @@
 
 import json
 import math
+import mimetypes
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -51,6 +52,9 @@ def _plain(value: object) -> object:
 def make_app(
     space: Workspace, door: Door, system_language: Language, stop: Callable[[], None]
 ) -> Flask:
+    # Windows' registry may say otherwise, and the browser would then refuse them.
+    for ending, kind in ((".js", "javascript"), (".css", "css"), (".html", "html")):
+        mimetypes.add_type(f"text/{kind}", ending)
     app = Flask(__name__, static_url_path=f"{door.area}/static")
     app.config.update(WORKSPACE=space, MAX_CONTENT_LENGTH=MAX_UPLOAD_BYTES)
     app.json = _Json(app)
@@ -119,8 +123,6 @@ def make_app(
 
 
 def _add_headers(response: Response) -> Response:
-    if response.mimetype != "text/javascript" and request.path.endswith(".js") and request.endpoint:
-        response.mimetype = "text/javascript"  # Windows' registry may say otherwise.
     for name, value in (web.HEADERS | {"Content-Security-Policy": _PAGE_POLICY}).items():
         response.headers.setdefault(name, value)
     response.headers["Cache-Control"] = "no-store"

@@ -30,7 +30,7 @@ _EMPTY = Message("Left out “{name}”, which is empty.")
 _IDENTIFIER = Message(
     "Left out “{name}”, which looks like an identifier. To keep it, give it a --type."
 )
-_GIVE_AWAY = Message(
+GIVE_AWAY = Message(
     "“{name}” nearly gives the answer away. It is kept; if it is only known afterwards, "
     "leave it out (with --ignore)."
 )
@@ -69,7 +69,7 @@ def build_dataset(table: Table, recipe: Recipe) -> tuple[Dataset, Recipe]:
             notices=sentences([*table.notices, table.list_columns()]),
         )
     table.notices.extend(
-        _GIVE_AWAY.filled(name=column.name)
+        GIVE_AWAY.filled(name=column.name)
         for column in columns
         if roles.gives_label_away(column, labels)
     )
