@@ -17,7 +17,7 @@ from pibayes_trainer.app.wording import describe_problem, for_page
 from pibayes_trainer.base.progress import track
 from support.app import app_page, started_app
 from support.browser import chromium, fresh_page, press, sees
-from support.waiting import wait_until
+from support.waiting import wait_for
 
 
 class Visitor:
@@ -126,7 +126,7 @@ def test_the_browser_opens_with_no_key_on_its_command_line_and_no_port_gets_the_
         chromium() as browser,
         fresh_page(browser) as page,
     ):
-        wait_until(opened.exists)
+        wait_for(opened.exists, "the browser")
         target = opened.read_text("utf-8").strip()
         assert app.address.partition("key=")[2] not in target
         page.goto(target)
