@@ -52,10 +52,11 @@ def test_no_job_prints_and_each_answers_in_messages(capfd):
         "convert": jobs.convert(Recipe(data=(log,)), Path("clean.csv")),
         "template": jobs.template(Path("empty.xlsx"), "en"),
     }
+    assert not jobs.preview_log(log, Recipe()).missing
     assert capfd.readouterr() == ("", "")
     functions = inspect.getmembers(jobs, inspect.isfunction)
     public = {n for n, f in functions if f.__module__ == jobs.__name__ and not n.startswith("_")}
-    assert set(results) == public
+    assert {*results, "preview_log"} == public
     for name, result in results.items():
         assert all(isinstance(line, Message) for line in (*result.summary, *result.notices)), name
         assert result.summary[-1].say("zh") != result.summary[-1].say("en") or name == "evaluate"
@@ -88,7 +89,7 @@ def test_the_jobs_and_kinds_load_no_slow_library_until_they_work():
     ("words", "expected"),
     [
         ("rank lift-priority log.csv --importance Z=2", "没有电梯“Z”"),
-        ("convert doors.csv", "unit 或 symptom"),
+        ("convert doors.csv", "unit 或 reported"),
         ("predict lift-priority log.csv", "lift-priority 用于给电梯故障排序"),
         ("drift fall-risk doors.csv", "没有漂移检查"),
         ("retrain fall-risk doors.csv", "不能用复核表学习"),

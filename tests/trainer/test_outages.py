@@ -167,8 +167,8 @@ def test_a_chinese_workbook_with_a_sheet_a_month_and_separate_times(tmp_path):
 @pytest.mark.parametrize(
     ("header", "restored", "options", "message"),
     [
-        (HEADER, "done", (), "so they count as open: 1 (lines: 2)"),
-        ("car,reported,symptom,restored", "", (), "--column unit=HEADING"),
+        (HEADER, "soon", (), "so they count as open: 1 (lines: 2)"),
+        ("thing,reported,symptom,restored", "", (), "--column unit=HEADING"),
         (HEADER, "", ("--only", "symptom=x"), "--only matches no row"),
         (HEADER, "", ("--timezone", "Beijing"), "must be a time zone"),
         (HEADER, "", (), "nothing to learn"),

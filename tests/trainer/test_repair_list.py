@@ -93,7 +93,7 @@ def test_ditto_marks_repeat_the_row_above(run, mark):
     assert {job["Reported"] for job in jobs} == {AT + ":00"}
 
 
-@pytest.mark.parametrize("cell", ["看过了", "次日9:00", "2024-13-45", "2092-05-06 09:00"])
+@pytest.mark.parametrize("cell", ["看过了", "稍后", "2024-13-45", "2092-05-06 09:00"])
 def test_an_odd_time_of_restoring_is_flagged_and_blocks_nothing(run, capsys, cell):
     rows = [f"A,{AT},door,{cell}", f"B,{END},fan,", f"C,{AT},困人,{cell}", f"D,?,困人,{cell}"]
     jobs = run("rank", [HEADER, *rows, f"E,{AT},door,{END}"])
