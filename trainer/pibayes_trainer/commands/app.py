@@ -28,12 +28,14 @@ def run(arguments: argparse.Namespace) -> int:
     if not 0 <= arguments.port <= 65535:
         raise PibayesError("--port must be from 0 to 65535")
     language = user_language([])
+    for ending in signal.Signals:  # Closing the window clears up, as Ctrl+C does.
+        if ending.name in ("SIGTERM", "SIGHUP", "SIGBREAK"):
+            signal.signal(ending, signal.default_int_handler)
     with running(user_folder(), arguments.port, language) as app:
         print(app.address, flush=True)
         print(_STARTED.say(language), file=sys.stderr, flush=True)
         if not arguments.no_browser:
             app.open_browser()
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             app.wait_for_quit()
     return 0

@@ -46,7 +46,7 @@ export function readingChoices(chosen, onChange) {
     blame(problem) {
       for (const [key, control] of Object.entries(controls)) {
         control.ariaInvalid = key === problem?.field ? "true" : null;
-        fill(notes[key], key === problem?.field && problemNote(problem));
+        fill(notes[key], key === problem?.field && [problemNote(problem), el("p", { class: "hint" }, say("Set this above, or mend the file and drop it in again."))]);
       }
       if (!Object.hasOwn(controls, problem?.field)) return false;
       node.open = true;

@@ -1,7 +1,7 @@
 // A table: learn to predict one column, and score a new file.
 // A new choice takes away the results of the old one, so that nobody saves the wrong model.
 
-import { button, el, fill } from "./dom.js";
+import { button, byId, el, fill } from "./dom.js";
 import { Problem, api, attempt, card, download, dropZone, field, follow, grid, kept, lines, problemNote, viewLink } from "./frame.js";
 import { message, say } from "./language.js";
 import { readingChoices, select } from "./reading.js";
@@ -128,6 +128,8 @@ async function train({ currentTarget: pressed }) {
   const { task, problem } = await api("table/train", { file: file.id, reading, label, ignore }).catch(asAnswer);
   pressed.disabled = false;
   if (problem) return blame(problem);
+  const isOutdated = Object.entries({ file, reading, label, ignore }).some(([key, asked]) => state[key] !== asked);
+  if (isOutdated) return api("cancel", { task });
   state.training = task;
   showVerdict();
   verdictStep.scrollIntoView({ block: "nearest" });
@@ -234,6 +236,7 @@ export function start(root) {
     el("p", { class: "lead" }, say("pibayes learns from rows whose answer you know, and tells you how far to trust it.")),
     card(message("Your table"), fileStep), labelStep, verdictStep,
     el("section", { class: "card" }, el("h2", {}, say("Score a new file")), modelPlace, newFilePlace));
+  byId("language").addEventListener("click", score); // The predictions' file has one language.
   showModel();
   if (state.newFile) showNewFile();
   showScored();
