@@ -163,6 +163,7 @@ def test_state_words(state, cells):
         ("是否修复", "是", "否"),
         ("是否已处理？", "√", ""),
         ("是否恢复正常", "√", "×"),
+        ("已修", "√", ""),
         ("Fixed?", "Y", "N"),
         ("Fixed", "TRUE", "FALSE"),
         ("Still open?", "no", "yes"),
@@ -205,6 +206,11 @@ def test_a_fault_closed_with_no_time_has_no_length_to_learn(write):
         None,
     ]
     assert dict(log.faults[2].others) == {"status": "open", "By": "Li"}
+
+
+def test_two_state_columns_close_a_fault_unless_they_disagree(write):
+    rows = [f"A,{AT},,已修复", f"B,{AT},已完成,未修复", f"C,{AT},已完成,换门锁"]
+    assert names(write(["电梯,报修时间,状态,处理结果", *rows])) == ["B"]
 
 
 def test_an_account_of_the_work_does_not_reopen_a_restored_fault(write):

@@ -48,7 +48,7 @@ _NAMES = {
     "symptom": [
         *("symptom", "symptoms", "fault description", "fault", "problem", "description"),
         *("fault type", "fault code", "issue"),
-        *_joined("故障", "现象,現象,描述,内容,情况,类型,代码,"),
+        *_joined("故障", "现象,現象,描述,内容,內容,情况,情況,类型,代码,"),
         *("报修内容", "问题描述", "现象", "症状"),
     ],
     "state": [
@@ -58,7 +58,18 @@ _NAMES = {
         *_joined("done,complete,completed,open,still open,outstanding", ",?"),
         *_joined("fixed,repaired,resolved,closed,restored,back in service", "?,"),
         *_joined("处理,维修,處理,維修,修复,完成,", "结果,結果,情况,进度,进展"),
-        *("state", "open/closed", "result", "outcome", "progress", "resolution"),
+        *(
+            "已修",
+            "销号",
+            "销项",
+            "狀況",
+            "state",
+            "open/closed",
+            "result",
+            "outcome",
+            "progress",
+            "resolution",
+        ),
     ],
 }
 _DAYS = {
@@ -108,7 +119,7 @@ _PLACES = [
         *_joined("estate,site,property,project,station,development,campus", ", name"),
     ],
     ["地址", "安装地址", "address"],
-    ["期", "期数", "区域", "分区", "苑区", "phase", "zone"],
+    ["期", "期数", "区域", "分区", "苑区", "phase", "zone", "area"],
     [
         *_joined("楼栋,楼幢,楼座,楼宇,栋,幢,座,樓棟,棟", ",号,號,名称,编号,数,别"),
         *("楼号", "樓號", "楼", "所在楼栋", "楼栋单元", "楼栋/单元"),
@@ -223,6 +234,7 @@ def guess_headings(table: Table, given: Mapping[str, str]) -> Headings:
             or take([n for n in free if _ASKS_IF_OVER.fullmatch(fold(n))])
             or take(_like_states(table, free, found["restored"]))
         )
+        found["state"] += take(_NAMES["state"])
     if "unit" not in found:
         lift = take(_NAMES["unit"]) or take(_holding(table, free, _LIKE_A_LIFT.fullmatch))
         places = [name for level in _PLACES for name in take(level)]

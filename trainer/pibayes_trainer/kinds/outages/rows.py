@@ -79,7 +79,7 @@ def _said(row: dict[str, str], states: tuple[str, ...], untimed: tuple[str, ...]
     found = [
         Said(state, name, row[name])
         for name in (*states, *untimed)
-        if (state := read_state(row[name], name)) and (name in states or state != "unknown")
+        if (state := read_state(row[name], name)) and (name in states[:1] or state != "unknown")
     ]
     if {said.state for said in found} >= {"open", "closed"}:
         return found[0]._replace(state="unknown", written=" / ".join(s.written for s in found))

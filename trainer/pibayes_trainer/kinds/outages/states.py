@@ -39,7 +39,7 @@ _YES = re.compile(r"[√✓✔☑✅]\ufe0f?|是的?|已|yes|y|true|1")
 _NO = re.compile(r"[×✗✘✕✖❌☐□]\ufe0f?|否|no|n|false|0")
 _ASKS_IF_OPEN = re.compile(r"未|待|\b(?:open|outstanding|pending|unresolved|still|not)\b")
 _ASKS_IF_CLOSED = re.compile(
-    "修复|修好|恢复|解决|完成|完工|处理|排除|关闭|闭环|done|fixed|repaired|resolved|restored|closed|complete"
+    "修复|修好|已修|销[号项]|恢复|解决|完成|完工|处理|排除|关闭|闭环|done|fixed|repaired|resolved|restored|closed|complete"
     "|finished|in service"
 )
 
