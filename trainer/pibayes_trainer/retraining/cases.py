@@ -13,9 +13,10 @@ from pibayes.base.errors import PibayesError, os_cause
 from pibayes.base.export_format import EXPORT_FORMAT, VERDICTS
 from pibayes.base.messages import Message
 from pibayes_trainer.reading.exports import parse_export
-from pibayes_trainer.retraining.picture import draw_signal
+from pibayes_trainer.retraining.picture import draw_signal, trace_signal
 
 SHEET_FORMAT = 1
+TRACE_STEP_S = 0.125
 _PACKED = re.compile(r"pibayes-review-([0-9]{1,6}):([\w=-]+)")
 _MAX_CASE_BYTES = 2**20
 _MAX_CELL_CHARACTERS = 32_767
@@ -105,6 +106,18 @@ def read_cases(path: Path) -> list[Case]:
             ) from error
         cases.append(case)
     return cases
+
+
+def read_details(path: Path) -> dict[str, dict[str, Any]]:
+    """What a sheet has no room for, by each case's key. `read_cases` must have passed the file."""
+    export = _read_export(path)
+    return {
+        f"{export['device']}/{entry['id']}": {
+            "version": str(entry.get("model_version") or "") or None,
+            "trace": entry["signal"] and trace_signal(entry["signal"], TRACE_STEP_S),
+        }
+        for entry in export["cases"]
+    }
 
 
 def read_withdrawals(path: Path) -> list[tuple[str, str, str]]:

@@ -11,6 +11,7 @@ from pibayes.base.messages import Message
 from pibayes.model.scorer import Model
 from pibayes_trainer.base.dataset import Dataset
 from pibayes_trainer.base.folds import make_folds
+from pibayes_trainer.base.progress import track
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.kinds import Tally, find_trainer
 from pibayes_trainer.retraining.confirmed_cases import ConfirmedCase
@@ -47,14 +48,17 @@ class Comparison(NamedTuple):
     def is_worse(self) -> bool:
         return _cost(self.new) > _cost(self.old)
 
+    @property
+    def is_better(self) -> bool:
+        return _cost(self.new) < _cost(self.old)
+
     def lines(self) -> list[Message]:
-        lines = [_RESULT.filled(**self._asdict())]
+        return [_RESULT.filled(**self._asdict()), *(self.doubts() if self.new.events else [_NO_EVENTS])]
+
+    def doubts(self) -> list[Message]:
         reach = interval(self.new.events - self.new.missed, self.new.events)
-        if reach is None:
-            lines.append(_NO_EVENTS)
-        elif self.new.events < _FEW_CASES:
-            lines.append(_FEW.filled(low=reach[0], high=reach[1]))
-        return lines
+        is_few = self.new.events < _FEW_CASES
+        return [_FEW.filled(low=reach[0], high=reach[1])] if reach and is_few else []
 
 
 def _cost(tally: Tally) -> int:
@@ -80,7 +84,7 @@ def compare_on_cases(
     if not (folds := make_folds(dataset, _FOLDS)):
         return None
     before, after = np.empty_like(labels), np.empty_like(labels)
-    for train, test in folds:
+    for train, test in track(folds, old.name):
         new = retrain([cases[place] for place in train])
         for model, predicted in ((old, before), (new, after)):
             predicted[test] = [

@@ -71,12 +71,20 @@ def from_sheets(
     cases, summary = gather_cases(old, entries, cases_of or old.name, recipe.language)
     if not cases:
         return Result(recipe.language, summary, refusal=_NOTHING_NEW)
+    new, changes, comparison = learn_cases(old, cases, weight)
+    summary += [*changes, *_still_wrong(new, cases)]
+    return _save_unless_worse(old, new, comparison, summary, recipe, test, force)
+
+
+def learn_cases(
+    old: Model, cases: list[ConfirmedCase], weight: float | None = None
+) -> tuple[Model, list[Message], Comparison | None]:
+    """The new model, what changed in it, and how it did on cases held out."""
     retrainer = Retrainer(old, weight)
     retrained = retrainer.retrain(cases)
     weighted = [case.label for case in cases if not retrainer.is_lookalike(case)]
-    summary += [*_changes(old, retrained, weighted), *_still_wrong(retrained.model, cases)]
     comparison = compare_on_cases(old, cases, lambda some: retrainer.retrain(some).model)
-    return _save_unless_worse(old, retrained.model, comparison, summary, recipe, test, force)
+    return retrained.model, list(_changes(old, retrained, weighted)), comparison
 
 
 def from_recipe(

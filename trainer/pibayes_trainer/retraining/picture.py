@@ -14,28 +14,33 @@ _REST_G, _TOP_G, _TOP_DEG = 1.0, 3.0, 90.0
 
 
 def draw_signal(signal: Any) -> str:
-    """Two lines: the hardest force in each step, and the tilt from how the signal began.
-
-    The scales are fixed, so that rows can be compared.
-    """
+    """Two lines, force above tilt. The scales are fixed, so that rows can be compared."""
     if signal is None:
         return ""
+    steps = trace_signal(signal, _STEP_S)
+    force = (_block((step[0] - _REST_G) / (_TOP_G - _REST_G)) if step else "░" for step in steps)
+    tilt = (_block(step[1] / _TOP_DEG) if step else "░" for step in steps)
+    return "".join([*force, "\n", *tilt])
+
+
+def trace_signal(signal: Any, step_s: float) -> list[tuple[float, float] | None]:
+    """Each step's hardest force in g and its tilt in degrees from the first. None is a gap."""
     samples = np.array([signal[name] for name in COLUMNS], dtype=np.float64)
     if samples.ndim != 2 or not (np.abs(samples) < 1e6).all():
         raise PibayesError("signal must hold lists of numbers")
-    steps = (samples[0] + BEFORE_S) // _STEP_S
-    force, tilt, start = "", "", None
-    for step in range(round((BEFORE_S + AFTER_S) / _STEP_S)):
+    steps = (samples[0] + BEFORE_S) // step_s
+    trace: list[tuple[float, float] | None] = []
+    start = None
+    for step in range(round((BEFORE_S + AFTER_S) / step_s)):
         part = samples[1:, steps == step]
         if not part.size:
-            force, tilt = force + "░", tilt + "░"
+            trace.append(None)
             continue
         down = part.mean(axis=1)
         start = down if start is None else start
         angle_deg = np.degrees(np.arctan2(np.linalg.norm(np.cross(start, down)), start @ down))
-        force += _block((np.linalg.norm(part, axis=0).max() - _REST_G) / (_TOP_G - _REST_G))
-        tilt += _block(angle_deg / _TOP_DEG)
-    return f"{force}\n{tilt}"
+        trace.append((float(np.linalg.norm(part, axis=0).max()), float(angle_deg)))
+    return trace
 
 
 def _block(share: float) -> str:

@@ -39,7 +39,7 @@ _WIDTHS = (22, 14, 18, 16, 18, 30, 36, 48, 30, 22)
 _TYPED_COLUMNS = 2
 _LINE_POINTS, _MAX_ROW_POINTS = 15, 409
 _MAX_READINGS, _MAX_VALUE_CHARACTERS = 5, 200
-_VERDICTS = {
+VERDICT_WORDS = {
     "wrong": Message("wrong alert"),
     "right": Message("right alert"),
     "missed": Message("missed"),
@@ -98,10 +98,14 @@ def read_sheet(path: Path, recipe: Recipe) -> tuple[list[Entry], Language]:
     )
 
 
-def answer_choices(model: Model | None, language: Language) -> list[str]:
+def answer_options(model: Model | None) -> list[Message]:
     """An export does not list the labels, so without the model the choice is to alert or not."""
     labels = model.class_titles.values() if model else (SHOULD_ALERT, SHOULD_NOT_ALERT)
-    return [message.say(language) for message in (*labels, BAD_DATA)]
+    return [*labels, BAD_DATA]
+
+
+def answer_choices(model: Model | None, language: Language) -> list[str]:
+    return [option.say(language) for option in answer_options(model)]
 
 
 def answer_meanings(model: Model) -> dict[str | None, str | None]:
@@ -146,7 +150,7 @@ def write_sheet(
 def _cells(entry: Entry, model: Model | None, language: Language, zone: tzinfo | None) -> list[str]:
     case = entry.case
     title = model.class_titles.get(case.label or "") if model else None
-    verdict = _VERDICTS[case.verdict].say(language) + (f" ({case.by})" if case.by else "")
+    verdict = VERDICT_WORDS[case.verdict].say(language) + (f" ({case.by})" if case.by else "")
     return [
         entry.answer,
         entry.person,
@@ -155,13 +159,13 @@ def _cells(entry: Entry, model: Model | None, language: Language, zone: tzinfo |
         title.say(language) if title else case.label or "",
         f"{verdict}\n{case.note or ''}".strip(),
         case.picture,
-        _readings(case, model, language),
+        describe_readings(case, model, language),
         case.key,
         case.pack(),
     ]
 
 
-def _readings(case: Case, model: Model | None, language: Language) -> str:
+def describe_readings(case: Case, model: Model | None, language: Language) -> str:
     """The model's own reasons or, with no model, the row's first values."""
     if case.features is None:
         return _NO_ROW.say(language)
