@@ -22,7 +22,13 @@ from pibayes.model.values import read_category
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.retraining.cases import read_cases, read_details, read_withdrawals
 from pibayes_trainer.retraining.review import update_sheet
-from pibayes_trainer.retraining.sheet import Entry, answer_meanings, answer_options, read_sheet, write_sheet
+from pibayes_trainer.retraining.sheet import (
+    Entry,
+    answer_meanings,
+    answer_options,
+    read_sheet,
+    write_sheet,
+)
 from pibayes_trainer.writing.files import write_file
 
 MAX_WEARER_CHARACTERS = 100

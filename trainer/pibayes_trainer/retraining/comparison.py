@@ -53,7 +53,10 @@ class Comparison(NamedTuple):
         return _cost(self.new) < _cost(self.old)
 
     def lines(self) -> list[Message]:
-        return [_RESULT.filled(**self._asdict()), *(self.doubts() if self.new.events else [_NO_EVENTS])]
+        return [
+            _RESULT.filled(**self._asdict()),
+            *(self.doubts() if self.new.events else [_NO_EVENTS]),
+        ]
 
     def doubts(self) -> list[Message]:
         reach = interval(self.new.events - self.new.missed, self.new.events)

@@ -42,7 +42,9 @@ def why_untrainable(model: Model | None) -> Message | None:
     if model is None:
         return Message("These cases came from a model of your own. Drop in its file to retrain it.")
     if find_trainer(model.kind).no_review:
-        return Message("This model cannot learn from corrections, as they hold only those it flagged.")
+        return Message(
+            "This model cannot learn from corrections, as they hold only those it flagged."
+        )
     return None
 
 
@@ -63,6 +65,7 @@ def run_trial(folder: CaseFolder, name: str) -> None:
     trial = {
         "inputs": _fingerprint(old, entries),
         "standing": standing,
+        "version": new.version if new else "",
         "verdict": verdict.in_every_language(),
         "counts": comparison and {"old": comparison.old._asdict(), "new": comparison.new._asdict()},
         "notes": [note.in_every_language() for note in notes],
@@ -78,7 +81,9 @@ def run_trial(folder: CaseFolder, name: str) -> None:
         folder.write_note("trials", trials | {name: trial | {"made": made}})
 
 
-def current_trial(folder: CaseFolder, old: Model, entries: Sequence[Entry]) -> dict[str, Any] | None:
+def current_trial(
+    folder: CaseFolder, old: Model, entries: Sequence[Entry]
+) -> dict[str, Any] | None:
     """None once an answer, a case or the model has changed."""
     trial = folder.read_note("trials").get(old.name)
     return trial if trial and trial["inputs"] == _fingerprint(old, entries) else None
