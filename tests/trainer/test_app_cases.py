@@ -58,7 +58,8 @@ def test_from_exports_to_a_model_across_a_restart(browser, tmp_path):
         cases.nth(1).get_by_label("Wearer").fill("王奶奶")
         for number in range(4):
             cases.nth(number).get_by_role("button", name="fall", exact=False).first.click()
-        press(cases.nth(3), "bad data")
+        cases.nth(3).get_by_role("button").nth(1).click()
+        press(cases.nth(0), "bad data")
         sees(page, "Answered: 4 of 4.")
         press(cases.nth(0), "Undo")
         sees(page, "Answered: 3 of 4.")
@@ -76,7 +77,8 @@ def test_from_exports_to_a_model_across_a_restart(browser, tmp_path):
         sees(page, f"sudo pibayes install-model {saved.value.suggested_filename}")
         check_screen(page, "cases-good")
         new = load_model(saved.value.path())
-        assert new.origin["retraining"]["cases"] == {"kiosk-1/f0": "fall", "kiosk-1/f1": "fall"}
+        learnt = {"kiosk-1/f0": "fall", "kiosk-1/f1": "fall", "kiosk-1/f2": "normal"}
+        assert new.origin["retraining"]["cases"] == learnt
         [sheet] = tmp_path.rglob("cases.xlsx")
         assert main(["retrain", "fall", str(sheet), "--out", str(tmp_path / "new.json")]) == 0
         assert (tmp_path / "new.json").read_bytes() == saved.value.path().read_bytes()
@@ -142,6 +144,13 @@ def test_a_model_not_shown_to_be_as_good_cannot_be_had(tmp_path, rows_and_answer
     assert cause in outcome["verdict"]["en"]
     with pytest.raises(PibayesError):
         trial.new_model_file(folder, "door")
+
+
+def test_a_model_tested_on_real_events_alone_is_doubtful(tmp_path):
+    folder = answered_folder(tmp_path, [(HIGH, "fault")] * 2)
+    trial.run_trial(folder, "door")
+    outcome = trial.current_trial(folder, folder.model("door"), folder.entries())
+    assert outcome["standing"] == "doubtful"
 
 
 def test_cancelled_retraining_leaves_no_model(tmp_path):

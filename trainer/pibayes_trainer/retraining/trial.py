@@ -29,6 +29,10 @@ _NO_EVENTS = Message(
     "No real event was tested, so the new model may miss some. Keep the old one until you have "
     "confirmed right alerts too."
 )
+_ONLY_EVENTS = Message(
+    "Only real events were tested, so the new model may raise more false alarms. Keep the old "
+    "one until you have confirmed wrong alerts too."
+)
 _MISSES_MORE = Message(
     "The new model missed more real events, though it made fewer other mistakes. "
     "Keep the old one until you have more cases."
@@ -116,6 +120,8 @@ def _judge(comparison: Comparison | None) -> tuple[Standing, Message]:
         return "refused", _WORSE
     if not comparison.new.events:
         return "doubtful", _NO_EVENTS
+    if not comparison.new.others:
+        return "doubtful", _ONLY_EVENTS
     if comparison.new.missed > comparison.old.missed:
         return "doubtful", _MISSES_MORE
     return "good", _BETTER if comparison.is_better else _SAME
