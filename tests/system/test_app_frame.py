@@ -1,6 +1,7 @@
 """Who may use the app, what it leaves behind, and its long work."""
 
 import json
+import signal
 import stat
 import threading
 from http.client import HTTPConnection
@@ -8,6 +9,7 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 import pytest
+from playwright.sync_api import expect
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
@@ -117,6 +119,14 @@ def test_a_second_start_takes_another_port_and_clears_only_what_a_killed_one_lef
     assert visitor.ask(url).body == b"kept"
 
 
+def test_closing_its_window_clears_the_uploads(tmp_path):
+    with started_app(tmp_path) as app:
+        Visitor(app).upload("a.csv", b"a")
+        app.send_signal(signal.SIGHUP)
+        app.wait(30)
+    assert not list(tmp_path.rglob("a.csv"))
+
+
 def test_the_browser_opens_with_no_key_on_its_command_line_and_no_port_gets_the_cookie(tmp_path):
     opened, program = tmp_path / "opened", tmp_path / "browser"
     program.write_text(f'#!/bin/sh\necho "$1" > {opened}.new && mv {opened}.new {opened}', "utf-8")
@@ -135,12 +145,19 @@ def test_the_browser_opens_with_no_key_on_its_command_line_and_no_port_gets_the_
 
 
 def test_long_work_is_cancelled_from_the_page(app):
-    rows = "".join(f"{n % 97},{n % 89},{'ab'[n % 7 < 3]}\n" for n in range(100_000))
+    rows = "".join(f"{n % 97},{n % 89},{'ab'[n % 7 < 3]}\n" for n in range(100))
     file = {"name": "big.csv", "mimeType": "text/csv", "buffer": f"x,y,z\n{rows}".encode()}
     with chromium() as browser, app_page(browser, app, "table") as page:
         page.locator("#job-table input[type=file]").first.set_input_files(file)
         page.get_by_label("Column to predict").select_option("z")
-        press(page, "Learn from this table", "Cancel")
+        # However quick this machine is, the work seems to last until Cancel is pressed.
+        running = {"state": "running", "steps": [{"done": 1, "total": 4}]}
+        page.route("**/tasks/*", lambda route: route.fulfill(json=running))
+        press(page, "Learn from this table")
+        expect(page.get_by_role("progressbar")).to_have_attribute("value", "0.25")
+        with page.expect_response("**/cancel"):
+            press(page, "Cancel")
+        page.unroute_all(behavior="wait")
         sees(page, "Cancelled.")
 
 

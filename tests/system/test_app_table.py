@@ -3,6 +3,7 @@
 import csv
 import json
 import random
+import re
 
 import pytest
 import xlsxwriter
@@ -127,6 +128,17 @@ def test_a_problem_stands_beside_its_field_and_keeps_the_choices(page):
     expect(page.locator(".verdict")).to_be_visible()
 
 
+def test_a_dropped_file_that_is_no_table_is_named_with_its_cause(page):
+    drop = """(zone, text) => {
+        const dataTransfer = new DataTransfer();
+        dataTransfer.items.add(new File([text], "scan.csv"));
+        zone.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
+    }"""
+    for text, cause in [("", "there are no rows"), ("%PDF-1.7", "this is a PDF")]:
+        page.locator("#job-table .drop").first.evaluate(drop, text)
+        expect(page.get_by_role("alert")).to_have_text(re.compile(rf"^scan\.csv: {cause}"))
+
+
 def test_a_sheet_is_chosen_and_a_give_away_is_left_out(page, tmp_path):
     with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
         book.add_worksheet("Staff").write_column(0, 0, ["nurse", "Wu", "Li"])
@@ -158,7 +170,9 @@ def test_the_language_is_the_systems_then_the_chosen_one_and_quitting_clears_up(
         check_screen(page, "home")
         with page.expect_response("**/language"):
             press(page, "English")
-        press(page, "Quit", "Yes, quit")
+        press(page, "Quit")
+        check_screen(page, "quit")
+        press(page, "Yes, quit")
         sees(page, "pibayes has stopped")
         assert app.wait(30) == 0
     assert not list(tmp_path.glob("*/work-*"))

@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-import waitress
+from waitress.server import create_server
 
 from pibayes.base.errors import PibayesError, os_cause
 from pibayes.base.messages import Language
@@ -60,7 +60,7 @@ def running(folder: Path, port: int, language: Language) -> Iterator[Running]:
     with work_folder(folder.resolve()) as work:
         space = Workspace(Files(work), Tasks(), Settings(folder / "settings.json"))
         door, has_quit, listener = Door(), threading.Event(), _listen(port)
-        server = waitress.create_server(
+        server = create_server(
             make_app(space, door, language, has_quit.set),
             sockets=[listener],
             max_request_body_size=MAX_UPLOAD_BYTES + 1,

@@ -6,7 +6,7 @@ import mimetypes
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from flask import Blueprint, Flask, Response, request, send_file, send_from_directory
+from flask import Blueprint, Flask, Response, jsonify, request, send_file, send_from_directory
 from flask.json.provider import DefaultJSONProvider
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
@@ -91,7 +91,7 @@ def make_app(
 
     @frame.post("/quit")
     def quit_app() -> Response:
-        response = app.json.response({})
+        response = jsonify({})
         response.call_on_close(stop)
         return response
 
