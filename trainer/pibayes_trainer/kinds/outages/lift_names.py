@@ -1,6 +1,7 @@
 """A lift's name, from one column, several or its sheet, and the names that look alike."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -19,7 +20,7 @@ _FILLER = re.compile(
     "[电電]梯|[单單]元|[梯号號栋棟幢楼樓座第]"
     r"|(?<![a-z])(?:lift|elevator|car|no|number|block|blk|building|bldg|tower|unit|l(?=\W?\d))(?![a-z])"
 )
-_BARE = re.compile(r"[0-9]{1,3}|[A-Za-z]")
+_BARE = re.compile(r"([0-9]{1,3}|[A-Za-z])(?:\.0+)?")
 _SUFFIXES = {"梯": "号梯", "单元|單元": "单元", "[栋楼棟樓]": "栋", "幢": "幢", "座": "座"}
 
 
@@ -49,8 +50,9 @@ def name_lifts(table: Table, parts: Sequence[str], same: Mapping[str, str]) -> l
 
 def _labelled(cell: str, heading: str) -> str:
     """Three bare numbers would not tell a technician where to go."""
-    if heading == SHEET or not _BARE.fullmatch(cell):
+    if heading == SHEET or not (bare := _BARE.fullmatch(unicodedata.normalize("NFKC", cell))):
         return cell
+    cell = bare[1]
     if heading.isascii():
         return f"{re.sub(r'(?i)[ _]*(?:no[.]?|number|id|#)$', '', heading)} {cell}".strip()
     return cell + next((end for word, end in _SUFFIXES.items() if re.search(word, heading)), "")
