@@ -170,3 +170,20 @@ def test_an_older_export_does_not_bring_back_a_withdrawn_case(tmp_path):
     for export in (later, tmp_path / "export.json"):
         folder.add_exports([export], "en")
         assert [(entry.case.id, entry.answer) for entry in folder.entries()] == [("01", "fault")]
+
+
+def test_cases_can_be_added_after_the_last_was_withdrawn(tmp_path):
+    folder = answered_folder(tmp_path, [(HIGH, "ok")])
+    later = write_export(tmp_path / "later.json", [], withdrawn={"00": "2027-01-03T00:00:00Z"})
+    folder.add_exports([later], "en")
+    assert folder.entries() == []
+    folder.add_exports([write_export(later, [case("01", HIGH)])], "en")
+    assert [entry.case.id for entry in folder.entries()] == ["01"]
+
+
+def test_a_device_that_ran_another_version_is_named_until_that_is_given(tmp_path):
+    folder = CaseFolder(tmp_path / "kept")
+    folder.add_exports([FIRST_EXPORT], "en")
+    assert trial.other_versions(folder, folder.model("fall"), folder.entries()) == ["kiosk-1"]
+    folder.give_model("fall", FIRST_EXPORT.with_name("fall.json"))
+    assert trial.other_versions(folder, folder.model("fall"), folder.entries()) == []

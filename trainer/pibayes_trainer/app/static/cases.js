@@ -133,7 +133,7 @@ function drawModel(model) {
     ],
     status, outcome);
   updaters.set(node, ({ answered, total, trial }) => {
-    fill(count, say("Answered: {answered} of its {total} cases.", { answered, total }));
+    fill(count, say("Its cases answered: {answered} of {total}.", { answered, total }));
     retrain.classList.toggle("primary", !trial);
     redraw(outcome, trial, () => trial && drawTrial(name, trial));
   });
@@ -149,9 +149,9 @@ function drawTrial(name, { standing, verdict, counts, notes, file }) {
   return [
     el("p", { class: standing === "good" ? "verdict" : "verdict warning", role: "status" }, say(given(verdict))),
     counts && grid([message("On cases that it had not learnt"), message("Old model"), message("New model")], [
-      [message("Real events missed, of {count}", { count: counts.old.events }), counts.old.missed, counts.new.missed],
-      [message("Other cases judged wrongly, of {count}", { count: counts.old.others }), counts.old.wrong, counts.new.wrong],
-    ]),
+      counts.old.events && [message("Real events missed, of {count}", { count: counts.old.events }), counts.old.missed, counts.new.missed],
+      counts.old.others && [message("Other cases judged wrongly, of {count}", { count: counts.old.others }), counts.old.wrong, counts.new.wrong],
+    ].filter(Boolean)),
     lines(notes.map(given), "hint"),
     standing === "good" && saving(message("Save the model for the Pi"), "primary"),
     standing === "doubtful" && el("details", {}, el("summary", {}, say("Use it in spite of this")), saving(message("Save the unproven model"))),

@@ -10,7 +10,7 @@ function plot({ steps, step_s, from_s }, column, top, unit, hasTimes) {
   const y = (value) => 8 + HEIGHT * (1 - Math.min(value / top, 1));
   const path = steps.map((step, n) => (step ? `${steps[n - 1] ? "L" : "M"}${x(n + 0.5)} ${y(step[column])}h0` : "")).join("");
   const seconds = Array.from({ length: Math.round(steps.length * step_s) + 1 }, (_, n) => n);
-  return svg("svg", { viewBox: `0 0 ${LEFT + WIDTH + 14} ${HEIGHT + (hasTimes ? 30 : 14)}`, "aria-hidden": "true" },
+  return svg("svg", { viewBox: `0 0 ${LEFT + WIDTH + 14} ${HEIGHT + (hasTimes ? 30 : 22)}`, "aria-hidden": "true" },
     [0, top / 2, top].map((value) => [
       svg("path", { class: "rule", d: `M${LEFT} ${y(value)}h${WIDTH}` }),
       svg("text", { x: LEFT - 5, y: y(value) + 4, "text-anchor": "end" }, `${value}${unit}`),
