@@ -9,9 +9,9 @@ const ROLES = {
   unit: message("Lift", { context: "ledger" }),
   symptom: message("Symptom", { context: "ledger" }),
   reported: message("Reported", { context: "ledger" }),
-  reported_time: message("Reported: clock time"),
+  reported_time: message("Report: hour"),
   restored: message("Restored", { context: "ledger" }),
-  restored_time: message("Restored: clock time"),
+  restored_time: message("Restore: hour"),
   state: message("Repaired or not"),
 };
 const MISSING = {
@@ -108,9 +108,9 @@ function drawSite(units, choices, choose) {
   const [important, only] = [() => Object.keys(choices().importance ?? {}), () => choices().only_lifts ?? []];
   const row = (name) => [
     name,
-    tick(name, important().includes(name), message("Matters most"), (isOn) =>
+    el("div", { class: "ticks" }, tick(name, important().includes(name), message("Matters most"), (isOn) =>
       choose("importance", Object.fromEntries(toggled(important(), name, isOn).map((each) => [each, 1])))),
-    tick(name, only().includes(name), message("The building's only lift"), (isOn) => choose("only_lifts", toggled(only(), name, isOn))),
+    tick(name, only().includes(name), message("The building's only lift"), (isOn) => choose("only_lifts", toggled(only(), name, isOn)))),
   ];
   const [status, words] = [el("div"), el("input", { value: (choices().urgent ?? []).join(", ") })];
   const save = () => choose("urgent", words.value.split(/[,，、;；]/).map((word) => word.trim()).filter(Boolean), status);
@@ -119,7 +119,7 @@ function drawSite(units, choices, choose) {
     el("div", { class: "row" }, field(message("Your own urgent words or codes, with commas between"), words), button(say("Keep these words"), save)),
     el("p", { class: "hint" }, say("The usual words for someone trapped or hurt, or a fire, are urgent already.")),
     status,
-    units.length > 0 && el("div", { class: "lifts" }, grid([ROLES.unit, message("Comes before other lifts, but after anything urgent"), ""], units.map(row))),
+    units.length > 0 && el("div", { class: "lifts" }, grid([ROLES.unit, message("Comes before other lifts, but after anything urgent")], units.map(row))),
   ];
 }
 

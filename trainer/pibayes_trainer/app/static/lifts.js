@@ -105,7 +105,7 @@ export function start(root) {
       },
     }),
     el("div", { class: "row no-ledger" }, button(say("No ledger yet? Save an empty one to fill in"), saveTemplate, "quiet")),
-    templateStatus, named, status, counts);
+    templateStatus, named, el("div", { class: "outcome" }, status, counts));
   ledgerCard.hidden = listCard.hidden = true;
   fill(root,
     el("h1", {}, say("Which lift first?")),
