@@ -79,7 +79,8 @@ def _read(path: Path, settings: Settings, code: Language) -> tuple[Answer, Recip
     recipe = replace(_recipe(memory, code), year=None)
     if recipe != plain:
         seen = jobs.preview_log(path, recipe)
-    lacks_year, noted = _asks_for(seen, "--year"), {}
+    lacks_year = _asks_for(seen, "--year")
+    noted: dict[str, Any] = {}
     if lacks_year:
         noted["first_rows"] = _first_rows(seen)
         if set(noted["first_rows"]).isdisjoint(memory.get("first_rows", ())):

@@ -113,7 +113,7 @@ function drawSite(units, choices, choose) {
     tick(name, only().includes(name), message("The building's only lift"), (isOn) => choose("only_lifts", toggled(only(), name, isOn)))),
   ];
   const [status, words] = [el("div"), el("input", { value: (choices().urgent ?? []).join(", ") })];
-  const save = () => choose("urgent", words.value.split(/[,，、;；]/).map((word) => word.trim()).filter(Boolean), status);
+  const save = () => choose("urgent", words.value.split(/[,;\uff0c\u3001\uff1b]/).map((word) => word.trim()).filter(Boolean), status);
   words.addEventListener("change", save);
   return [
     el("div", { class: "row" }, field(message("Your own urgent words or codes, with commas between"), words), button(say("Keep these words"), save)),
