@@ -4,6 +4,7 @@ import re
 
 import pytest
 from playwright.sync_api import expect
+from xlsxwriter import Workbook
 
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading import read_table
@@ -85,6 +86,42 @@ def test_corrections_are_made_once_and_outlast_a_restart(browser, tmp_path):
             page.get_by_role("link", name="Open the manager's page").click()
         sees(opened.value, "Lift 1")
         check_screen(page, "lifts-morning")
+        applied = page.locator(".applied")
+        expect(applied).to_be_visible()
+        expect(applied).to_contain_text(re.compile("Lift 01.*only lift: “Lift 2”.*“E51”, “E52”"))
+        applied.get_by_role("button").last.click()
+        sees(page, "Open faults: 3. Urgent: 0.")
+        expect(page.get_by_label("Your own urgent words")).to_have_value("")
+
+
+def test_a_sheet_is_chosen_on_the_page_for_that_file_alone(browser, app, tmp_path):
+    with Workbook(tmp_path / "months.xlsx") as book:
+        for name, last in (("March", "Restored"), ("April", "Repaired")):
+            sheet = book.add_worksheet(name)
+            sheet.write_row(0, 0, ["Lift", "Reported", "Symptom", last])
+            sheet.write_row(1, 0, [f"{name} lift", "2025-03-01 08:00", "door"])
+    with app_page(browser, app, "lifts") as page:
+        drop(page, tmp_path / "months.xlsx")
+        sees(page, "have different columns")
+        check_screen(page, "lifts-sheets")
+        page.locator(".reading select").first.select_option("March")
+        expect(listed(page)).to_have_text(["March lift"])
+        page.reload()
+        expect(listed(page)).to_have_text(["March lift"])
+        drop(page, tmp_path / "months.xlsx")
+        expect(listed(page)).to_have_count(0)
+
+
+def test_an_encoding_is_chosen_on_the_page(browser, app, tmp_path):
+    text = "Lift,Reported,Symptom,Restored\n東梯,2025-03-01 08:00,異響,\n"
+    (tmp_path / "old.csv").write_bytes(text.encode("big5"))
+    with app_page(browser, app, "lifts") as page:
+        drop(page, tmp_path / "old.csv")
+        page.locator("#job-lifts details:has(.reading)").evaluate("(node) => (node.open = true)")
+        page.get_by_label("Text encoding").select_option("utf-8")
+        sees(page, "this is not utf-8 text")
+        page.get_by_label("Text encoding").select_option("big5")
+        expect(listed(page)).to_have_text(["東梯"])
 
 
 def test_a_year_is_kept_for_its_own_ledger_alone(browser, app, tmp_path):

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from flask import Blueprint, abort
 
 from pibayes.base.errors import PibayesError
-from pibayes.base.messages import Language, Message
+from pibayes.base.messages import Message
 from pibayes.model.values import fold, read_category
 from pibayes_trainer import jobs
+from pibayes_trainer.app.reading import chosen_reading, start_reading
 from pibayes_trainer.app.settings import Settings
 from pibayes_trainer.app.tasks import Answer
 from pibayes_trainer.app.workspace import Workspace, asked, current, language
@@ -46,37 +47,39 @@ def remember() -> Answer:
         abort(400)
     memory = settings.get(ledger, {}) | {name: value}
     memory = {key: each for key, each in memory.items() if each is not None}
-    _recipe(memory, language())
+    _recipe(memory, Recipe())
     settings.set(ledger, memory)
     return {}
 
 
 @blueprint.post("/read")
 def read() -> Answer:
-    space, code = current(), language()
+    space, reading = current(), chosen_reading(asked())
     path = space.files.path(asked().get("file"))
-    return space.tasks.start(lambda: _read(path, space.settings, code)[0])
+    return start_reading(path, lambda: _read(path, space.settings, reading)[0])
 
 
 @blueprint.post("/list")
 def repair_list() -> Answer:
-    space, code = current(), language()
+    space, reading = current(), chosen_reading(asked())
     path = space.files.path(asked().get("file"))
-    return space.tasks.start(lambda: _rank(path, space, code))
+    return space.tasks.start(lambda: _rank(path, space, reading))
 
 
-def _recipe(memory: dict[str, Any], code: Language) -> Recipe:
-    return checked_recipe({k: memory[k] for k in _RECIPE_KEYS if k in memory} | {"language": code})
+def _recipe(memory: dict[str, Any], plain: Recipe) -> Recipe:
+    remembered = {key: memory[key] for key in _RECIPE_KEYS if key in memory}
+    checked = checked_recipe(remembered)
+    return replace(plain, **{key: getattr(checked, key) for key in remembered})
 
 
-def _read(path: Path, settings: Settings, code: Language) -> tuple[Answer, Recipe]:
-    plain = Recipe(language=code)
+def _read(path: Path, settings: Settings, plain: Recipe) -> tuple[Answer, Recipe]:
+    """How to open the file is never remembered: this month's sheet is not next month's."""
     seen = jobs.preview_log(path, plain)
     ledger = f"ledger {_digest(sorted(map(fold, seen.headings)))}"
     memory = settings.get(ledger)
     is_new, memory = memory is None, memory or {}
     # The year is only for a ledger that gives none, whatever others with its headings needed.
-    recipe = replace(_recipe(memory, code), year=None)
+    recipe = replace(_recipe(memory, plain), year=None)
     if recipe != plain:
         seen = jobs.preview_log(path, recipe)
     lacks_year = _asks_for(seen, "--year")
@@ -139,7 +142,7 @@ def _shown(seen: "LogPreview") -> Answer:
             for row, cells in seen.rows.items()
         ],
         "row_count": seen.row_count,
-        "sheets": seen.sheets,
+        "sheets_read": seen.sheets,
         "roles": seen.roles,
         "missing": seen.missing,
         "units": seen.units,
@@ -150,11 +153,11 @@ def _shown(seen: "LogPreview") -> Answer:
     }
 
 
-def _rank(path: Path, space: Workspace, code: Language) -> Answer:
+def _rank(path: Path, space: Workspace, reading: Recipe) -> Answer:
     from pibayes_trainer.writing.repair_list import write_repair_list
 
-    _, recipe = _read(path, space.settings, code)
-    folder, today = space.files.new_folder(), date.today()
+    _, recipe = _read(path, space.settings, reading)
+    folder, today, code = space.files.new_folder(), date.today(), recipe.language
     workbook = folder / f"{_LIST_NAME.say(code, day=today)}.xlsx"
     ranked = jobs.rank(jobs.AUTO, path, workbook, recipe)
     repairs, page = ranked.repairs, workbook.with_suffix(".html")

@@ -36,7 +36,7 @@ function split({ unit, symptom, state, reported, restored }) {
 }
 
 function drawRows(seen, choose) {
-  const hasSheets = seen.roles.unit.includes(SHEET) || seen.sheets.length > 1;
+  const hasSheets = seen.roles.unit.includes(SHEET) || seen.sheets_read.length > 1;
   const [columns, roles] = [[...(hasSheets ? [SHEET] : []), ...seen.headings], split(seen.roles)];
   const roleOf = (name) => Object.keys(roles).find((role) => roles[role].includes(name)) ?? "";
   function assign(name, role) {
@@ -91,11 +91,24 @@ function drawAlike({ alike, choices }, choose) {
       button(say("No, keep them apart"), () => choose("apart", [...(choices.apart ?? []), ...group])))));
 }
 
-function drawMerged({ choices }, choose) {
+/** Never folded away: another estate's ledger may have the same headings. */
+function drawApplied({ choices }, choose) {
   const without = (other) => Object.fromEntries(Object.entries(choices.same).filter(([each]) => each !== other));
+  const line = (words, label, undo) => el("div", {}, say(words), " ", button(say(label), undo, "quiet"));
+  const listed = (key, names, words) => names.length > 0 && line(words(quoted(names)), message("Forget this"), () => choose(key, null));
+  const applied = [
+    ...Object.entries(choices.same ?? {}).map(([other, name]) =>
+      line(message("“{other}” counts as “{name}”.", { other, name }), message("Separate them"), () => choose("same", without(other)))),
+    listed("importance", Object.keys(choices.importance ?? {}), (names) => message("Lifts that matter most: {names}.", { names })),
+    listed("only_lifts", choices.only_lifts ?? [], (names) => message("A building's only lift: {names}.", { names })),
+    listed("urgent", choices.urgent ?? [], (names) => message("Also urgent: {names}.", { names })),
+  ].filter(Boolean);
+  return applied.length > 0 && el("div", { class: "applied" },
+    el("strong", {}, say("Your choices for every ledger with these headings. Check that they suit this one.")), applied);
+}
+
+function drawForgetting({ choices }, choose) {
   return [
-    Object.entries(choices.same ?? {}).map(([other, name]) => el("div", {},
-      say("“{other}” counts as “{name}”.", { other, name }), " ", button(say("Separate them"), () => choose("same", without(other)), "quiet"))),
     choices.apart && button(say("Ask again about names that look alike"), () => choose("apart", null), "quiet"),
     choices.column && button(say("Forget my choice of columns"), () => choose("column", null), "quiet"),
   ];
@@ -125,10 +138,10 @@ function drawSite(units, choices, choose) {
 
 /** `remember(ledger, name, value, place)` stores a choice, and shows any problem with it in `place`. */
 export function ledgerView(remember) {
-  const [problems, dates, alike, rows, merged, notices, site, status, rowsTitle, siteTitle] = Array.from({ length: 10 }, () => el("div"));
+  const [problems, dates, alike, applied, rows, forgetting, notices, site, status, rowsTitle, siteTitle] = Array.from({ length: 11 }, () => el("div"));
   const reading = el("details", {}, el("summary", {}, rowsTitle),
     el("p", { class: "hint" }, say("Above each column is what it was taken for. Correct it once: it is remembered for ledgers with these headings.")),
-    rows, merged, notices);
+    rows, forgetting, notices);
   let [seen, files] = [null, 0];
   function choose(name, value, place = status) {
     seen.choices[name] = value;
@@ -153,10 +166,14 @@ export function ledgerView(remember) {
     redraw(site, [files, units], () => drawSite(units, () => seen.choices, choose));
     fill(alike, drawAlike(seen, choose));
     fill(rows, drawRows(seen, choose));
-    fill(merged, drawMerged(seen, choose));
+    fill(forgetting, drawForgetting(seen, choose));
+    fill(applied, drawApplied(seen, (name, value) => {
+      choose(name, value);
+      redraw(site, null, () => []); // Its ticks and words would bring back what was forgotten.
+    }));
     fill(notices, lines(seen.notices, "hint"));
     [...rows.querySelectorAll("select")].find((each) => each.dataset.column === focused)?.focus({ preventScroll: true });
   }
 
-  return { show, node: el("div", { class: "ledger" }, problems, dates, alike, reading, el("details", {}, el("summary", {}, siteTitle), site), status) };
+  return { show, node: el("div", { class: "ledger" }, problems, dates, alike, applied, reading, el("details", {}, el("summary", {}, siteTitle), site), status) };
 }

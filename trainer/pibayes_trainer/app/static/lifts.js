@@ -1,9 +1,10 @@
 // Lifts: drop in the ledger, and get today's list.
 
 import { button, byId, el, fill } from "./dom.js";
-import { api, attempt, card, download, dropZone, follow, grid, kept, lines, viewLink, viewer } from "./frame.js";
+import { api, attempt, card, download, dropZone, follow, grid, kept, lines, problemNote, viewLink, viewer } from "./frame.js";
 import { message, say } from "./language.js";
 import { ledgerView } from "./ledger.js";
+import { readingChoices } from "./reading.js";
 
 const HEADINGS = [
   message("Order", { context: "repair list" }), message("Lift", { context: "ledger" }), message("Symptom", { context: "ledger" }),
@@ -48,11 +49,20 @@ function drawCounts({ jobs }) {
 
 export function start(root) {
   const state = kept("lifts");
-  const [named, counts, status, list, listStatus, templateStatus] = Array.from({ length: 6 }, () => el("div"));
+  const [named, counts, status, list, listStatus, templateStatus, reading] = Array.from({ length: 7 }, () => el("div"));
   const ledger = ledgerView(choose);
   const ledgerCard = card(message("Check how it was read"), ledger.node);
   const listCard = card(message("Today's list"), listStatus, list);
-  let [turn, task, saving] = [0, null, Promise.resolve()];
+  let [turn, task, saving, choices] = [0, null, Promise.resolve()];
+
+  function showFile() {
+    choices = readingChoices(state.reading ?? {}, (chosen) => {
+      state.reading = chosen;
+      refresh({ isNewFile: true });
+    }, ["encoding", "separator"]);
+    fill(reading, choices.node);
+    refresh({ isNewFile: true });
+  }
 
   /** Choices are stored in order, and nothing read before the last of them is shown. */
   function choose(key, name, value, place) {
@@ -71,7 +81,7 @@ export function start(root) {
       const place = el("div");
       fill(outer, place);
       const answer = await attempt(place, async () => {
-        const started = await api(path, { file: state.file.id });
+        const started = await api(path, { file: state.file.id, reading: state.reading });
         if (mine !== turn) return api("cancel", started);
         return follow((task = started.task), place, title);
       });
@@ -86,6 +96,9 @@ export function start(root) {
     first.classList.add("filled");
     const seen = await run("lifts/read", status, message("Reading the ledger…"));
     if (!seen) return;
+    choices.offerSheets(seen.sheets);
+    if (choices.blame(seen.problem)) return;
+    if (seen.problem) return fill(status, problemNote(seen.problem));
     ledger.show(seen, isNewFile);
     [ledgerCard.hidden, listCard.hidden] = [false, !seen.is_readable];
     const ranked = seen.is_readable && await run("lifts/list", listStatus, message("Making the list…"));
@@ -100,12 +113,12 @@ export function start(root) {
       label: message("Drop the ledger here"),
       hint: message("Excel or CSV, just as you keep it"),
       onFiles([file]) {
-        state.file = file;
-        refresh({ isNewFile: true });
+        Object.assign(state, { file, reading: {} });
+        showFile();
       },
     }),
     el("div", { class: "row no-ledger" }, button(say("No ledger yet? Save an empty one to fill in"), saveTemplate, "quiet")),
-    templateStatus, named, el("div", { class: "outcome" }, status, counts));
+    templateStatus, named, el("div", { class: "outcome" }, status, counts), reading);
   ledgerCard.hidden = listCard.hidden = true;
   fill(root,
     el("h1", {}, say("Which lift first?")),
@@ -113,5 +126,5 @@ export function start(root) {
     first, ledgerCard, listCard);
   // The list and its files are written in one language.
   byId("language").addEventListener("click", () => state.file && refresh());
-  if (state.file) refresh({ isNewFile: true });
+  if (state.file) showFile();
 }

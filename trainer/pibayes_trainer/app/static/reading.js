@@ -22,7 +22,7 @@ export function select(pairs, chosen, change) {
 }
 
 /** Gives the `node`, and `blame(problem)`, which is true if the problem was shown beside one of the choices. */
-export function readingChoices(chosen, onChange) {
+export function readingChoices(chosen, onChange, keys = Object.keys(CHOICES)) {
   const [controls, notes] = [{}, {}];
   const change = (key) => (value) => onChange((chosen = { ...chosen, [key]: value }));
   const line = (key, label, control) => {
@@ -34,7 +34,7 @@ export function readingChoices(chosen, onChange) {
   const sheet = el("div", { class: "choice", hidden: "" });
   const node = el("details", {}, el("summary", {}, say("Was the file read wrongly?")),
     el("div", { class: "reading" }, sheet, line("header_row", message("The row with the headings"), row),
-      Object.entries(CHOICES).map(([key, [label, values]]) => choice(key, label, Object.entries(values)))));
+      keys.map((key) => choice(key, CHOICES[key][0], Object.entries(CHOICES[key][1])))));
   node.open = Object.values(chosen).some(Boolean);
   return {
     node,
