@@ -167,3 +167,11 @@ def test_a_date_in_several_columns(read, lines):
     header, first, second = lines
     log = read(header, f"{first},A,异响,10:00", f"{second},B,困人,")
     assert times(log) == [("2024-03-05T08:30", "2024-03-05T10:00"), ("2024-03-06T09:05", None)]
+
+
+def test_a_long_gap_that_may_hold_a_new_year_is_asked_about(read):
+    log = read(HEADER, *rows("10月3日", "10月9日", "10月20日", "6月2日"), year=2024)
+    assert any("line 5: check the year" in notice.say("en") for notice in log.notices)
+    log = read(HEADER, *rows("10月3日", "10月9日", "2024年10月20日", "2025年6月2日", "6月9日"))
+    assert days(log) == ["2024-10-03", "2024-10-09", "2024-10-20", "2025-06-02", "2025-06-09"]
+    assert not any("check the year" in notice.say("en") for notice in log.notices)

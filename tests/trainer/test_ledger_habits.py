@@ -237,3 +237,11 @@ def test_a_preview_points_at_the_cell_that_stops_the_reading(write):
     path = write(["电梯,报修时间,恢复时间", "A,3月5日 08:00,", "B,3月6日 08:00,"])
     preview = jobs.preview_log(path, Recipe())
     assert preview.error and preview.problems[0][:2] == (0, "报修时间")
+
+
+@pytest.mark.parametrize("cell", ["n/a", "#DIV/0!", "#N/A", "NaN", "/"])
+def test_a_marker_names_no_building(write, cell):
+    lines = ["楼栋,电梯,报修时间,故障现象,恢复时间", f"1栋,1号梯,{AT},异响,{END}"]
+    (job,) = ranked(write([*lines, f"2栋,1号梯,{AT},异响,{END}", f"{cell},1号梯,{AT},困人,"]))
+    assert job.unit == "1号梯"
+    assert "may be another lift" in job.reasons[-1]

@@ -31,7 +31,7 @@ def test_a_lift_long_down_shows_its_wait_and_goes_by_it(rank):
     assert [(job.unit, job.waited, job.severity, job.reasons) for job in repairs.jobs] == [
         ("B", "15 days", "high", ["waiting 15 days"]),
         ("C", "13 hours", "high", ["waiting 13 hours"]),
-        ("A", "60 min", "routine", ["an ordinary fault"]),
+        ("A", "60 min", "routine", ["an ordinary fault, placed by its chance of a long repair"]),
     ]
     assert repairs.jobs[0].chance == "100" and "2024-03-20 09:30" in repairs.dated
     old = rank(rows, now=datetime(2026, 1, 1))

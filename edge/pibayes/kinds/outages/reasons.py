@@ -12,7 +12,8 @@ from pibayes.kinds.outages.repair_order import predicts_length
 from pibayes.model.scorer import Model
 
 ONLY_LIFT = Message("the building's only lift")
-_ORDINARY = Message("an ordinary fault")
+_ORDINARY = Message("an ordinary fault, placed by the model's estimate")
+_ORDINARY_BY_LENGTH = Message("an ordinary fault, placed by its chance of a long repair")
 _ORDINALS = {
     3: Message("third"),
     4: Message("fourth"),
@@ -55,7 +56,9 @@ def explain(
     elif is_flagged:
         reasons.append(_why_flagged(row, model))
     reasons += [note for note in row.notes if note != ONLY_LIFT]
-    return reasons if reasons or is_doubtful else [_ORDINARY]
+    if reasons or is_doubtful:
+        return reasons
+    return [_ORDINARY_BY_LENGTH if predicts_length(model) else _ORDINARY]
 
 
 def _why_flagged(row: Row, model: Model) -> Message:

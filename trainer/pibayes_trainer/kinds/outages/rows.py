@@ -17,6 +17,7 @@ from pibayes_trainer.kinds.outages.times import When, read_times
 from pibayes_trainer.reading import Table
 
 _RUNNING_NUMBER = re.compile(r"序号?|序號|#|no\.?|row|s/n")
+_NO_PLACE = r"(?i)^\s*(?:#?n/a|nan|null|#[a-z/0]+[!?]|[-—/?]+)\s*$"
 
 
 class Said(NamedTuple):
@@ -46,6 +47,7 @@ def with_dittos_filled(table: Table) -> Table:
 def read_rows(
     table: Table, headings: Headings, safety: SafetyRule, same: Mapping[str, str]
 ) -> Iterator[LogRow]:
+    table = _without_false_places(table, headings)
     cells = table.cells.select(pl.all().cast(pl.String).str.strip_chars())
     times = (*headings.reported, *headings.restored)
     rest = [name for name in table.names if name not in (headings.unit[-1], *headings.symptom)]
@@ -72,6 +74,12 @@ def read_rows(
         said = _said(row, headings.state, () if restored.moment else headings.restored)
         lacks = next((name for name in headings.unit[:-1] if not row.get(name, True)), None)
         yield LogRow(unit, symptom and symptom.strip(), reported, restored, filled, said, lacks)
+
+
+def _without_false_places(table: Table, headings: Headings) -> Table:
+    """n/a or a formula's error names no building, so it counts as blank."""
+    places = pl.col([name for name in headings.unit[:-1] if name in table.names]).cast(pl.String)
+    return replace(table, cells=table.cells.with_columns(places.str.replace(_NO_PLACE, "")))
 
 
 def _said(row: dict[str, str], states: tuple[str, ...], untimed: tuple[str, ...]) -> Said | None:

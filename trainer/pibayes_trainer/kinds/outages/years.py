@@ -13,6 +13,7 @@ from pibayes_trainer.reading import Table
 
 ANY_LEAP_YEAR = 2000
 HALF_A_YEAR_DAYS = 183
+_LATE_ENTRY = timedelta(days=31)
 
 _YEAR = r"(?<![0-9a-z#-])(?<!room )((?:19|20)[0-9]{2})(?:0[1-9]|1[0-2])?(?![0-9号室栋幢弄#])"
 _MONTH = re.compile(r"(?<![0-9~至到-])(1[0-2]|0?[1-9]) ?月(?!份? ?[-~—至到])")
@@ -22,6 +23,10 @@ _OPTION, _SHEET = Message("the year given"), Message("the sheet's name")
 _TITLE, _ROWS = Message("the title"), Message("the rows that have one")
 _TAKEN = Message(
     "Dates with no year: {count:,}. Going by {source}, they run from {first} to {last}."
+)
+_STEPS_BACK = Message(
+    "{where}: check the year. {day} was taken to be before {other}, the row beside it. "
+    "If a New Year lies between them, write the year in both rows."
 )
 
 
@@ -75,6 +80,7 @@ def with_years(
             year = known.get(row, year)
             if lacks_year[row]:
                 placed[row], sources[row] = in_year(moments[row], year + turn), start.source
+        _ask_about_step_back(table, rows, placed, lacks_year)
     for source in dict.fromkeys(sources.values()):
         dates = [m.date() for row in sources if sources[row] is source and (m := placed[row])]
         if dates:
@@ -84,6 +90,19 @@ def with_years(
             if notice not in table.notices:
                 table.notices.append(notice)
     return placed
+
+
+def _ask_about_step_back(
+    table: Table, rows: list[int], placed: list[datetime | None], lacks_year: Sequence[bool]
+) -> None:
+    """June after October is a late entry, or next year's. The dates alone cannot tell which."""
+    days = [(row, moment.date()) for row in rows if (moment := placed[row])]
+    for (_, other), (row, day) in pairwise(days):
+        if lacks_year[row] and other - day > _LATE_ENTRY:
+            notice = _STEPS_BACK.filled(where=table.where(row), day=day, other=other)
+            if notice not in table.notices:
+                table.notices.append(notice)
+            return
 
 
 def in_year(moment: datetime | None, year: int) -> datetime | None:
