@@ -5,6 +5,7 @@ import signal
 import stat
 import threading
 from http.client import HTTPConnection
+from io import BytesIO
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -13,7 +14,7 @@ from playwright.sync_api import expect
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
-from pibayes_trainer.app.files import safe_name
+from pibayes_trainer.app.files import Files, safe_name
 from pibayes_trainer.app.tasks import Tasks
 from pibayes_trainer.app.wording import describe_problem, for_page
 from pibayes_trainer.base.progress import track
@@ -191,3 +192,11 @@ def test_a_problem_names_no_folder_option_or_traceback():
     assert for_page(message, work)["en"] == "a.csv has '--odd'."
     assert describe_problem(PibayesError(message))["field"] == "sheet"
     assert "secret" not in describe_problem(KeyError("secret"))["words"].say("en")
+
+
+def test_uploads_stop_once_their_room_is_full(tmp_path):
+    files = Files(tmp_path, room_mb=1)
+    kept = [files.receive("a.csv", BytesIO(bytes(600_000))) for _ in range(2)]
+    with pytest.raises(PibayesError, match="no room"):
+        files.receive("a.csv", BytesIO(b"1"))
+    assert sorted(tmp_path.glob("*/*")) == sorted(files.path(each["id"]) for each in kept)

@@ -187,3 +187,16 @@ def test_a_device_that_ran_another_version_is_named_until_that_is_given(tmp_path
     assert trial.other_versions(folder, folder.model("fall"), folder.entries()) == ["kiosk-1"]
     folder.give_model("fall", FIRST_EXPORT.with_name("fall.json"))
     assert trial.other_versions(folder, folder.model("fall"), folder.entries()) == []
+
+
+def test_a_name_outlasts_a_reload_before_it_was_saved(browser, tmp_path):
+    with started_app(tmp_path) as app, app_page(browser, app, "cases") as page:
+        page.locator("#job-cases input[type=file]").first.set_input_files(FIRST_EXPORT)
+        page.route("**/cases/answer", lambda route: route.abort())
+        page.get_by_label("Wearer (optional)").fill("王奶奶")
+        sees(page, "pibayes has stopped")
+        page.unroute("**/cases/answer")
+        with page.expect_response("**/cases/answer"):
+            page.reload()
+        expect(page.get_by_label("Wearer (optional)")).to_have_value("王奶奶")
+        assert CaseFolder(tmp_path / "pibayes-trainer/corrections").entries()[0].person == "王奶奶"

@@ -106,6 +106,7 @@ def test_a_sheet_is_chosen_on_the_page_for_that_file_alone(browser, app, tmp_pat
         check_screen(page, "lifts-sheets")
         page.locator(".reading select").first.select_option("March")
         expect(listed(page)).to_have_text(["March lift"])
+        sees(page, "Only the sheet “March” was read")
         page.reload()
         expect(listed(page)).to_have_text(["March lift"])
         drop(page, tmp_path / "months.xlsx")

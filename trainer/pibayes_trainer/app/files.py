@@ -13,6 +13,7 @@ from typing import IO
 from pibayes.base.errors import PibayesError
 
 MAX_UPLOAD_MB = 500
+MAX_TOTAL_MB = 5000
 MAX_NAME_BYTES = 150
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f<>:"|?*\u202a-\u202e\u2066-\u2069]')
 _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com.|lpt.|conin\$|conout\$) *(\.|$)")
@@ -21,8 +22,9 @@ _WINDOWS_DEVICE = re.compile(r"(?i)(con|prn|aux|nul|com.|lpt.|conin\$|conout\$) 
 class Files:
     """The page knows a file only by an id, and never names a path."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, room_mb: float = MAX_TOTAL_MB) -> None:
         self.folder = folder
+        self._room_bytes = room_mb * 1_000_000
         self._by_id: dict[str, Path] = {}
 
     def new_folder(self) -> Path:
@@ -31,9 +33,14 @@ class Files:
         return folder
 
     def receive(self, name: str, content: IO[bytes]) -> dict[str, str]:
+        if self._room_bytes <= 0:
+            raise PibayesError(
+                "pibayes has no room for more files. Save your work, quit, and start it again."
+            )
         path = self.new_folder() / safe_name(name)
         with path.open("wb") as file:
             shutil.copyfileobj(content, file)
+            self._room_bytes -= file.tell()
         return self.offer(path)
 
     def offer(self, path: Path) -> dict[str, str]:

@@ -67,17 +67,22 @@ function drawCase(item) {
   const save = (cells) => attempt(status, () => change("answer", { key: item.key, ...cells }));
   const choices = item.options.map(({ value, title }) => button(say(title), () => save({ answer: value })));
   const undo = button(say("Undo"), () => save({ answer: "" }), "quiet");
-  let [typing, isUnsaved] = [null, false];
+  const unsaved = `wearer ${item.key}`;
+  let typing = null;
   const saveWearer = async () => {
     clearTimeout(typing);
     const typed = wearer.value;
-    if (await save({ wearer: typed }) && typed === wearer.value) isUnsaved = false;
+    if (await save({ wearer: typed }) && typed === wearer.value) tab[unsaved] = undefined;
   };
   const wearer = el("input", { maxlength: 100, autocomplete: "off", change: saveWearer, input: () => {
-    isUnsaved = true;
+    tab[unsaved] = wearer.value;
     clearTimeout(typing);
     typing = setTimeout(saveWearer, TYPING_MS);
   } });
+  if (tab[unsaved] !== undefined) { // The page was reloaded before it was saved.
+    wearer.value = tab[unsaved];
+    saveWearer();
+  }
   const node = el("article", { class: "case" },
     el("h3", {}, localTime(item.time), " ", el("span", { class: "hint" }, item.source)),
     item.signal ? drawSignal(item.signal) : el("p", { class: "hint no-signal" }, item.blocks || say("No signal was kept for this case.")),
@@ -94,7 +99,7 @@ function drawCase(item) {
   updaters.set(node, (now) => {
     choices.forEach((choice, place) => (choice.ariaPressed = item.options[place].value === now.answer));
     undo.disabled = !now.answer;
-    if (!isUnsaved && document.activeElement !== wearer) wearer.value = now.wearer;
+    if (tab[unsaved] === undefined && document.activeElement !== wearer) wearer.value = now.wearer;
   });
   return node;
 }
@@ -179,7 +184,7 @@ function drawKeeping({ folder, is_kept }) {
 }
 
 async function addExports(files) {
-  fill(parts.added, el("p", { class: "hint", role: "status" }, say("Reading the file…")));
+  fill(parts.added, el("label", { class: "working" }, el("span", { role: "status" }, say("Reading the file…")), el("progress")));
   let added = [];
   try {
     await inTurn(() => {});

@@ -103,7 +103,8 @@ export function start(root) {
     [ledgerCard.hidden, listCard.hidden] = [false, !seen.is_readable];
     const ranked = seen.is_readable && await run("lifts/list", listStatus, message("Making the list…"));
     if (!ranked) return;
-    fill(counts, drawCounts(ranked));
+    fill(counts, drawCounts(ranked), state.reading?.sheet && el("p", { class: "warning" },
+      say("Only the sheet “{sheet}” was read. Faults on other sheets, even urgent ones, are not listed.", { sheet: state.reading.sheet })));
     fill(list, drawList(ranked));
   }
 
