@@ -64,7 +64,9 @@ def test_no_job_prints_and_each_answers_in_messages(capfd):
     assert {*results, *looks} == public
     for name, result in results.items():
         assert all(isinstance(line, Message) for line in (*result.summary, *result.notices)), name
-        assert result.summary[-1].say("zh") != result.summary[-1].say("en") or name == "evaluate"
+        # A list ends with its own notes, which are already in its language.
+        line = result.summary[0 if name == "rank" else -1]
+        assert line.say("zh") != line.say("en") or name == "evaluate"
         assert result.scores if name == "evaluate" else result.written.exists()
     assert all(results[name].notices for name in ("predict", "drift", "rank", "convert"))
 

@@ -110,7 +110,7 @@ def test_a_report_in_the_future_is_flagged_and_not_learnt_from(run, tmp_path, ca
     assert "never learnt from: 1 (lines: 3)" in capsys.readouterr().err
     log, out = str(tmp_path / "log.csv"), str(tmp_path / "m.json")
     assert main(["train", log, "--kind", "outages", "--out", out]) == 2
-    assert "no answer is known" in capsys.readouterr().err
+    assert "there is nothing to learn" in capsys.readouterr().err
 
 
 def test_a_range_gives_its_start_to_the_report_and_its_end_to_the_restore(run, capsys):
