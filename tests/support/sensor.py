@@ -30,16 +30,15 @@ class FakeSensor:
             assert select.select([], [self._master], [], 30)[1], "nobody reads the port"
             rest = rest[os.write(self._master, rest) :]
 
+    def is_empty(self):
+        # Polling first makes the kernel hand over the bytes that are still on their way.
+        select.select([self._slave], [], [], 0)
+        return struct.unpack("i", fcntl.ioctl(self._slave, termios.FIONREAD, bytes(4))) == (0,)
+
     def wait_until_read(self):
         """Unplugging discards unread bytes, as it does on a real port."""
-
-        def is_empty():
-            # Polling first makes the kernel hand over the bytes that are still on their way.
-            select.select([self._slave], [], [], 0)
-            return struct.unpack("i", fcntl.ioctl(self._slave, termios.FIONREAD, bytes(4))) == (0,)
-
         # The reader can empty the port while more is on its way, once for each 4 kB of 64.
-        wait_for(lambda: all(is_empty() for _ in range(20)), "the port was not read")
+        wait_for(lambda: all(self.is_empty() for _ in range(20)), "the port was not read")
 
     def unplug(self):
         if self._master is not None:

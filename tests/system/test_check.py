@@ -27,7 +27,8 @@ def check(launch, sensor):
         program = launch(pibayes("check", *words))
 
         def send_until_done():
-            if line:
+            # The check runs on after it has closed the port, which would then fill up.
+            if line and sensor.is_empty():
                 sensor.write(line.encode())
             return program.process.poll() is not None
 

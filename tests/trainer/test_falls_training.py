@@ -171,7 +171,7 @@ def test_copies_under_another_person_are_refused(index, tmp_path):
         ("file,label\na.csv,fall\n", "lacks the columns subject"),
         (HEADER, "lists no recordings"),
         (HEADER + "a.csv,,fall,\n", "line 2: subject is empty"),
-        (HEADER + "a.csv,P1,fell,\n", "line 2: the label is 'fell'. Use fall or normal"),
+        (HEADER + "a.csv,P1,trip,\n", "line 2: the label is 'trip'. Use fall or normal"),
         (HEADER + "b.csv,P1,fall,\n", "line 2: there is no file"),
         (HEADER + "a.csv,P1,fall,\n./a.csv,P2,fall,\n", "line 3: ./a.csv is also on line 2"),
         (HEADER + "a.csv,P1,fall,\n", "no recording labelled normal"),
