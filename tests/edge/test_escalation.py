@@ -47,7 +47,7 @@ def got(phone):
 
 
 def go(site):
-    site.watcher.alerts.going("a", GOER)
+    site.watcher.answers.going("a", GOER)
     site.hear("ack", ANSWERED)
     site.hear("closed", ANSWERED)
     site.hear("open", listing(closed=[ANSWERED]))
@@ -180,7 +180,7 @@ def test_arriving_ends_it(site, way):
     go(site)
     answer = {"id": "a", "by": "Ann"}
     if way == "button":
-        site.watcher.alerts.arrived("a", "Ann")
+        site.watcher.answers.arrived("a", "Ann")
     elif way == "command":
         site.watcher.acknowledge(answer)
     elif way == "ack topic":
@@ -195,10 +195,10 @@ def test_arriving_ends_it(site, way):
 
 def test_going_counts_only_once_the_device_has_it(site):
     site.hear("alert", FALL)
-    site.watcher.alerts.going("a", GOER)
+    site.watcher.answers.going("a", GOER)
     site.wait(30, HEALTHY)
     assert (site.titles(), got(site.nurse)) == (["URGENT"], [REMINDER])
-    site.watcher.alerts.not_going("a")
+    site.watcher.answers.not_going("a")
     site.hear("closed", ANSWERED)
     assert site.titles() == ["CLOSED"]
 
@@ -208,7 +208,7 @@ def test_tapping_again_gains_no_time(site):
     go(site)
     site.wait(200, HEALTHY)
     for name in (GOER, "Ann"):
-        site.watcher.alerts.going("a", name)
+        site.watcher.answers.going("a", name)
     site.wait(100, HEALTHY)
     assert site.titles() == ["URGENT", "ON THE WAY", "ON THE WAY", NOT_ARRIVED]
 

@@ -172,7 +172,7 @@ def test_whoever_is_going_quiets_the_board_and_arrives_there(tmp_path):
     stepped = SteppedWatcher(tmp_path)
     commands = Board(stepped.config, KioskConfig(), stepped.watcher, stepped.loop).commands()
     stepped.hear("alert", FALL)
-    stepped.watcher.alerts.going("a1", "Li")
+    stepped.watcher.answers.going("a1", "Li")
     stepped.hear("closed", {"id": "a1", "cause": "acknowledged", "by": "Li"})
     assert commands["page_state"]({})["emergency"] is None
     assert commands["page_overview"]({})["alerts"][0]["going_by"] == "Li"

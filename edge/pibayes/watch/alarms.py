@@ -11,8 +11,8 @@ from pibayes.base.translations import worded_by
 from pibayes.service.clock import Clock
 from pibayes.watch.notice import Notice, Notifier
 from pibayes.watch.open_alert import ALARM, About, gist
-from pibayes.watch.open_alerts import OpenAlerts
 from pibayes.watch.store import WatchStore
+from pibayes.watch.urgent_alarms import UrgentAlarms
 
 RELAPSE_WITHIN_S = 600.0
 FIRST_HOLD_S = 60.0
@@ -39,9 +39,9 @@ class _Alarm:
 
 class Alarms:
     def __init__(
-        self, notifier: Notifier, clock: Clock, store: WatchStore, alerts: OpenAlerts
+        self, notifier: Notifier, clock: Clock, store: WatchStore, urgent: UrgentAlarms
     ) -> None:
-        self._alerts = alerts
+        self._urgent = urgent
         self._notifier = notifier
         self._clock = clock
         self._store = store
@@ -59,7 +59,7 @@ class Alarms:
         """Whether this told the phones."""
         alarm, language = self._alarms.setdefault(subject, _Alarm()), self._notifier.language
         body, now_s = worded_by(partial(message.say, **values)), self._clock.monotonic_s()
-        self._alerts.lull_alarm(subject, False)
+        self._urgent.lull(subject, False)
         alarm.body = body
         words = gist(body.say(language))
         # A phone's last word must not stay "the disk is full" once the device has died.
@@ -76,7 +76,7 @@ class Alarms:
         alarm.last_words, alarm.told_s, alarm.ended_s, alarm.ended_as = words, now_s, None, None
         self._store.keep("alarms", subject, True)
         if severity == "urgent":
-            self._alerts.sound_alarm(subject, body, about or About())
+            self._urgent.sound(subject, body, about or About())
         else:
             self._notifier.announce(
                 Notice(subject, ALARM.say(language), body.say(language), severity)
@@ -85,7 +85,7 @@ class Alarms:
 
     def lull(self, subject: str) -> None:
         """Its cause is absent just now, so no further tier is woken until it comes back."""
-        self._alerts.lull_alarm(subject, True)
+        self._urgent.lull(subject, True)
 
     def is_sounding(self, subject: str) -> bool:
         return subject in self._alarms and self._alarms[subject].ended_as is None
@@ -114,7 +114,7 @@ class Alarms:
         self.lull(subject)
         if alarm and alarm.ended_as not in (heading, RECOVERED) and well_s >= alarm.hold_s:
             if alarm.ended_as is None:
-                alarm.tiers_told = self._alerts.end_alarm(subject)
+                alarm.tiers_told = self._urgent.end(subject)
             alarm.told.clear()
             alarm.ended_s, alarm.ended_as = self._clock.monotonic_s(), heading
             self._store.forget("alarms", subject)
@@ -123,6 +123,6 @@ class Alarms:
             self._notifier.announce(notice, last_tier=alarm.tiers_told)
 
     def forget(self, subject: str) -> None:
-        self._alerts.end_alarm(subject)
+        self._urgent.end(subject)
         self._alarms.pop(subject, None)
         self._store.forget("alarms", subject)

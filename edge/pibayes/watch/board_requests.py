@@ -34,7 +34,8 @@ Answer = dict[str, Any]
 class BoardRequests:
     def __init__(self, watcher: Watcher, loop: Loop) -> None:
         self._watcher, self._loop = watcher, loop
-        self._alerts, self._heard = watcher.alerts, watcher.last_heard
+        self._alerts, self._answers = watcher.alerts, watcher.answers
+        self._heard = watcher.last_heard
         self._waiting = 0
         self._owed: dict[str, tuple[OpenAlert, dict[str, str]]] = {}
 
@@ -57,7 +58,7 @@ class BoardRequests:
         fields = {"id": alert_id, "by": by}
         if not (alert.is_alarm or alert.is_closed_on_device):
             self._owed[alert_id] = (alert, fields)
-        if self._alerts.is_beyond_its_device(alert):
+        if self._answers.is_beyond_its_device(alert):
             self._answer_here(alert, by, has_arrived)
             if alert.is_alarm or alert.is_closed_on_device:
                 return {}
@@ -79,7 +80,7 @@ class BoardRequests:
             self._watcher.journal.arrived(alert.id, by)
         # In the name of one who is going, a plain answer would pass for that same tap.
         is_final = has_arrived or by in alert.goers
-        (self._alerts.arrived if is_final else self._alerts.answered)(alert.id, by)
+        (self._answers.arrived if is_final else self._answers.answered)(alert.id, by)
         closing = {"id": alert.id, "device": alert.device, "cause": "acknowledged", "by": by}
         self._heard.note_closing(closing)
         self._watcher.tick()  # On disk before the screen is told.

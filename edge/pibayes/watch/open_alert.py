@@ -1,5 +1,6 @@
 """One alert, or one of the watcher's own alarms, that waits for a person; and its notices."""
 
+import dataclasses
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from typing import Any
 
 from pibayes.alerts.lines import SEVERITY_WORDS, STATE_WORDS
 from pibayes.base.messages import Language, Message, sentences
-from pibayes.watch.notice import AtNight, Notice
+from pibayes.watch.notice import AtNight, Notice, Notifier
 from pibayes.watch.payloads import HeardSensor
 
 ALARM = Message("ALARM")
@@ -29,7 +30,7 @@ class About:
 
 @dataclass(slots=True)
 class OpenAlert:
-    """Stored as a list, so a new field goes last. Times are those of `WatchTime`."""
+    """Stored as a list, so a new stored field goes last. Times are those of `WatchTime`."""
 
     device: str
     id: str
@@ -57,6 +58,17 @@ class OpenAlert:
     is_settled: bool = False
     """An alarm that was answered. It is kept so that the same tiers hear of the recovery."""
     reminded_s: float = 0.0
+
+    rung_s: float = field(default=0.0, init=False)
+    """When it last rang. This and the rest are not stored, and go by the monotonic clock."""
+    missing_s: float | None = field(default=None, init=False)
+    """Since when its device's list has lacked it."""
+    is_lulled: bool = field(default=False, init=False)
+    """An alarm whose cause is absent just now."""
+
+    @property
+    def to_keep(self) -> list[Any]:
+        return [getattr(self, each.name) for each in dataclasses.fields(self) if each.init]
 
     @property
     def is_waiting(self) -> bool:
@@ -111,6 +123,18 @@ class OpenAlert:
         if severity == "routine" and not self.has_rung:
             at_night = "hold"
         return Notice(subject, title, body, severity, self.id, at_night=at_night)
+
+    def tell(
+        self,
+        notifier: Notifier,
+        heading: Message,
+        outcome: Message,
+        severity: str = "routine",
+        at_night: AtNight = "hush",
+    ) -> None:
+        """Give the news to all who were told of it."""
+        notice = self.news(notifier.language, heading, outcome, severity, at_night)
+        notifier.announce(notice, last_tier=self.tiers_told)
 
 
 def gist(words: str) -> str:

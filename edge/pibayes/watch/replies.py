@@ -6,6 +6,7 @@ from functools import partial
 from pibayes.alerts.lines import printable
 from pibayes.base.messages import Message, sentences
 from pibayes.service.loop import Loop
+from pibayes.watch.answers import Answers
 from pibayes.watch.buttons import Buttons
 from pibayes.watch.liveness import BROKER_GRACE_S, Liveness
 from pibayes.watch.notice import NOTICE, Notice, Notifier
@@ -36,6 +37,7 @@ class Replies:
         outboxes: Sequence[Outbox],
         buttons: Buttons,
         alerts: OpenAlerts,
+        answers: Answers,
         liveness: Liveness,
         to_devices: ToDevices,
         notifier: Notifier,
@@ -45,6 +47,7 @@ class Replies:
         self._topics = {box: topic for box in outboxes if (topic := box.destination.reply_topic)}
         self._buttons = buttons
         self._alerts = alerts
+        self._answers = answers
         self._to_devices = to_devices
         self._notifier = notifier
         self._loop = loop
@@ -92,8 +95,8 @@ class Replies:
             self._loop.post(partial(self.hear, outbox, text, age_s))
 
     def _answer(self, outbox: Outbox, alert: OpenAlert, action: str) -> None:
-        by, is_beyond = outbox.destination.person, self._alerts.is_beyond_its_device(alert)
-        (self._alerts.going if action == "going" else self._alerts.arrived)(alert.id, by)
+        by, is_beyond = outbox.destination.person, self._answers.is_beyond_its_device(alert)
+        (self._answers.going if action == "going" else self._answers.arrived)(alert.id, by)
         if is_beyond:
             return
         # Otherwise, after a crash, the closing would be taken for someone who had arrived.
@@ -110,7 +113,7 @@ class Replies:
 
     def _refused(self, key: tuple[str, str], tappers: list[Outbox], cause: Message) -> None:
         alert_id, action = key
-        (self._alerts.not_going if action == "going" else self._alerts.not_arrived)(alert_id)
+        (self._answers.not_going if action == "going" else self._answers.not_arrived)(alert_id)
         self._fail(key, tappers, cause)
 
     def _fail(self, key: tuple[str, str], tappers: list[Outbox], cause: Message) -> None:
@@ -123,8 +126,8 @@ class Replies:
 
     def _tell(self, outbox: Outbox, alert: OpenAlert, heading: Message, outcome: Message) -> None:
         """Under a subject of its own, so that it takes the place of no reminder."""
-        notice = alert.news(self._notifier.language, heading, outcome, "high")
-        buttons = ("arrived",) if alert.going_by else self._alerts.describe(alert).buttons
+        notice = alert.news(language := self._notifier.language, heading, outcome, "high")
+        buttons = ("arrived",) if alert.going_by else alert.describe(language).buttons
         subject, body = f"reply/{alert.id}", printable(notice.body)
         outbox.put(notice._replace(subject=subject, body=body, alert_id=alert.id, buttons=buttons))
 

@@ -11,10 +11,12 @@ from pibayes.base.names import NAME
 from pibayes.service.loop import Loop
 from pibayes.watch import payloads
 from pibayes.watch.alarms import Alarms
+from pibayes.watch.answers import Answers
 from pibayes.watch.buttons import Buttons
 from pibayes.watch.config import WatchConfig
 from pibayes.watch.device import Device
 from pibayes.watch.escalation import Tier, first_tiers
+from pibayes.watch.from_devices import FromDevices
 from pibayes.watch.last_heard import LastHeard
 from pibayes.watch.liveness import Liveness
 from pibayes.watch.notice import NOTICE, Notice, Notifier
@@ -23,9 +25,12 @@ from pibayes.watch.outbox import FAILING, SENDING, open_outboxes
 from pibayes.watch.phones import Destination
 from pibayes.watch.record.forget import forget_wearer
 from pibayes.watch.record.journal import Journal
+from pibayes.watch.reminders import Reminders
 from pibayes.watch.replies import Replies
+from pibayes.watch.silences import Silences
 from pibayes.watch.store import WatchStore
 from pibayes.watch.to_devices import ToDevices
+from pibayes.watch.urgent_alarms import UrgentAlarms
 
 TOPIC_NAMES = ("alert", "closed", "open", "status", "health", "ack", "update", "queue")
 REPORT_DROPPED_EVERY_S = 60.0
@@ -61,7 +66,8 @@ class Watcher:
         destinations: Sequence[Destination],
         tiers: Sequence[Tier] = (),
     ) -> None:
-        self.journal = Journal(store.folder, loop.clock, is_taken=store.is_taken)
+        self._clock = clock = loop.clock
+        self.journal = Journal(store.folder, clock, is_taken=store.is_taken)
         tier_of = first_tiers(destinations, tiers)
         buttons = Buttons(store, config.language, config.board_url)
         self.outboxes = open_outboxes(
@@ -70,36 +76,41 @@ class Watcher:
         self.notifier = notifier = Notifier(
             config.language, [(tier_of[outbox.destination], outbox.put) for outbox in self.outboxes]
         )
-        self.alerts = OpenAlerts(
-            config, tiers, notifier, loop.clock, store, self.journal, lambda: self.liveness
-        )
-        self._alarms = Alarms(notifier, loop.clock, store, self.alerts)
-        self.liveness: Liveness = Liveness(config, notifier, loop.clock, store, self._alarms)
         self.to_devices = ToDevices(loop, config.mqtt.protocol)
-        self.last_heard = LastHeard(loop.clock)
+        self.alerts = alerts = OpenAlerts(clock, store)
+        self._silences = silences = Silences(store)
+        self._urgent_alarms = UrgentAlarms(alerts, silences, notifier, clock, self.journal)
+        self._alarms = Alarms(notifier, clock, store, self._urgent_alarms)
+        self.liveness = liveness = Liveness(config, notifier, clock, store, self._alarms)
+        self.answers = answers = Answers(alerts, silences, liveness, notifier, self.journal)
+        self._from_devices = FromDevices(alerts, answers, silences, notifier, clock, config.night)
+        self._reminders = Reminders(
+            config, tiers, alerts, answers, silences, liveness, notifier, clock, self.journal
+        )
+        self.last_heard = LastHeard(clock)
         self.replies = Replies(
             self.outboxes,
             buttons,
-            self.alerts,
-            self.liveness,
+            alerts,
+            answers,
+            liveness,
             self.to_devices,
             notifier,
             loop,
             self._save_and_send,
         )
         self.dropped = 0
-        self._clock = loop.clock
         self._store = store
         self._only_device = config.device
         self._expected = config.devices
         self._retired = set(store.read("retired")).difference(config.devices)
         self._unreported_topic: str | None = None
-        self._next_report_s = self._unwritable_s = self._unrecorded_s = loop.clock.monotonic_s()
+        self._next_report_s = self._unwritable_s = self._unrecorded_s = clock.monotonic_s()
         if store.is_taken:
             notifier.log(TAKEN, folder=store.folder)
         for alert in self.alerts.waiting():
             if not alert.is_alarm:  # It sounds again if its cause is still there.
-                notifier.show(self.alerts.describe(alert))
+                notifier.show(alert.describe(config.language))
 
     def receive(self, topic: str, payload: bytes, is_retained: bool = False) -> None:
         try:
@@ -120,7 +131,7 @@ class Watcher:
         """Call about once a second."""
         now_s = self._clock.monotonic_s()
         self.liveness.check()
-        self.alerts.check()
+        self._reminders.check()
         self.replies.check()
         self._check_phones(now_s)
         self.journal.tick(is_listening=self.liveness.has_broker)
@@ -155,13 +166,13 @@ class Watcher:
         alert = self.alerts.find(alert_id)
         if alert is None:
             raise PibayesError(NOT_OPEN, id=alert_id)
-        if not self.alerts.is_beyond_its_device(alert):
+        if not self.answers.is_beyond_its_device(alert):
             raise PibayesError(
                 "{alert_id} is still sounding on {device}. Acknowledge it there.",
                 alert_id=alert_id,
                 device=alert.device,
             )
-        self.alerts.arrived(alert_id, by)
+        self.answers.arrived(alert_id, by)
         self._save_and_send()
         return {}
 
@@ -185,7 +196,7 @@ class Watcher:
         if self.journal.file.failure:
             raise PibayesError(UNRECORDED, cause=self.journal.file.failure)
         wearer = text_field(request, "wearer")
-        return forget_wearer(self._store, wearer, self.alerts.forget)
+        return forget_wearer(self._store, wearer, self.alerts.put_away)
 
     def _dispatch(self, name: str, topic_name: str, payload: bytes, is_retained: bool) -> None:
         language = self.notifier.language
@@ -196,24 +207,24 @@ class Watcher:
                 self._retire(name)
         elif topic_name == "ack":
             request = read_request(payload)
-            self.alerts.answered(text_field(request, "id"), text_field(request, "by", ""))
+            self.answers.answered(text_field(request, "id"), text_field(request, "by", ""))
         elif topic_name == "closed":
-            self.alerts.closed(payloads.read_closing(payload))
+            self._from_devices.closed(payloads.read_closing(payload))
         elif topic_name == "update":
-            self.alerts.updated(*payloads.read_update(payload))
+            self._from_devices.updated(*payloads.read_update(payload))
         elif topic_name == "alert":
             alert = payloads.read_alert(payload, language)
             self._find(name)
-            self.alerts.raised(name, alert)
+            self._from_devices.raised(name, alert)
         elif topic_name == "open":
             listing, device = payloads.read_listing(payload, language), self._find(name)
             if not is_retained:
                 device.hear_run(listing.run)
-            self.alerts.listed(name, listing, is_retained)
+            self._from_devices.listed(name, listing, is_retained)
         elif topic_name == "health":
             health, device = payloads.read_health(payload), self._find(name)
             if not is_retained:  # The broker keeps a dead device's last words.
-                self.alerts.heard_health(name, health)
+                self._silences.hear_health(name, health)
                 device.hear_health(health)
         elif topic_name == "status" and payload in (b"online", b"offline"):
             self._find(name).hear_status(is_online=payload == b"online", is_retained=is_retained)
@@ -233,11 +244,11 @@ class Watcher:
         self._store.keep("retired", name, True)
         language = self.notifier.language
         notice = Notice(f"device/{name}", NOTICE.say(language), RETIRED.say(language, device=name))
-        self.notifier.announce(notice, last_tier=self.alerts.tiers_alarmed_about(name))
+        self.notifier.announce(notice, last_tier=self._urgent_alarms.tiers_told_about(name))
         self.liveness.retire(name)
         self.last_heard.forget(name)
         self.journal.retire(name)
-        self.alerts.retire(name)
+        self._from_devices.retire(name)
 
     def _check_phones(self, now_s: float) -> None:
         """So that the other phones hear of one that is not being reached."""
