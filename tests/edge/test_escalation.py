@@ -279,6 +279,19 @@ def test_acknowledging_the_devices_own_alert_answers_that_silence_only(site, dev
 
 
 @pytest.mark.parametrize("device", ["degraded", "failed"])
+def test_a_new_silence_escalates_though_its_answered_alarm_never_ended(site, device):
+    site.hear("alert", SILENCE)
+    site.wait(70, belt(device=device))
+    site.hear("closed", ANSWERED | {"id": "e"})
+    site.wait(1, belt(device=device))
+    site.wait(10, belt("degraded"))
+    got(site.nurse)
+    site.hear("alert", SILENCE | {"id": "f"})
+    site.wait(100, belt(device=device))
+    assert got(site.nurse) == [UNANSWERED]
+
+
+@pytest.mark.parametrize("device", ["degraded", "failed"])
 def test_no_tier_is_woken_for_a_wearer_who_seems_to_be_back(site, device):
     site.wait(80, belt(device=device))
     site.wait(30, belt("degraded"))

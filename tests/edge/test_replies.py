@@ -8,7 +8,7 @@ from pibayes.service.config.kiosk import KioskConfig
 from pibayes.watch.notice import Link, Notice
 from pibayes.watch.phones import load_destinations
 from pibayes.watch.reply_topic import UNREACHABLE
-from support.watcher import FALL, HEALTHY, Phone, SteppedWatcher
+from support.watcher import FALL, HEALTHY, Phone, SteppedWatcher, listing
 from support.web_hook import WebHook
 
 
@@ -117,6 +117,20 @@ def test_a_reply_waits_a_little_for_the_broker(site):
     site.watcher.liveness.broker_found()
     site.wait(1, HEALTHY)
     assert site.acks == [{"id": "a", "by": "Li"}]
+
+
+@pytest.mark.parametrize("is_refused", [False, True])
+def test_a_device_that_was_out_of_reach_is_told_the_answer_or_rings_again(site, is_refused):
+    """Until it has closed a call for help, it raises no other for that wearer."""
+    site.hear("status", b"offline")
+    site.tap(site.token("I'm with them"))
+    assert (site.acks, site.titles()) == ([], ["URGENT", "CLOSED"])
+    site.restart()
+    site.hear("open", listing(FALL))
+    assert site.acks == [{"id": "a", "by": "Li"}]
+    site.watcher.to_devices.answered(1, is_refused)
+    site.hear("alert", FALL)
+    assert site.titles() == ["URGENT"] * is_refused
 
 
 def test_a_phone_is_told_once_that_its_replies_cannot_be_heard(site):

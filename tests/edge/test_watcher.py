@@ -94,9 +94,12 @@ def test_an_acknowledged_alert_does_not_come_back_from_a_backup(rig):
     rig.hear("alert", FALL)
     rig.hear("closed", ANSWERED)
     rig.restart()
+    told = []
+    rig.watcher.to_devices.connected(lambda topic, _: told.append(topic))
     rig.hear("open", listing(FALL))
     rig.hear("alert", FALL | {"device": "d"}, device="renamed")
     rig.wait(150, HEALTHY)
+    assert told == ["pibayes/d/ack", "pibayes/renamed/ack"]
     assert rig.titles() == ["URGENT", "CLOSED"]
 
 

@@ -137,7 +137,8 @@ def test_nothing_is_done_or_ok_without_the_devices_word(subscriber, board):
     reply = board.post("/api/staff/ack", {"id": "a2", "by": "Li"})
     assert (reply.status, "may still be sounding" in reply.json["error"]) == (400, True)
     overview(board, lambda answer: not answer["alerts"])
-    subscriber.client.publish("pibayes/kiosk-1/health", json.dumps(health), 1)
+    still_open = {"count": 2, "alerts": [FALL, FALL | {"id": "a2"}]}
+    subscriber.client.publish("pibayes/kiosk-1/open", json.dumps(still_open), 1)
     wait_for(lambda: len(subscriber.on("ack")) == 3, "the device was not told on its return")
     assert sorted(ack["id"] for ack in subscriber.payloads("ack")) == ["a1", "a1", "a2"]
 

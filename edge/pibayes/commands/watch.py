@@ -104,9 +104,7 @@ def _serve_locally(config: WatchConfig, watcher: Watcher, loop: Loop) -> None:
         "forget_wearer": watcher.forget_wearer,
     }
     if config.board:
-        board = Board(config, config.board, watcher, loop)
-        commands |= board.commands()
-        loop.call_every(1.0, board.tick)
+        commands |= Board(config, config.board, watcher, loop).commands()
     Control(config.state_dir, loop, health, commands).start()
     if config.board:
         # Not the root's, where Apprise would log addresses that hold secrets.

@@ -11,6 +11,7 @@ from pibayes.watch.open_alert import OpenAlert
 from pibayes.watch.open_alerts import OpenAlerts
 from pibayes.watch.record.journal import Journal
 from pibayes.watch.silences import Silences
+from pibayes.watch.to_devices import ToDevices
 
 CLOSED = Message("CLOSED")
 ON_THE_WAY = Message("ON THE WAY")
@@ -25,12 +26,14 @@ class Answers:
         alerts: OpenAlerts,
         silences: Silences,
         liveness: Liveness,
+        to_devices: ToDevices,
         notifier: Notifier,
         journal: Journal,
     ) -> None:
         self._alerts = alerts
         self._silences = silences
         self._liveness = liveness
+        self._to_devices = to_devices
         self._notifier = notifier
         self._journal = journal
 
@@ -89,6 +92,17 @@ class Answers:
         elif not alert.is_settled:
             self._close(alert, (alert.arrived_by or by) if by in alert.goers else by)
 
+    def pass_on(self, device: str, alert_id: str, is_retained: bool) -> None:
+        """A device still holds an answered alert, and would take a new call for that same one."""
+
+        def refused(cause: Message) -> None:
+            self._notifier.log(cause)
+            if not is_retained:  # So its next repeat rings, until it is answered on the device.
+                self._alerts.take_back(alert_id)
+
+        if (by := self._alerts.answered_by.get(alert_id)) is not None:
+            self._to_devices.send(device, "ack", {"id": alert_id, "by": by}, refused)
+
     def _pause(self, alert: OpenAlert, by: str) -> None:
         # The same answer comes as an `ack`, as a closing and in each list, and counts once.
         has_counted, alert.goers[by] = alert.goers[by], True
@@ -109,7 +123,7 @@ class Answers:
             alert.is_settled = True
             self._alerts.keep(alert)
         else:
-            self._alerts.put_away(alert.id)
+            self._alerts.put_away_answered(alert.id, by)
         if alert.silent_sensor:
             self._silences.note_answer(alert.device, alert.silent_sensor, by)
         outcome = RESPONDED.filled(by=by) if by else SOMEONE_RESPONDED

@@ -43,9 +43,6 @@ class Board:
         self._watcher, self._clock = watcher, loop.clock
         self._requests = BoardRequests(watcher, loop)
 
-    def tick(self) -> None:
-        self._requests.pay_what_is_owed()
-
     def commands(self) -> Mapping[str, SlowCommand]:
         commands: dict[str, SlowCommand] = {
             "page_state": self._state,

@@ -37,7 +37,6 @@ class BoardRequests:
         self._alerts, self._answers = watcher.alerts, watcher.answers
         self._heard = watcher.last_heard
         self._waiting = 0
-        self._owed: dict[str, tuple[OpenAlert, dict[str, str]]] = {}
 
     def commands(self) -> Mapping[str, SlowCommand]:
         return {
@@ -55,9 +54,6 @@ class BoardRequests:
         alert = self._alerts.find(alert_id)
         if alert is None:
             raise self._too_late(alert_id)
-        fields = {"id": alert_id, "by": by}
-        if not (alert.is_alarm or alert.is_closed_on_device):
-            self._owed[alert_id] = (alert, fields)
         if self._answers.is_beyond_its_device(alert):
             self._answer_here(alert, by, has_arrived)
             if alert.is_alarm or alert.is_closed_on_device:
@@ -73,7 +69,7 @@ class BoardRequests:
             self._answer_here(alert, by, has_arrived)
             return {}
 
-        return self._ask(alert.device, "ack", fields, closed)
+        return self._ask(alert.device, "ack", {"id": alert_id, "by": by}, closed)
 
     def _answer_here(self, alert: OpenAlert, by: str, has_arrived: bool) -> None:
         if has_arrived:
@@ -84,18 +80,6 @@ class BoardRequests:
         closing = {"id": alert.id, "device": alert.device, "cause": "acknowledged", "by": by}
         self._heard.note_closing(closing)
         self._watcher.tick()  # On disk before the screen is told.
-
-    def pay_what_is_owed(self) -> None:
-        """A device that was out of reach would sound on for an alert that no board shows."""
-        for alert, fields in list(self._owed.values()):
-            device = self._watcher.liveness.devices.get(alert.device)
-            if device is None or alert.is_closed_on_device:
-                del self._owed[alert.id]
-            elif device.is_heard and self._alerts.find(alert.id) is None:
-                del self._owed[alert.id]
-                self._watcher.to_devices.send(
-                    alert.device, "ack", fields, self._watcher.notifier.log
-                )
 
     def _too_late(self, alert_id: str) -> PibayesError:
         closing = self._heard.closing(alert_id) or self._recorded(alert_id).get("closing") or {}

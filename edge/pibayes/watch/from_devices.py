@@ -51,10 +51,12 @@ class FromDevices:
         self._night = night
 
     def raised(self, device: str, heard: HeardAlert, is_retained: bool = False) -> None:
+        if self._alerts.is_done_with(heard.id):
+            self._answers.pass_on(device, heard.id, is_retained)
+            return
         known = self._alerts.get(heard.id)
         # The broker still holds the list that a renamed device left under its old name.
-        is_left_behind = is_retained and known and known.device != device == heard.first_device
-        if is_left_behind or self._alerts.is_done_with(heard.id):
+        if is_retained and known and known.device != device == heard.first_device:
             return
         alert = known or OpenAlert(device, heard.id, heard.severity, heard.message)
         alert.device, alert.severity, alert.message = device, heard.severity, heard.message
@@ -121,4 +123,12 @@ class FromDevices:
         notice = notice if alert.state else notice._replace(body=alert.message)
         self._notifier.announce(notice, heard.lines)
         if alert.silent_sensor:
-            self._silences.forget(alert.device, alert.silent_sensor)
+            self._forget_answers(alert.device, alert.silent_sensor)
+
+    def _forget_answers(self, device: str, sensor: str) -> None:
+        """An alarm outlasts a short recovery, but its answer is none to a new silence."""
+        self._silences.forget(device, sensor)
+        for alarm in list(self._alerts.alarms.values()):
+            if alarm.is_settled and alarm.device == device and sensor in alarm.failed_sensors:
+                alarm.failed_sensors.remove(sensor)
+                self._alerts.keep(alarm)

@@ -23,6 +23,8 @@ class OpenAlerts:
         self._open: dict[str, OpenAlert] = {}
         self._past: dict[str, list[str] | None] = store.read("past")
         """None once all is told, or a closing that has come before its alert."""
+        self.answered_by: dict[str, str] = store.read("answered")
+        """Of those put away, the ones that a person answered."""
         for kept in store.read("open").values():
             self.keep(OpenAlert(*kept))
 
@@ -78,6 +80,11 @@ class OpenAlerts:
         if len(self._past) > MAX_PAST:
             self.take_back(next(iter(self._past)))
 
+    def put_away_answered(self, alert_id: str, by: str) -> None:
+        self.answered_by[alert_id] = by
+        self._store.keep("answered", alert_id, by)
+        self.put_away(alert_id)
+
     def is_done_with(self, alert_id: str) -> bool:
         return self._past.get(alert_id, ()) is None
 
@@ -87,5 +94,7 @@ class OpenAlerts:
 
     def take_back(self, alert_id: str) -> list[str] | None:
         """Undo `put_away`, and give any early closing."""
-        self._store.forget("past", alert_id)
+        self.answered_by.pop(alert_id, None)
+        for group in ("past", "answered"):
+            self._store.forget(group, alert_id)
         return self._past.pop(alert_id, None)

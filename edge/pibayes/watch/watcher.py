@@ -82,7 +82,9 @@ class Watcher:
         self._urgent_alarms = UrgentAlarms(alerts, silences, notifier, clock, self.journal)
         self._alarms = Alarms(notifier, clock, store, self._urgent_alarms)
         self.liveness = liveness = Liveness(config, notifier, clock, store, self._alarms)
-        self.answers = answers = Answers(alerts, silences, liveness, notifier, self.journal)
+        self.answers = answers = Answers(
+            alerts, silences, liveness, self.to_devices, notifier, self.journal
+        )
         self._from_devices = FromDevices(alerts, answers, silences, notifier, clock, config.night)
         self._reminders = Reminders(
             config, tiers, alerts, answers, silences, liveness, notifier, clock, self.journal
