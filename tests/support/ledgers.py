@@ -3,6 +3,8 @@
 import random
 from datetime import datetime, timedelta
 
+import xlsxwriter
+
 
 def history(count, long_share, seed=1):
     """Finished faults. `long_share(place, hour)` is the chance that one lasts over 8 hours."""
@@ -18,4 +20,17 @@ def history(count, long_share, seed=1):
 
 def save(path, rows, header="unit,reported,symptom,restored"):
     path.write_text("\n".join([header, *map(",".join, rows)]) + "\n", encoding="utf-8")
+    return path
+
+
+def write_lines(folder, content):
+    """Lines of CSV, or such lines by sheet."""
+    if isinstance(content, list):
+        (path := folder / "log.csv").write_text("\n".join(content), encoding="utf-8")
+        return path
+    with xlsxwriter.Workbook(path := folder / "log.xlsx") as book:
+        for name, lines in content.items():
+            sheet = book.add_worksheet(name)
+            for row, line in enumerate(lines):
+                sheet.write_row(row, 0, line.split(","))
     return path

@@ -3,9 +3,9 @@
 import csv
 import json
 from datetime import datetime, timedelta
+from functools import partial
 
 import pytest
-import xlsxwriter
 
 from pibayes.base.errors import PibayesError
 from pibayes.cli import main as edge
@@ -16,25 +16,14 @@ from pibayes_trainer.kinds.outages.lift_names import alike_names
 from pibayes_trainer.kinds.outages.log import open_log, read_log
 from pibayes_trainer.kinds.outages.states import read_state
 from pibayes_trainer.kinds.outages.targets import find_answers
+from support.ledgers import write_lines
 
 AT, END = "2024-05-06 08:00", "2024-05-06 09:00"
 
 
 @pytest.fixture
 def write(tmp_path):
-    def write(content):
-        """Lines of CSV, or such lines by sheet."""
-        if isinstance(content, list):
-            (path := tmp_path / "log.csv").write_text("\n".join(content), encoding="utf-8")
-            return path
-        with xlsxwriter.Workbook(path := tmp_path / "log.xlsx") as book:
-            for name, lines in content.items():
-                sheet = book.add_worksheet(name)
-                for row, line in enumerate(lines):
-                    sheet.write_row(row, 0, line.split(","))
-        return path
-
-    return write
+    return partial(write_lines, tmp_path)
 
 
 def read(path, **keys):
@@ -147,9 +136,12 @@ def test_different_lifts_do_not_look_alike():
         ("closed", "更换门锁后恢复正常|已修复（换门锁）|Closed - no fault found"),
         ("closed", "Back in service|Fitted new belt, fixed"),
         ("open", "未修复|处理中|待配件|修复中|已修复，待验收|未修复，已断电|已派单|×"),
+        ("closed", "已验收|已更换门机皮带|已復修|Left in service|Completed 16/12|No fault found"),
+        ("open", "预计明天修复|人已救出，电梯停用待修|Left off|Attended - parts required|Booked"),
         ("open", "OPEN|Not fixed|In progress|Awaiting parts"),
-        ("unknown", "已救出|转厂家|临时恢复|预计明天修复|已修复？|是|x|门无法关闭"),
+        ("unknown", "已救出|转厂家|临时恢复|已修复？|是|x|门无法关闭"),
         ("unknown", "已修复，又坏了|已到场，救援完成|门卡住，关闭|人员已救出，完成"),
+        ("unknown", "已复位无效|已更换门锁，问题依旧|门锁故障导致停梯"),
         ("unknown", "doors closed|temporarily fixed|won't be fixed|Done, failed on test"),
     ],
 )  # fmt: skip

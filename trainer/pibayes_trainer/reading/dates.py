@@ -8,7 +8,7 @@ import polars as pl
 from pibayes.base.messages import Message, either
 from pibayes_trainer.reading.grid import AmbiguousError, tidy
 
-_MONTHS = (
+MONTHS = (
     *("jan(?:uary)?", "feb(?:ruary)?", "mar(?:ch)?", "apr(?:il)?", "may", "june?", "july?"),
     *("aug(?:ust)?", "sep(?:t|tember)?", "oct(?:ober)?", "nov(?:ember)?", "dec(?:ember)?"),
 )
@@ -41,6 +41,9 @@ _USUAL_SPELLINGS = {
     "早晨|清晨|早上?": "早上",
     "傍晚|晚[上间]?": "晚上",
     f"([0-9])({_HALF})([0-9])": "$1 $2$3",
+    r"(?:\b12 ?)?\b(?:noon|midday)$": "12:00",
+    r"( [0-9]{1,2}) ?([ap]\.?m\b)": "$1:00 $2",
+    f"^([^ :点时]+?) ?(?:{_HALF}| [ap]m| morning| afternoon| evening)$": "$1",
     "^((?:19|20)[0-9]{6}) ?([0-2][0-9])([0-5][0-9])([0-5][0-9])?$": "$1 $2:$3$4",
 }
 _ORDERS = ("ymd", "dmy", "mdy")
@@ -132,7 +135,7 @@ def _readings(cells: pl.Series, counts_from_1904: bool = False) -> pl.DataFrame:
     day = day.str.replace(r"^((?:19|20)[0-9]{2})([01][0-9])([0-3][0-9])$", "$1-$2-$3")
     if day.str.contains("[a-z]").any():
         day = day.str.replace(r"([0-9])(?:st|nd|rd|th)\b(?: of)?", "$1")
-        for number, name in enumerate(_MONTHS, 1):
+        for number, name in enumerate(MONTHS, 1):
             day = day.str.replace(rf"\b{name}\b\.?", f"m{number}")
     parts = day.str.extract_groups(_DAY).struct.unnest()
     clock = text.str.extract_groups(_CLOCK).struct.unnest()

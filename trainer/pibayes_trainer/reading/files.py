@@ -30,7 +30,7 @@ def read_table(
 ) -> Table:
     """Read by the recipe's reading keys. `expected` names help to find the header and the sheet.
 
-    A sheet with `enough` of them is as good as one with more.
+    A sheet with `enough` of them is as good as one with more, and may add columns of its own.
     An empty file gives a table with no columns.
     """
     recipe = recipe or Recipe()
@@ -68,7 +68,7 @@ def read_table(
         return Table(path, pl.DataFrame(), np.zeros(0, np.intp), np.zeros(0, bool))
     if len(tables) > 1 and not recipe.sheet:
         tables = _likeliest(tables, expected, enough or len(expected))
-    table = _join(path, tables)
+    table = _join(path, tables, expected if enough else None)
     if len(grids) > 1:
         table.notices.append(_SHEETS.filled(file=path.name, sheets=", ".join(tables)))
     return replace(
@@ -79,6 +79,7 @@ def read_table(
         date_order=recipe.date_order,
         year=recipe.year,
         titles={sheet: own.titles[sheet] for sheet, own in tables.items()},
+        captions={sheet: own.captions[sheet] for sheet, own in tables.items()},
         counts_from_1904=grids[0].counts_from_1904,
     )
 
@@ -92,7 +93,8 @@ def _likeliest(tables: dict[str, Table], expected: Sequence[str], enough: int) -
     return {sheet: tables[sheet] for sheet in tables if scores[sheet] == max(scores.values())}
 
 
-def _join(path: Path, tables: dict[str, Table]) -> Table:
+def _join(path: Path, tables: dict[str, Table], needed: Sequence[str] | None) -> Table:
+    """With `needed`, a sheet may add or lack other columns. Both at once may be a renaming."""
     (first_sheet, first), *others = tables.items()
     if not others:
         return first
@@ -100,15 +102,16 @@ def _join(path: Path, tables: dict[str, Table]) -> Table:
     frames = [first.cells]
     for sheet, table in others:
         names = [n if n in first.names else spellings.get(name_key(n), n) for n in table.names]
-        if sorted(names) != sorted(first.names):
-            odd = ", ".join(sorted(set(names) ^ set(first.names))[:5])
+        odd = sorted(set(names) ^ set(first.names))
+        is_nested = len(odd) == abs(len(names) - len(first.names))
+        if odd and (needed is None or not is_nested or any(match_column(n, odd) for n in needed)):
             raise PibayesError(
                 "{path}: the sheets {first_sheet!r} and {sheet!r} have different columns ({odd}). "
                 "Choose one with --sheet, or give them the same header.",
                 path=path,
                 first_sheet=first_sheet,
                 sheet=sheet,
-                odd=odd,
+                odd=", ".join(odd[:5]),
             )
         frames.append(table.cells.rename(dict(zip(table.names, names, strict=True))))
     return Table(

@@ -53,6 +53,12 @@ def lay_out(path: Path, grid: Grid, recipe: Recipe, expected: Sequence[str]) -> 
     down = [merged for merged in grid.merged if merged.last_line > merged.line]
     across = [merged for merged in grid.merged if merged.last_line == merged.line]
     cells = _with_merged_filled(cells, lines, down, header.first_data_row)
+    is_caption = cells.select(pl.sum_horizontal(pl.all().is_not_null())).to_series() == 1
+    is_caption = (is_caption & (cells.width > 2)).scatter(range(header.row or 0), True)
+    texts = cells.filter(is_caption).select(
+        pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)
+    )
+    captions = dict(zip(lines[is_caption].tolist(), texts.to_series(), strict=True))
     is_aside = find_asides(cells, lines, head, header)
     is_data = ~is_aside & ~_are_headers(cells, header)
     is_data[: header.first_data_row] = False
@@ -87,6 +93,7 @@ def lay_out(path: Path, grid: Grid, recipe: Recipe, expected: Sequence[str]) -> 
         notices=notices,
         row_word=grid.row_word,
         titles={grid.sheet: [" ".join(filter(None, row)) for row in head.rows[: header.row or 0]]},
+        captions={grid.sheet: captions},
     )
 
 

@@ -53,6 +53,8 @@ class Table:
     """Of the oldest row, for dates that have none."""
     titles: dict[str, list[str]] = field(default_factory=dict)
     """The lines above the header, by sheet. A text file's sheet has an empty name."""
+    captions: dict[str, dict[int, str]] = field(default_factory=dict)
+    """Those lines and any later ones that fill a single cell, by sheet and line."""
 
     def __len__(self) -> int:
         return len(self.lines)

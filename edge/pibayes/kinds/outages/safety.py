@@ -65,9 +65,14 @@ _PLAIN_HARMS = (
 _THING_TRAPPED = re.compile(r"trapped (?:in (?:the )?(?:door|sill|track)|under)|debris|object")
 _DOUBT_OR_OVER = re.compile(
     r"\?|\b(?:may|might|possibl|probabl|suspect|unknown|unsure|not\b|no\b|risk|near|almost|drill"
-    r"|test|false|rescued|freed|released|was\b|were\b|if\b)"
+    r"|test|false|rescued|freed|release|was\b|were\b|if\b)"
     r"|疑|可能|不详|不明|未知|不确定|不清楚|待|险些|差点|风险|演[练习]|测试|误报|[救放]出|解救|脱困"
-    r"|曾|(?:困人|被困|受伤|trapped|injured)\W*: (?!是|有|y|true|[1-9])"
+    r"|已[救放]人|[救放]人时间|曾|(?:困人|被困|受伤|trapped|injured)\W*: (?!是|有|y|true|[1-9])"
+)
+_FREED = re.compile(r"[救放]出|解救|脱困|[救放]人|\b(?:rescued|freed|released?)\b")
+_NOT_YET_FREED = re.compile(
+    r"(?:未|没|无法|待|正在|需|请|去|来).{0,3}[救放脱解]|[救困]中"
+    r"|\b(?:not|being|to|awaiting)\b.{0,12}(?:rescued|freed|release)|(?:brake|door|lock) release"
 )
 _MAX_HEADING_CHARACTERS = 100
 
@@ -117,8 +122,10 @@ class SafetyRule:
     def whole_symptom(self, symptom: str | None, cells: Iterable[tuple[str, str]]) -> str | None:
         """The symptom, and any of the row's other headings and cells that tell of graver danger.
 
-        From here on the symptom alone decides, so what is stored or exported stays urgent.
+        From here on the symptom alone decides, so what is stored or exported stays urgent. Word
+        of a rescue is added too, so that nobody is said to be trapped who has been let out.
         """
+        cells = list(cells)
         for heading, cell in cells:
             if self.is_danger(heading, cell):
                 if (before := self.danger(symptom)) is Danger.PRESENT:
@@ -128,6 +135,10 @@ class SafetyRule:
                     said += f" ({_INSIDE.say('en' if heading.isascii() else 'zh')})"
                 if self.danger(said) > before:
                     symptom = f"{symptom or ''}{ADDED}{said}"
+        if cells and self.reason(symptom) == _TRAPPED:
+            for heading, cell in cells:
+                if tells_of_rescue(heading, cell):
+                    return f"{symptom}{ADDED}{heading}: {cell}"
         return symptom
 
     def is_danger(self, heading: str, cell: str) -> bool:
@@ -151,6 +162,14 @@ class SafetyRule:
                 return True
         # A site's code 51 is not floor 51.
         return any(map(str.isalpha, self.match(cell) or ""))
+
+
+def tells_of_rescue(heading: str, cell: str) -> bool:
+    """In its own words, or as a yes or a time under a heading such as "Released"."""
+    heading, answer = _spaced(heading[:_MAX_HEADING_CHARACTERS]), _spaced(cell)
+    if _FREED.search(heading) and not _FREED.search(answer):
+        return bool(re.match(r"[是已√✓✔]|y(?:es)?\b|true|.*\d[:.点时]\d", answer))
+    return bool(_FREED.search(answer)) and not _NOT_YET_FREED.search(answer)
 
 
 def own_words(symptom: str | None) -> str | None:

@@ -11,11 +11,13 @@ from pibayes.base.toml_table import suggestion
 from pibayes.model.values import fold
 from pibayes_trainer.base.recipe import LOG_ROLES
 from pibayes_trainer.kinds.outages.lift_names import SHEET, likeness, part_cells
-from pibayes_trainer.kinds.outages.states import read_state
+from pibayes_trainer.kinds.outages.states import read_state, simplified
 from pibayes_trainer.reading import Table, match_column
 from pibayes_trainer.reading.grid import spread
 
 NO_COLUMN = "-"
+SUBHEADING, SUBHEADING_ZH = "(subheading)", "(小标题)"
+"""Heads the column made of the lines that name the building or lift of the rows below them."""
 
 
 def _joined(stems: str, endings: str) -> list[str]:
@@ -111,14 +113,51 @@ USUAL_HEADINGS = (
     *(name for group in (_DAYS, _TIMES) for names in group.values() for name in names),
 )
 
+# Any other heading counts if it is made of these words alone, so "target date" never does.
+_ANY = (
+    r"\b(?:date|time|of|at|on|and|when|actual|lift|fault|call|job|was)\b|[ /&_.?-]|\(.{0,20}\)"
+    "|日期|时间|时刻|[及与和]|实际|电梯|故障|工单"
+)
+_OF_REPAIR = rf"{_ANY}|\b(?:works?|repair)\b|维修|处理|运行|使用|正常"
+_TIME_WORDS = {
+    "reported": re.compile(
+        f"时间|time|(?:{_ANY}){{0,8}}(?:report(?:ed)?|raised|logged|received|created|occurred"
+        "|call(?:ed)?(?:.?out| in)?|fault|failed|failure|breakdown|broke down|incident|stopped"
+        "|(?<=e )(?:off|down)|out of (?:service|order)|报[修事障单]|接[报警]|发[生现]|故障"
+        f"|停[梯运机用]|创建|提交|来电|受理|登记|记录)(?:{_ANY}){{0,8}}"
+    ),
+    "restored": re.compile(
+        f"(?:{_OF_REPAIR}){{0,8}}(?:restored|repair(?:ed)?|fix(?:ed)?|resolved|rectified|reinstated"
+        "|cleared|closed|complet(?:ed|ion)|finish(?:ed)?|rts|back on|(?<=e )on"
+        "|(?:back in|return(?:ed)? to) (?:service|use)|恢复|修复|复修|修好|完[成工毕结]|解决|排除"
+        f"|复[梯运]|关[闭单])(?:{_OF_REPAIR}){{0,8}}"
+    ),
+}
+_SAYS_LENGTH = re.compile(r"\((?:h|hrs?|hours?|min\w*|days?|小时|分钟?|天)\)")
+_LIKE_A_LENGTH = re.compile(r"\d{1,3}(?:\.\d+)? ?(?:分钟|个?小时|天|hrs?|hours?|min\w*|days?)")
+_MAY_BE_LENGTH = ("停梯时间", "repair time", "breakdown time")
+_BARE_TIME = re.compile(r"(?:time|时间)(?: \(\d\))?")
+_SAYS_DAY, _SAYS_CLOCK = re.compile("date|日期"), re.compile("time|时间|时刻")
+_LIKE_A_TIME = re.compile(r"\d ?[-/:年月日时点]|\d\.\d[\d.]|\d{4}|\d\w* [a-z]{3}\b|\d ?[ap]m")
+_LIKE_A_DAY = re.compile(r"\d[-/.]\d+[-/.]\d|\d ?[年月]|\d{5}")
+_SYMPTOM_WORDS = re.compile(
+    r"(?:电梯|主要|存在)?(?:故障|报[修事障]|问题|异常|事件|工单|停梯)"
+    r"(?:情况|现象|内容|描述|详情|简述|说明|事项|问题|原因|[及与和/])*|原因|内容|情况描述"
+    r"|(?:(?:nature|details?|description|type|summary|reason|reported|fault|defect|problem|issue"
+    r"|breakdown|call.?out|of|for|the|job)\b[ /]*)+(?<!job)(?<!reported)|fault reported"
+)
 
 # From the widest to the narrowest.
 _PLACES = [
+    [SUBHEADING, SUBHEADING_ZH],
+    ["管理处", "服务中心", "物业项目", "使用单位", "校区", "厂区", "client"],
     [
         *_joined("小区,项目,楼盘,社区,园区,院区,站点,车站,大厦,屋苑,小區,項目,大廈", ",名称,名"),
         *_joined("estate,site,property,project,station,development,campus", ", name"),
+        *_joined("scheme,premises,court,home,school,hospital,store,branch", ", name"),
+        *_joined("所属,所在", "小区,项目"),
     ],
-    ["地址", "安装地址", "address"],
+    ["地址", "安装地址", *_joined("site ,property ,block ,", "address")],
     ["期", "期数", "区域", "分区", "苑区", "phase", "zone", "area"],
     [
         *_joined("楼栋,楼幢,楼座,楼宇,栋,幢,座,樓棟,棟", ",号,號,名称,编号,数,别"),
@@ -131,11 +170,13 @@ _PLACES = [
     ],
     ["电梯位置", "安装位置", "安装地点", "使用地点", "lift location"],
 ]
-_LIKE_A_PLACE = re.compile(
-    r".{0,20}(?:[栋棟幢座苑园園]|[号號#]\s?[楼樓]|[单單]元|小[区區]|大[厦廈]|公寓|[东西南北主]楼)"
-    r"|(?:block|blk|tower|building|bldg) .{1,20}|.{1,30} (?:house|court|tower|block|building|wing)"
+LIKE_A_PLACE = re.compile(
+    r".{0,20}(?:[栋棟幢座苑园園]|[号號#]\s?[楼樓]|[单單]元|小[区區]|大[厦廈]|公寓|[东西南北主]楼"
+    r"|[\d一二三四五六七八九十]期|[东西南北a-z]区|[阁閣])"
+    r"|(?:block|blk|tower|building|bldg) .{1,20}|.{1,30} (?:house|court|tower|block|building|wing"
+    r"|lodge|mansions|gardens|heights|point)"
 )
-_LIKE_A_LIFT = re.compile(
+LIKE_A_LIFT = re.compile(
     r".{0,20}(?:[\d#号號东西南北左右客货a-z一二三四五六七八九十]电?梯)"
     r"|(?:lift|elevator|car) ?\W?\w{1,3}"
 )
@@ -147,7 +188,7 @@ _PERIOD = re.compile(
     r"|\b(?:week|[qh]\d|jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?"
     r"|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)(?![a-z])"
 )
-_PLAIN_WORDS = re.compile(
+PLAIN_WORDS = re.compile(
     r"(?:工作表|表|\b(?:sheet|page|table|part)) ?\d*|^[已未待].*|\(\d\)|[新旧]"
     r"|台[账帐]|记录|登记|明细|汇总|数据|故障|维修|电梯|历史|当前|副本"
     r"|\b(?:logs?|faults?|data|open|closed|old|new|current|archive|history|copy)\b"
@@ -157,16 +198,24 @@ _NAMES_ITS_PLACE = re.compile(
     r"|\b(?:block|tower|building|lift) \w\w?\b"
 )
 # These may hold the lift's place or the fault's.
-_LOCATIONS = ("位置", "地点", "故障地点", "所在位置", "location", "place", "where")
+_LOCATION = re.compile(
+    r"(?:(?:故障|所在|报[修事]|设备)?(?:位置|地点)|location|place|where)(?: ?\(.*)?"
+)
 _PART_OF_A_LIFT = re.compile(
     r"轿|机房|底坑|井道|[厅层]门|(?<![号#])\d[楼层f]|[一二三四五六七八九十][楼层]"
     r"|\b(?:car|pit|shaft|landing|floor|level|door|(?:motor|machine) room)\b"
 )
+_LIKE_A_NAME = re.compile(r"\d{0,3}[^\d]{1,30}")
+_NO_PLACE = re.compile(
+    r"[人员号者]$|班|星期|周|月|类|级|天气|来源"
+    r"|\b(?:by|no|ref|id|day|month|week|shift|type|category|priority|engineer|caller|contractor)\b"
+)
 _ASKS_IF_OVER = re.compile(
     r"(?:故障|电梯)?是否已?(?:维修|处理)?(?:修复|修好|恢复|解决|完成|处理|排除)(?:正常|完毕|运行)*\W*"
-    r"|(?:is it |job |fault |lift )?(?:fixed|repaired|resolved|done) ?\W*(?:y/n|yes/no)?\W*"
+    r"|(?:is it |job |fault |lift )?(?:fixed|repaired|resolved|rectified|done|completed?"
+    r"|(?:left |back )?(?:in service|working|running)) ?\W*(?:y/n|yes/no)?\W*"
 )
-_REMARKS = re.compile("备注|備註|说明|措施|remarks?|notes?|comments?|action")
+REMARKS = re.compile("备注|備註|说明|措施|remarks?|notes?|comments?|action")
 
 
 class Headings(NamedTuple):
@@ -220,14 +269,24 @@ def guess_headings(table: Table, given: Mapping[str, str]) -> Headings:
             free.remove(name)
         return (name,) if name else ()
 
+    free = [name for name in free if not _holds_lengths(table, name)]
     for role in _DAYS:
         clock = found.get(f"{role}_time")
         if role in found:
             found[role] += clock or ()
         else:
-            found[role] = take(_DAYS[role]) + (take(_TIMES[role]) if clock is None else clock)
+            named = take(_DAYS[role]) + (take(_TIMES[role]) if clock is None else clock)
+            found[role] = _with_other_half(table, named, _worded_times(table, free, role))
+            if role == "restored" and len(found[role]) == 1 and not _is_clock(found[role][0]):
+                after = table.names[table.names.index(found[role][0]) + 1 :][:1]
+                found[role] += take([name for name in after if _BARE_TIME.fullmatch(fold(name))])
+            if clock is not None:
+                found[role] = tuple(n for n in found[role] if n in named or not _is_clock(n))
+            free[:] = [name for name in free if name not in found[role]]
     if "symptom" not in found:
-        found["symptom"] = take(_NAMES["symptom"])
+        worded = [name for name in free if _SYMPTOM_WORDS.fullmatch(simplified(name))]
+        # A cause is written after the repair, so it comes last.
+        found["symptom"] = take(_NAMES["symptom"]) or take(sorted(worded, key=lambda n: "因" in n))
     if "state" not in found:
         found["state"] = (
             take(_NAMES["state"])
@@ -236,10 +295,10 @@ def guess_headings(table: Table, given: Mapping[str, str]) -> Headings:
         )
         found["state"] += take(_NAMES["state"])
     if "unit" not in found:
-        lift = take(_NAMES["unit"]) or take(_holding(table, free, _LIKE_A_LIFT.fullmatch))
+        lift = take(_NAMES["unit"]) or take(_holding(table, free, LIKE_A_LIFT.fullmatch))
         places = [name for level in _PLACES for name in take(level)]
-        vague = [name for heading in _LOCATIONS if (name := match_column(heading, free))]
-        unsure = [*_holding(table, free, _LIKE_A_PLACE.fullmatch)]
+        vague = [name for name in free if _LOCATION.fullmatch(simplified(name))]
+        unsure = [*_holding(table, free, LIKE_A_PLACE.fullmatch)]
         unsure += [
             n
             for n in vague
@@ -262,6 +321,43 @@ def _chosen(table: Table, role: str, typed: str) -> tuple[str, ...]:
     )
 
 
+def _holds_lengths(table: Table, name: str) -> bool:
+    """“停梯时间” may say when the lift stopped, or for how long."""
+    fits = _LIKE_A_LENGTH.fullmatch
+    if fold(name) in _MAY_BE_LENGTH:
+        fits = re.compile(rf"{_LIKE_A_LENGTH.pattern}|\d\d?(?:\.\d)?").fullmatch
+    return bool(_SAYS_LENGTH.search(fold(name)) or _holding(table, [name], fits))
+
+
+def _worded_times(table: Table, free: Sequence[str], role: str) -> list[str]:
+    """A heading such as "Completed" may stand over ticks, so its cells must agree."""
+    words = {name: simplified(name) for name in free}
+    names = [name for name in words if _TIME_WORDS[role].fullmatch(words[name])]
+    timed = _holding(table, names, _LIKE_A_TIME.search)
+    return [
+        name
+        for name in names
+        if name in timed
+        or _SAYS_DAY.search(words[name])
+        or (role == "restored" and _is_clock(name))
+    ]
+
+
+def _with_other_half(table: Table, named: tuple[str, ...], worded: list[str]) -> tuple[str, ...]:
+    """A day's column and a clock's, or one that holds both. Those `named` come first."""
+    if len(named) > 1 or (
+        named and _is_clock(named[0]) and _holding(table, named, _LIKE_A_DAY.search)
+    ):
+        return named
+    days = [name for name in (*named, *worded) if not _is_clock(name)]
+    clocks = [name for name in (*named, *worded) if _is_clock(name)]
+    return (*days[:1], *clocks[:1])
+
+
+def _is_clock(heading: str) -> bool:
+    return bool(_SAYS_CLOCK.search(words := simplified(heading)) and not _SAYS_DAY.search(words))
+
+
 def _holding(table: Table, names: Sequence[str], fits: Callable[[str], object]) -> list[str]:
     """The columns in which most of the filled cells fit."""
     samples = {name: spread(part_cells(table, name), 50) for name in names}
@@ -274,7 +370,7 @@ def _holding(table: Table, names: Sequence[str], fits: Callable[[str], object]) 
 
 def _like_states(table: Table, free: Sequence[str], restored: Sequence[str]) -> list[str]:
     """Beside a column of restore times, "done" may as well be said of an invoice."""
-    names = [name for name in free if not restored or _REMARKS.search(fold(name))]
+    names = [name for name in free if not restored or REMARKS.search(fold(name))]
     worded = _holding(
         table,
         names,
@@ -291,8 +387,8 @@ def _naming_parts(
     """Every building has a lift 1, but a code that is found in one place is a name by itself."""
     places = [name for name in places if table.cells[name].count()]
     sheets = [] if table.sheets is None else [fold(name) for name in table.sheets.unique()]
-    are_lifts = bool(sheets) and all(map(_LIKE_A_LIFT.fullmatch, sheets))
-    own_words = [_PLAIN_WORDS.sub("", name) for name in sheets if not _PERIOD.search(name)]
+    are_lifts = bool(sheets) and all(map(LIKE_A_LIFT.fullmatch, sheets))
+    own_words = [PLAIN_WORDS.sub("", name) for name in sheets if not _PERIOD.search(name)]
     # Beside a column of lifts, sheets called 1, 2 and 3 are likelier months than buildings.
     names_of_own = sum(bool(re.search(r"[^\W\d]" if lift else r"\w", w)) for w in own_words)
     are_named = any(map(_NAMES_ITS_PLACE.search, sheets)) or names_of_own > max(1, len(sheets) / 2)
@@ -314,6 +410,22 @@ def _naming_parts(
     is_shared = any(len(found) > 1 for found in seen_in.values())
     are_codes = all(re.search(r"\d{3}|\d\D+\d", name) for name, _ in seen_in)
     return (*places, *lift) if is_shared or not are_codes else lift
+
+
+def unused_places(table: Table, headings: Headings) -> list[str]:
+    """Columns of names before the lift's that were not understood, and would tell lifts apart."""
+    if (lift := headings.unit[-1]) not in table.names:
+        return []
+    used = {name for names in headings for name in names}
+    before = [n for n in table.names[: table.names.index(lift)] if n not in used]
+    lifts = table.cells.select(name for name in headings.unit if name in table.names)
+    return [
+        name
+        for name in _holding(table, before, _LIKE_A_NAME.fullmatch)
+        if not _NO_PLACE.search(simplified(name))
+        and lifts.with_columns(table.cells[name]).drop_nulls().n_unique()
+        > lifts.drop_nulls().n_unique()
+    ]
 
 
 def _repeats_sheet(table: Table, name: str) -> bool:

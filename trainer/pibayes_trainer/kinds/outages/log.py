@@ -20,9 +20,15 @@ from pibayes.kinds.outages.times import LOCAL, read_time, read_zone
 from pibayes.model.values import read_category
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.kinds.outages.date_parts import with_parts_joined
-from pibayes_trainer.kinds.outages.headings import USUAL_HEADINGS, Headings, find_headings
+from pibayes_trainer.kinds.outages.headings import (
+    USUAL_HEADINGS,
+    Headings,
+    find_headings,
+    unused_places,
+)
 from pibayes_trainer.kinds.outages.lift_names import SHEET, alike_names
 from pibayes_trainer.kinds.outages.rows import LogRow, read_rows, with_dittos_filled
+from pibayes_trainer.kinds.outages.subheadings import with_blanks_filled, with_subheadings
 from pibayes_trainer.kinds.outages.times import moment_after
 from pibayes_trainer.reading import Table, read_table
 from pibayes_trainer.reading.columns import without_markers
@@ -78,6 +84,14 @@ _IS_HIDDEN = Message("check this row: it is hidden in the sheet")
 _BACKWARDS = Message("Rows restored before they were reported, whose length is unknown")
 _NO_CLOCK = Message("Rows with a date but no time of day, whose length is unknown")
 _NEXT_DAY = Message("Rows restored at an earlier hour with no date, taken as the next day")
+_AFTERNOON = Message("Rows restored at an earlier hour with no date, taken as that afternoon")
+_AS_ABOVE = Message("Rows with a blank building or day, taken as that of the row above")
+_NO_FAULT = Message("Rows that are cancelled or report no fault, left out")
+_IS_REMARKED = Message("check this row: only “{name}” says that it is repaired")
+_UNUSED_PLACE = Message(
+    "“{name}” was not taken as part of a lift's name. If it names a building, choose it too "
+    '(--column "unit={parts}"), or lifts with the same number count as one.'
+)
 _OVERLAPPING = Message(
     "Rows reported before the lift's last fault was restored, kept as faults of their own"
 )
@@ -154,7 +168,7 @@ def open_log(path: Path, recipe: Recipe) -> Table:
             path=path,
             limit=MAX_LOG_ROWS,
         )
-    return with_parts_joined(table)
+    return with_parts_joined(with_subheadings(table))
 
 
 def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
@@ -166,10 +180,11 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
     table = with_dittos_filled(table)
     headings = find_headings(table, recipe.column, needs_end=needs_end)
     is_wanted = _wanted_rows(table, recipe)
+    odd: dict[Message, list[int]] = defaultdict(list)
+    table, odd[_AS_ABOVE] = with_blanks_filled(table, headings)
     table = without_markers(table, recipe.missing)
     columns = _columns_read(headings, language)
     latest_s = time.time() + _CLOCK_ERROR_S + _WIDEST_OFFSET_S * (recipe.timezone in (None, LOCAL))
-    odd: dict[Message, list[int]] = defaultdict(list)
     together: dict[tuple[str | None, float], list[tuple[Entry, LogRow]]] = defaultdict(list)
     strays, problems, filtered = [], [], 0
     unknown: dict[str, None] = {}
@@ -180,6 +195,9 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
             is_wanted[row] or (keep_urgent and not entry.restored and safety.match(entry.symptom))
         ):
             filtered += 1
+            continue
+        if written.is_no_fault:
+            odd[_NO_FAULT].append(row)
             continue
         problems += doubts
         if written.said and written.said.state == "unknown":
@@ -209,6 +227,8 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
     ordered = sorted(faults, key=lambda f: (f.reported_s, read_category(f.unit)))
     notices = [*table.notices, columns]
     notices += [_STATE_COLUMN.filled(name=name) for name in headings.state]
+    for name in [] if "unit" in recipe.column else unused_places(table, headings):
+        notices.append(_UNUSED_PLACE.filled(name=name, parts="+".join([name, *headings.unit])))
     if unknown:
         words = ", ".join(list(unknown)[:12])
         notices.append(
@@ -244,12 +264,12 @@ def _read_entry(
 ) -> tuple[Entry, list[Message], list[Problem]]:
     """A fault is closed by a time that has come, or by a word that is known to mean so, and only
     if the other does not deny it."""
-    unit, symptom, reported, restored, _, said, lacks = written
+    unit, symptom, reported, restored, _, said, lacks, _, remark = written
     oddities, doubts = [], []
     start = reported.moment if reported.has_day else None
-    end, is_overnight = moment_after(start, restored)
-    if is_overnight:
-        oddities.append(_NEXT_DAY)
+    end, added_h = moment_after(start, restored)
+    if added_h:
+        oddities.append(_NEXT_DAY if added_h == 24 else _AFTERNOON)
     start_s, end_s = _seconds(start, zone), _seconds(end, zone)
     if is_future := start_s is not None and start_s > latest_s:
         oddities.append(_FUTURE)
@@ -266,6 +286,8 @@ def _read_entry(
         doubts.append(Problem(row, headings.restored[-1], _IS_UNSURE.filled(written=time_text)))
     elif said and state == "unknown" and not is_past:
         doubts.append(Problem(row, said.column, _IS_UNKNOWN.filled(state=said.written[:60])))
+    elif remark:
+        doubts.append(Problem(row, remark, _IS_REMARKED.filled(name=remark)))
     else:
         is_unsure = False
     if is_unsure:

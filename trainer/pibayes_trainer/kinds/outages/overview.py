@@ -28,7 +28,7 @@ _NOT_TRAPPED = re.compile(
         r"\b(?:no ?one|nobody|no (?:person|people|passengers?))(?: [a-z]+){0,2} in(?:side)?\b",
         r"(?:trapped|entrapment|困人|被困)\W{0,3}(?:no|none|nil|0|否|无)(?=$|[,.;)。])",
         r"(?:finger|hand|arm|foot|leg|coat|bag|key|debris|stone|object|air)s?(?: \w+)? trapped",
-        r"(?:[无未非]|没有?)(?:发生|造成|发现|出现)?(?:人员?|乘客)?(?:困人|[被受]困|关人)",
+        r"(?<!有)(?:[无未非]|没有?)(?:发生|造成|发现|出现)?(?:人员?|乘客)?(?:困人|[被受]困|关人)",
         r"(?:[无]|没有?)(?:人员?|乘客)|[相开机网有无]关(?=人)|困人(?:救援)?演[练习]",
     ])
 )  # fmt: skip

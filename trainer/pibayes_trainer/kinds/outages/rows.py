@@ -8,16 +8,21 @@ from typing import NamedTuple
 import polars as pl
 
 from pibayes.kinds.outages.events import fill_ditto
-from pibayes.kinds.outages.safety import SafetyRule
+from pibayes.kinds.outages.safety import SafetyRule, tells_of_rescue
 from pibayes.model.values import fold
-from pibayes_trainer.kinds.outages.headings import Headings
+from pibayes_trainer.kinds.outages.headings import REMARKS, Headings
 from pibayes_trainer.kinds.outages.lift_names import name_lifts
-from pibayes_trainer.kinds.outages.states import State, read_state
-from pibayes_trainer.kinds.outages.times import When, read_times
+from pibayes_trainer.kinds.outages.states import State, is_void, read_state
+from pibayes_trainer.kinds.outages.times import When, read_ends, read_starts
 from pibayes_trainer.reading import Table
 
 _RUNNING_NUMBER = re.compile(r"序号?|序號|#|no\.?|row|s/n")
 _NO_PLACE = r"(?i)^\s*(?:#?n/a|nan|null|#[a-z/0]+[!?]|[-—/?]+)\s*$"
+_NO_FAULT = re.compile(
+    r"(?:[本今当][日天周月]|电梯)*(?:无(?:故障|异常)|(?:运行|一切)?正常)"
+    r"|no (?:faults?|issues?|breakdowns?)(?: today| reported| this \w+)?|nothing to report|all ok"
+)
+_NOTHING = ("无", "nil", "none")
 
 
 class Said(NamedTuple):
@@ -38,6 +43,10 @@ class LogRow(NamedTuple):
     said: Said | None
     lacks: str | None
     """A column that is part of the lift's name, but blank in this row."""
+    is_no_fault: bool
+    """A day with nothing to report, or a cancelled job."""
+    remark: str | None
+    """A column of remarks that alone calls the fault repaired."""
 
 
 def with_dittos_filled(table: Table) -> Table:
@@ -55,25 +64,60 @@ def read_rows(
     others = [n for n in rest if n not in taken and not _RUNNING_NUMBER.fullmatch(fold(n))]
     # A column repeats itself, so each of its texts is judged once.
     dangers = {
-        name: {text for text in _worded(cells[name], name in times) if safety.is_danger(name, text)}
+        name: {
+            text
+            for text in _worded(cells[name], name in times)
+            if safety.is_danger(name, text) or tells_of_rescue(name, text)
+        }
         for name in rest
     }
     dangers = {name: texts for name, texts in dangers.items() if texts}
     units = name_lifts(table, headings.unit, same)
-    ends = [When(None)] * len(table)
+    remarks = [name for name in others if REMARKS.search(fold(name))]
+    starts = read_starts(table, headings.reported, units)
+    ends = read_ends(table, headings.restored, starts)
     for row, unit, reported, restored in zip(
         cells.iter_rows(named=True),
         units,
-        read_times(table, headings.reported, units=units),
-        read_times(table, headings.restored, is_end=True) if headings.restored else ends,
+        starts,
+        ends,
         strict=True,
     ):
         telling = [(name, row[name]) for name, texts in dangers.items() if row[name] in texts]
         symptom = safety.whole_symptom(next((row[n] for n in headings.symptom), None), telling)
         filled = {name: row[name] for name in others if row[name]}
-        said = _said(row, headings.state, () if restored.moment else headings.restored)
+        worded = [n for n in headings.restored if not (restored.moment and _has_digit(row[n]))]
+        said = _said(row, headings.state, worded)
+        # A forecast is no restore and no doubt, but the technician should see it.
+        if not restored.moment and (waits := [n for n in worded if _says_open(row[n], n)]):
+            filled |= {name: row[name] for name in waits if len(row[name]) > 1}
+            restored = When(None)
+        is_silent = not (said or restored.written)
+        is_no_fault = not safety.match(symptom) and (
+            is_void(said.written) if said else is_silent and _tells_of_none(symptom, reported)
+        )
+        remark = next((n for n in remarks if is_silent and _says_closed(row[n])), None)
         lacks = next((name for name in headings.unit[:-1] if not row.get(name, True)), None)
-        yield LogRow(unit, symptom and symptom.strip(), reported, restored, filled, said, lacks)
+        symptom = symptom and symptom.strip()
+        yield LogRow(unit, symptom, reported, restored, filled, said, lacks, is_no_fault, remark)
+
+
+def _has_digit(cell: str | None) -> bool:
+    return any(map(str.isdigit, cell or ""))
+
+
+def _says_open(cell: str | None, heading: str) -> bool:
+    return read_state(cell, heading) == "open"
+
+
+def _says_closed(cell: str | None) -> bool:
+    return read_state(cell) == "closed"
+
+
+def _tells_of_none(symptom: str | None, reported: When) -> bool:
+    """At a time of day, a bare "none" may be a fault that nobody described."""
+    words = fold(symptom or "").strip(".。")
+    return bool(_NO_FAULT.fullmatch(words)) or (words in _NOTHING and not reported.has_clock)
 
 
 def _without_false_places(table: Table, headings: Headings) -> Table:
@@ -82,7 +126,7 @@ def _without_false_places(table: Table, headings: Headings) -> Table:
     return replace(table, cells=table.cells.with_columns(places.str.replace(_NO_PLACE, "")))
 
 
-def _said(row: dict[str, str], states: tuple[str, ...], untimed: tuple[str, ...]) -> Said | None:
+def _said(row: dict[str, str], states: tuple[str, ...], untimed: list[str]) -> Said | None:
     """A word or a tick may also stand in place of the time. If two disagree, it is not closed."""
     found = [
         Said(state, name, row[name])

@@ -9,26 +9,46 @@ from pibayes.model.values import fold
 State: TypeAlias = Literal["open", "closed", "unknown"]
 
 _SIMPLIFIED = str.maketrans(
-    "復複處決畢關閉結維經運換現場單這沒還暫檢", "复复处决毕关闭结维经运换现场单这没还暂检"
+    "復複處決畢關閉結維經運換現場單這沒還暫檢時間報詳況內問題實際電發預計驗記錄開",
+    "复复处决毕关闭结维经运换现场单这没还暂检时间报详况内问题实际电发预计验记录开",
 )
 _CLOSED = re.compile(
-    r"(?:电梯|故障|现场|当场|当天)?(?:已经?)?(?:维修|处理|修理|检修|试?运行)?"
-    r"(?:修复|修好|恢复|解决|排除|完成|完毕|完工|完结|办结|结案|结单|关闭|闭环|销项|消缺|正常)"
+    r"(?:电梯|故障|现场|当场|当天|即时|立即|自动|自行|[0-9./月-]{2,10}[日号]?)?(?:已经?)?"
+    r"(?:维修|处理|修理|检修|试?运行)?"
+    r"(?:修复|复修|修好|恢复|解决|排除|完成|完毕|完工|完结|办结|结案|结单|关闭|闭环|销项|消缺|正常)"
     r"(?:正常|完成|完毕)?(?:运行|使用)?了?|已(?:处理|维修|修理|修|好|结束?)了?|好了"
+    r"|已(?:验收|评价|回访|归档)|验收(?:合格|通过)"
+    r"|(?:left|found) (?:working|running|in (?:service|operation|working order))(?: ok)?"
+    r"|(?:running|working) on arrival|[rw]oa|no fault found|nff|sorted|invoiced|signed off"
     r"|(?:(?:lift|fault|job|work|repair) )?(?:now )?(?:done|fixed|repaired|resolved|restored|solved"
     r"|rectified|closed(?: out)?|completed?|finished|cleared|ok(?:ay)?|working|running|rts"
-    r"|(?:back in|returned to|in) (?:service|use|operation))"
+    r"|(?:back in|returned to|in) (?:service|use|operation))(?: (?:on )?[0-9./-]{3,10})?"
 )
 _OPEN = re.compile(
-    r"(?:电梯|故障)?(?:[尚暂仍还]?(?:未|没有?|无法|不能)(?:处理|维修)?"
+    r"(?:电梯|故障|至今|目前)?(?:[尚暂仍还]?(?:未|没有?|无法|不能)(?:处理|维修)?"
     r"(?:修复?|修好|恢复|解决|排除|完成|完毕|完工|处理|维修|关闭|闭环|结单?|好)(?:运行)?"
     r"|(?:等?待|正在|仍在|还在)\w{1,6}|\w{2,4}中|等配?件|已?停[梯用运]|故障|挂起|已(?:报修|上报|派[单工]|接单|受理))"
     r"|(?:still )?(?:(?:re)?open(?:ed)?|new|un(?:resolved|fixed|repaired)|incomplete|ongoing|wip"
     r"|not (?:yet )?(?:fixed|repaired|done|resolved|restored|started|completed?|working)(?: yet)?"
     r"|(?:pending|a?waiting)(?: \w+){0,3}|outstanding"
     r"|(?:work )?in.progress|(?:parts )?on (?:hold|order)"
-    r"|assigned|reported|logged|down|under repair|out of (?:service|order)|to ?do|broken)"
+    r"|assigned|reported|logged|down|under repair|out of (?:service|order)|to ?do|broken"
+    r"|not yet|oos|ooo|off)"
 )
+# How an account of a visit ends when the lift was left down, or its repair is still to come.
+_LEFT_DOWN = re.compile(
+    r"(?:[待等](?:维?修|配?件|料|更换|处理|厂家)|未到[货场]?|未(?:修复|修好|恢复)|(?:暂停|停止)(?:使用|运行)"
+    r"|(?:^|电梯|[已仍暂现]|继续)停[用运梯])$"
+    r"|\b(?:(?:left|switched|turned|still) (?:off|down|out of \w+)|isolated|made safe"
+    r"|(?:parts?|repairs?|quote|visit|follow.up) (?:required|needed|ordered|on order|sent)"
+    r"|quoted|(?:booked|scheduled)(?: for .*)?)$"
+)
+_FORECAST = re.compile(
+    r"预[计期定]|计划[于在本下周0-9]|(?<![照说证查不表注])明[天日早]|后天|下周"
+    r"|^(?:eta|est(?:imated)?|expected|hopefully|due(?! to)|should be)\b|\b(?:tomorrow|next week)$"
+)
+_REPLACED = re.compile(r"已更?换(?:(?![无不])\w){1,10}")
+_VOID = re.compile(r"已?(?:取消|撤[销单]|作废)|重复(?:报修|工单)?|cancell?ed|duplicated?|void")
 # "Repaired, for now" or "repaired, parts to follow" is not the end of it.
 _QUALIFIED = re.compile(
     r"[?暂需再又但未待没仍还救卡]|不[能了行好正]|无法|失败|临时|部分|预计|计划|明[天日]|观察"
@@ -40,15 +60,14 @@ _NO = re.compile(r"[×✗✘✕✖❌☐□]\ufe0f?|否|no|n|false|0")
 _ASKS_IF_OPEN = re.compile(r"未|待|\b(?:open|outstanding|pending|unresolved|still|not)\b")
 _ASKS_IF_CLOSED = re.compile(
     "修复|修好|已修|销[号项]|恢复|解决|完成|完工|处理|排除|关闭|闭环|done|fixed|repaired|resolved|restored|closed|complete"
-    "|finished|in service"
+    "|finished|rectified|in service|working|running"
 )
 
 
 @lru_cache(maxsize=4096)
 def read_state(cell: str | None, heading: str = "") -> State | None:
     """None if the cell says nothing. A tick or a yes answers the question that `heading` asks."""
-    text, asked = (fold(words or "").translate(_SIMPLIFIED) for words in (cell, heading))
-    text = text[:500].strip(" .。!")
+    text, asked = simplified(cell or "")[:500].strip(" .。!"), simplified(heading)
     if re.fullmatch(r"[-—–_/\\ ]*|n/?a|无", text):
         return None
     asks_closed, asks_open = _ASKS_IF_CLOSED.search(asked), _ASKS_IF_OPEN.search(asked)
@@ -70,5 +89,18 @@ def read_state(cell: str | None, heading: str = "") -> State | None:
         return "open"
     if not _CLOSED.fullmatch(clauses[-1]) and _OPEN.fullmatch(clauses[0]):
         return "open"
-    is_closed = _CLOSED.fullmatch(clauses[-1]) or _CLOSED.fullmatch(clauses[0])
-    return "closed" if is_closed and not _QUALIFIED.search(text) else "unknown"
+    is_yes = asks_closed and not asks_open and _YES.fullmatch(clauses[0])
+    is_closed = _CLOSED.fullmatch(clauses[-1]) or _CLOSED.fullmatch(clauses[0]) or is_yes
+    is_down = _LEFT_DOWN.search(clauses[-1]) or any(map(_FORECAST.search, clauses))
+    if not (is_closed or _REPLACED.fullmatch(text)):
+        return "open" if is_down else "unknown"
+    return "unknown" if is_down or _QUALIFIED.search(text) else "closed"
+
+
+def is_void(cell: str) -> bool:
+    """The row was cancelled, or repeats another."""
+    return bool(_VOID.fullmatch(simplified(cell)))
+
+
+def simplified(text: str) -> str:
+    return fold(text).translate(_SIMPLIFIED)

@@ -32,6 +32,13 @@ _DAYS_LATER = {
     2: "第[三3][天日]",
 }
 _DONE = "已?(?:修复|恢复|修好|解决|完成|已处理)(?:正常|运行)?$|^(?:at|,) |[()]"
+_DONE_AROUND_DAY = (
+    r"^(?:已于|(?:fixed|repaired|restored|resolved|completed?|closed|done)(?: on)?[ :-]+)"
+    r"|[ ,]*已?(?:修复|恢复|修好|解决|完成)(?:正常|运行)?$"
+)
+_SAYS_MORNING = re.compile("(?i)a\\.?m|[上早凌晨夜]|^0")
+_LAST_NIGHT_HOUR = 6
+_MISTYPED_DAYS, _SOON_DAYS = 7, 21
 _PART_OF_DAY = "^(?:[上中下]午|早上|晚上?|凌晨|内)?$"
 _CLOCK_AFTER = (
     r"(?P<clock>(?:[ ,]+(?:at )?[^0-9 ]{0,3} ?[0-9]{1,2}(?:[:;时点]|\.[0-9]| ?[ap]m).*)?)"
@@ -39,6 +46,8 @@ _CLOCK_AFTER = (
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _NTH = "[0-9]{1,2}(?:st|nd|rd|th)?"
 _IN_CHINESE = re.compile(r"(?:([0-9]{1,2}) ?月 ?([0-9]{1,2})[日号]?|([0-9]{1,2})[日号])(.*)")
+_BARE_DAY = re.compile(rf"(?:the )?([0-9]{{1,2}})(?:st|nd|rd|th)?{_CLOCK_AFTER}")
+_NTH_ONLY = "(?:the )?[0-9]{1,2}(?:st|nd|rd|th)"
 _IN_WORDS = re.compile(rf"({_NTH}[ -]{_MONTH}|{_MONTH}[ -]{_NTH}){_CLOCK_AFTER}")
 _IN_FIGURES = re.compile(rf"([0-9]{{1,2}})([-/.])([0-9]{{1,2}})[日号.]?{_CLOCK_AFTER}")
 
@@ -52,43 +61,93 @@ class When(NamedTuple):
     has_year: bool = True
     days_later: int | None = None
     """Than the report, where the day is given as “same day” or “next day”."""
+    has_month: bool = True
 
 
-def read_times(
-    table: Table, names: Sequence[str], *, is_end: bool = False, units: Sequence[str | None] = ()
-) -> list[When]:
-    """An end may lack its day or year, which `moment_after` then takes from the start.
-
-    Of a range such as 8:30-9:10, `is_end` takes the second time. `units` has each row's lift.
-    """
-    holds_days = len(names) > 1 or not is_end
-    parts = [_read_column(table, name, is_end, holds_days and name == names[0]) for name in names]
-    times = parts[0] if len(parts) == 1 else list(map(_together, *parts))
+def read_starts(table: Table, names: Sequence[str], units: Sequence[str | None]) -> list[When]:
+    """`units` has each row's lift."""
+    times = _read_columns(table, names, is_end=False)
     lacks_year = [not when.has_year for when in times]
-    if is_end or not any(lacks_year):
+    if not any(lacks_year):
         return times
     moments = [when.moment if when.has_day else None for when in times]
-    placed = with_years(table, names[0], moments, lacks_year, units or [None] * len(times))
+    placed = with_years(table, names[0], moments, lacks_year, units)
     return [
         when if when.has_year else when._replace(moment=moment, has_year=True)
         for when, moment in zip(times, placed, strict=True)
     ]
 
 
-def moment_after(start: datetime | None, end: When) -> tuple[datetime | None, bool]:
-    """The end's moment, and whether an earlier hour alone put it on the next day."""
+def read_ends(table: Table, names: Sequence[str], starts: Sequence[When]) -> list[When]:
+    """An end may lack its day or year, which `moment_after` then takes from the start.
+
+    Of a range such as 8:30-9:10, it is the second time.
+    """
+    if not names:
+        return [When(None)] * len(table)
+    if len(names) == 1 and not _dots_are_days(table.cells[names[0]], starts):
+        return _read_column(_with_colons(table, names[0]), names[0], is_end=True, holds_days=False)
+    return _read_columns(table, names, is_end=True)
+
+
+def _dots_are_days(cells: pl.Series, starts: Sequence[When]) -> bool:
+    """12.15 is a day if most such cells, read so, come soon after their reports."""
+    are_soon = []
+    text = tidy(cells.cast(pl.String))
+    for row in text.str.contains(r"^[0-9]{1,2}\.[0-9]{1,2}$").arg_true():
+        if start := starts[row].moment:
+            first, second = map(int, text[row].split("."))
+            month, day = (second, first) if cells.name.isascii() else (first, second)
+            days = (month - start.month) % 12 * 31 + day - start.day
+            are_soon.append(0 < day <= 31 and month <= 12 and 0 <= days <= _SOON_DAYS)
+    return sum(are_soon) > len(are_soon) / 2
+
+
+def _read_columns(table: Table, names: Sequence[str], is_end: bool) -> list[When]:
+    times = _read_column(table, names[0], is_end, holds_days=True)
+    for name in names[1:]:
+        clocks = _read_column(_with_colons(table, name), name, is_end, holds_days=False)
+        times = [_together(*halves, is_end) for halves in zip(times, clocks, strict=True)]
+    return times
+
+
+def moment_after(start: datetime | None, end: When) -> tuple[datetime | None, int]:
+    """The end's moment, and the hours added to a bare time of day to put it after the start."""
     if not start or not end.moment or (end.has_day and end.has_year):
-        return end.moment, False
+        return end.moment, 0
+    if not end.has_month:
+        is_next_month = start.day - end.moment.day > _MISTYPED_DAYS
+        month = start.replace(day=1) + timedelta(days=31 * is_next_month)
+        moment = end.moment.replace(year=month.year, month=month.month, day=1)
+        moment += timedelta(days=end.moment.day - 1)
+        return moment if moment.month == month.month else None, 0
     if end.has_day:
         days = (end.moment.date() - start.date().replace(year=ANY_LEAP_YEAR)).days
-        return in_year(end.moment, start.year + (days < -HALF_A_YEAR_DAYS)), False
+        return in_year(end.moment, start.year + (days < -HALF_A_YEAR_DAYS)), 0
     moment = datetime.combine(start, end.moment.time(), start.tzinfo)
-    is_overnight = end.days_later is None and moment < start
-    return moment + timedelta(days=end.days_later or is_overnight), is_overnight
+    if end.days_later is not None or moment >= start:
+        return moment + timedelta(days=end.days_later or 0), 0
+    # After a report at 11:30, 1:15 is that afternoon.
+    is_afternoon = (
+        0 < moment.hour <= _LAST_NIGHT_HOUR
+        and moment + timedelta(hours=12) > start
+        and not _SAYS_MORNING.search(end.written or "")
+    )
+    hours = 12 if is_afternoon else 24
+    return moment + timedelta(hours=hours), hours
 
 
-def _together(day: When, clock: When) -> When:
-    if clock.written is None:
+def _with_colons(table: Table, name: str) -> Table:
+    """Excel takes the times 8.30 and 9.00 for numbers, and keeps 8.3 and 9."""
+    cells = table.cells[name].cast(pl.String).str.replace(r"^([0-9]{1,2})\.([0-5])$", "$1:${2}0")
+    if cells.str.contains(r"^[0-9]{1,2}[:.][0-9]{2}$").any():  # Or 1 may be a tick.
+        cells = cells.str.replace(r"^([1-9]|1[0-9]|2[0-3])$", "$1:00")
+    return replace(table, cells=table.cells.with_columns(cells))
+
+
+def _together(day: When, clock: When, is_end: bool) -> When:
+    # "Morning" or "unknown" leaves a report its day. Beside a restore, any word may deny it.
+    if clock.written is None or not (is_end or re.search(r"\d", clock.written) or clock.moment):
         return day
     if day.written is None or (clock.moment and clock.has_day and clock.has_clock):
         return clock
@@ -97,7 +156,9 @@ def _together(day: When, clock: When) -> When:
     if day.moment and names_day and clock.moment and clock.has_clock:
         moment = datetime.combine(day.moment, clock.moment.timetz())
         return day._replace(written=written, moment=moment, has_clock=True)
-    return day if day.moment and day.has_day and day.has_clock else When(written)
+    if day.moment and day.has_day and day.has_clock:
+        return day
+    return clock if clock.moment and clock.has_day else When(written)
 
 
 def _read_column(table: Table, name: str, is_end: bool, holds_days: bool) -> list[When]:
@@ -105,8 +166,10 @@ def _read_column(table: Table, name: str, is_end: bool, holds_days: bool) -> lis
     if not cells.count():
         return [When(None)] * len(cells)
     text = tidy(cells)
-    completed = _with_any_year(table, name, holds_days)
-    dated = replace(table, cells=table.cells.with_columns(completed.fill_null(cells)))
+    is_worded = text.str.contains(_DONE_AROUND_DAY).fill_null(False) & is_end
+    bare = text.str.replace_all(_DONE_AROUND_DAY, "").zip_with(is_worded, cells)
+    completed, has_months = _with_any_year(table, bare.alias(name), holds_days, is_end)
+    dated = replace(table, cells=table.cells.with_columns(completed.fill_null(bare)))
     try:
         dates = dated.dates(name)
     except PibayesError as error:
@@ -118,6 +181,7 @@ def _read_column(table: Table, name: str, is_end: bool, holds_days: bool) -> lis
         cells.set(text.str.contains(_NOT_YET).fill_null(False), None),
         text.str.contains("[:时点]"),
         completed.is_null(),
+        has_months,
         days_later,
         is_day_alone,
         *(
@@ -131,10 +195,10 @@ def _read_column(table: Table, name: str, is_end: bool, holds_days: bool) -> lis
         strict=True,
     )
     return [
-        When(written, moment, True, shows_clock or bool(moment.hour or moment.minute), has_year)
+        When(written, moment, True, timed or bool(moment.hour or moment.minute), year, None, month)
         if moment
         else When(written, clock, False, not day_alone, days_later=later)
-        for written, shows_clock, has_year, later, day_alone, moment, clock in rows
+        for written, timed, year, month, later, day_alone, moment, clock in rows
     ]
 
 
@@ -146,17 +210,26 @@ def _as_written(error: PibayesError, completed: pl.Series, cells: pl.Series) -> 
     return error
 
 
-def _with_any_year(table: Table, name: str, holds_days: bool) -> pl.Series:
-    """The dates that lack a year, written with a stand-in. Null in every other cell."""
-    text = without_weekday(table.cells[name].cast(pl.String))
+def _with_any_year(
+    table: Table, cells: pl.Series, holds_days: bool, is_end: bool
+) -> tuple[pl.Series, list[bool]]:
+    """The dates that lack a year, written with a stand-in, and null in every other cell.
+
+    Then whether each has its month: an end's may have to come from its start.
+    """
+    name, text = cells.name, without_weekday(cells)
+    has_months = [True] * len(text)
     is_month_first = not name.isascii() and table.date_order != "dmy"
-    # Alone, 8.30 is a time of day, unless the column also has the like of 3.5.
-    holds_days = holds_days or text.str.contains(r"^[0-9]{1,2}\.[0-9]$").any()
     completed: list[str | None] = [None] * len(text)
     last_day = (0, 0)
     for row in (~text.str.contains("[0-9]{4}[-/.年]|年")).arg_true():
-        if found := _IN_CHINESE.fullmatch(cell := text[row]):
-            if month := found[1] or stated_month(table, row):
+        cell = text[row]
+        may_be_day = (holds_days or re.match(_NTH_ONLY, cell)) and not _IN_WORDS.fullmatch(cell)
+        if may_be_day and (found := _BARE_DAY.fullmatch(cell)):
+            cell = f"{found[1]}日{found['clock']}"
+        if found := _IN_CHINESE.fullmatch(cell):
+            has_months[row] = bool(found[1]) or not is_end
+            if month := found[1] or (1 if is_end else stated_month(table, row)):
                 completed[row] = f"{ANY_LEAP_YEAR}年{month}月{found[2] or found[3]}日{found[4]}"
         elif found := _IN_WORDS.fullmatch(cell):
             completed[row] = f"{found[1]} {ANY_LEAP_YEAR}{found['clock']}"
@@ -175,7 +248,7 @@ def _with_any_year(table: Table, name: str, holds_days: bool) -> pl.Series:
                 if is_month_first
                 else f"{first}{mark}{second}{mark}{ANY_LEAP_YEAR}{clock}"
             )
-    return pl.Series(name, completed, pl.String)
+    return pl.Series(name, completed, pl.String), has_months
 
 
 def _split_days_later(text: pl.Series) -> tuple[pl.Series, pl.Series]:
@@ -195,7 +268,7 @@ def _as_clock(text: pl.Series) -> pl.Series:
     fraction = text.str.extract(r"^(0[.,][0-9]{3,})$").str.replace(",", ".").cast(pl.Float64)
     micros = (fraction * 86_400).round().cast(pl.Int64) * 1_000_000
     shown = micros.cast(pl.Datetime("us")).dt.to_string("%H:%M:%S")
-    return shown.fill_null(text.str.replace("^([0-2][0-9])([0-5][0-9])$", "$1:$2"))
+    return shown.fill_null(text.str.replace("^([0-2]?[0-9])([0-5][0-9])$", "$1:$2"))
 
 
 def _moment(local: datetime | None, offset_minutes: int | None) -> datetime | None:

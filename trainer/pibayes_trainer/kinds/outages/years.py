@@ -10,6 +10,7 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
 from pibayes.model.values import fold
 from pibayes_trainer.reading import Table
+from pibayes_trainer.reading.dates import MONTHS
 
 ANY_LEAP_YEAR = 2000
 HALF_A_YEAR_DAYS = 183
@@ -17,6 +18,10 @@ _LATE_ENTRY = timedelta(days=31)
 
 _YEAR = r"(?<![0-9a-z#-])(?<!room )((?:19|20)[0-9]{2})(?:0[1-9]|1[0-2])?(?![0-9号室栋幢弄#])"
 _MONTH = re.compile(r"(?<![0-9~至到-])(1[0-2]|0?[1-9]) ?月(?!份? ?[-~—至到])")
+_PERIOD = re.compile(
+    rf"[0-9]{{4}}(?:年度?)?|(?:[0-9]{{4}}年)?[0-9]{{1,2}}月份?"
+    rf"|(?:{'|'.join(MONTHS)})(?: [0-9]{{4}})?"
+)
 _DAY_OF_PRINTING = re.compile(r"(?:打印|导出|制表|填表|填报|更新|截至|printed|exported|updated).*")
 _CHINESE_DIGITS = str.maketrans("〇零○一二三四五六七八九", "000123456789")
 _OPTION, _SHEET = Message("the year given"), Message("the sheet's name")
@@ -37,8 +42,12 @@ class _Start(NamedTuple):
 
 
 def stated_month(table: Table, row: int) -> int | None:
-    found = (_MONTH.search(text) for text, _ in _labels(table, row))
-    return next((int(month[1]) for month in found if month), None)
+    for text, _ in _labels(table, row):
+        if found := _MONTH.search(text):
+            return int(found[1])
+        if len(named := re.findall(rf"\b({'|'.join(MONTHS)})(?![a-z])", text)) == 1:
+            return next(n for n, name in enumerate(MONTHS, 1) if re.match(name, named[0]))
+    return None
 
 
 def with_years(
@@ -181,7 +190,11 @@ def _stated_start(table: Table, row: int) -> _Start | None:
 
 
 def _labels(table: Table, row: int) -> list[tuple[str, Message]]:
-    """The sheet's name comes first, since a title is often copied from last month's sheet."""
+    """A month's line among the rows comes first, and the title last: it is often left over from
+    last month's sheet."""
     sheet = "" if table.sheets is None else table.sheets[row]
     titles = [_DAY_OF_PRINTING.sub("", fold(line)) for line in table.titles.get(sheet, ())]
-    return [(fold(sheet), _SHEET), (" | ".join(titles), _TITLE)]
+    captions = list(table.captions.get(sheet, {}).items())[len(titles) :]
+    above = (fold(text) for line, text in reversed(captions) if line < table.lines[row])
+    period = next(filter(_PERIOD.fullmatch, above), "")
+    return [(period, _TITLE), (fold(sheet), _SHEET), (" | ".join(titles), _TITLE)]

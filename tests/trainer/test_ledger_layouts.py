@@ -1,0 +1,194 @@
+"""Ledgers in other words and layouts than the template's. All are made up."""
+
+from datetime import UTC, datetime
+
+import pytest
+
+from pibayes.base.errors import PibayesError
+from pibayes_trainer import jobs
+from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.kinds.outages.headings import guess_headings
+from pibayes_trainer.kinds.outages.log import open_log, read_log
+from pibayes_trainer.kinds.outages.overview import sum_up
+from support.ledgers import write_lines
+
+AT, END = "2024-05-16 08:00", "2024-05-16 09:00"
+HEADER = "电梯,报修时间,故障现象,恢复时间"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        return read_log(open_log(write_lines(tmp_path, content), Recipe()), Recipe())
+
+    return read
+
+
+@pytest.fixture
+def rank(tmp_path):
+    def rank(*lines):
+        log, out = write_lines(tmp_path, list(lines)), tmp_path / "list.csv"
+        return jobs.rank("lift-priority", log, out, Recipe(), now=datetime(2024, 5, 19, 9)).repairs
+
+    return rank
+
+
+def times(log):
+    faults = sorted(log.faults, key=lambda fault: fault.row)
+    return [f"{f.reported[5:16]} {(f.restored or '')[5:16]}".strip() for f in faults]
+
+
+def says(log, words):
+    return any(words in notice.say("en") for notice in log.notices)
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "reported", "restored"),
+    [
+        ("创建时间,预计修复时间,实际修复时间", f"{AT},{END},", "创建时间", "实际修复时间"),
+        (
+            "Date raised,Target completion date,Completed",
+            f"{AT},{END},{END}",
+            "Date raised",
+            "Completed",
+        ),
+        (
+            "Date,Time off,Time on site,Time on",
+            "16/5/2024,8:00,8:30,9:00",
+            "Date+Time off",
+            "Time on",
+        ),
+        (
+            "Reported,Time,Restored,Time",
+            "16/5/2024,8:00,16/5/2024,9:00",
+            "Reported+Time",
+            "Restored+Time (2)",
+        ),
+        ("Date,Fault repair date,Completed", f"{AT},{END},Y", "Date", "Fault repair date"),
+        ("日期,停梯时间,是否恢复", "2024-05-16,1.5,是", "日期", ""),
+    ],
+)
+def test_a_time_is_known_by_its_words_and_its_cells(tmp_path, headings, cells, reported, restored):
+    path = write_lines(tmp_path, [f"Lift,Nature of fault,{headings}", f"A,door,{cells}"])
+    found = guess_headings(open_log(path, Recipe()), {})
+    assert ("+".join(found.reported), "+".join(found.restored)) == (reported, restored)
+    assert found.symptom == ("Nature of fault",)
+
+
+@pytest.mark.parametrize(
+    ("content", "units"),
+    [
+        ([HEADER, "一期", f"1#,{AT},异响,", "二期", f"1#,{AT},异响,"], ["一期 1#", "二期 1#"]),
+        (
+            ["1号楼电梯故障记录", HEADER, f"东梯,{AT},异响,", "2号楼", HEADER, f"东梯,{AT},异响,"],
+            ["1号楼 东梯", "2号楼 东梯"],
+        ),
+        (
+            {f"Sheet{n}": [f"电梯编号：DT{n}", HEADER[3:], f"{AT},异响,"] for n in (1, 2)},
+            ["DT1", "DT2"],
+        ),
+        (["1号楼", HEADER, f"东梯,{AT},异响,"], ["东梯"]),
+        (
+            [f"楼号,{HEADER}", *(f"{n},{AT},异响," for n in ("1栋,1#", ",2#", "2栋,1#", ",2#"))],
+            ["1栋 1#", "1栋 2#", "2栋 1#", "2栋 2#"],
+        ),
+    ],
+)
+def test_a_building_written_once_names_the_lifts_below_it(read, content, units):
+    assert sorted(fault.unit for fault in read(content).faults) == units
+
+
+def test_a_column_that_may_name_buildings_is_pointed_out(read):
+    rows = [f"{name},1,{AT},door," for name in ("Oakwood", "Birchlands")]
+    assert says(read(["Village,lift,reported,fault,restored", *rows]), '"unit=Village+lift"')
+    assert not says(read(["Logged by,lift,reported,fault,restored", *rows]), "unit=")
+
+
+def test_a_months_line_dates_the_days_below_it(read):
+    lines = ["Date,Lift,Fault,Fixed?", "May 2024", "14th,A,door,", "June 2024", "3,B,fan,"]
+    log = read(lines)
+    assert [fault.reported[:10] for fault in log.faults] == ["2024-05-14", "2024-06-03"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        (["5.16,8.3,9.15", ",930,15.3"], ["05-16T08:30 05-16T09:15", "05-16T09:30 05-16T15:30"]),
+        (
+            ["5.16,8:30,5.17", "5.18,上午,5.19"],
+            ["05-16T08:30 05-17T00:00", "05-18T00:00 05-19T00:00"],
+        ),
+        (
+            ["5.30,22:00,2日8点", "5.31,9am,noon"],
+            ["05-30T22:00 06-02T08:00", "05-31T09:00 05-31T12:00"],
+        ),
+        (
+            ["5.16,11:30,1:15", "5.17,11:30,01:15"],
+            ["05-16T11:30 05-16T13:15", "05-17T11:30 05-18T01:15"],
+        ),
+        (["5.16,8:00,5月17日已修好"], ["05-16T08:00 05-17T00:00"]),
+    ],
+)
+def test_times_as_they_are_jotted_down(read, rows, expected):
+    log = read(["2024年台账", "电梯,日期,时间,恢复时间", *(f"A,{row}" for row in rows)])
+    assert times(log) == expected
+
+
+def test_a_forecast_is_shown_and_its_fault_keeps_its_place(rank):
+    first, second = rank(HEADER, "A,2024-05-19 08:00,异响,", f"B,{AT},异响,预计明天修好").jobs
+    assert (first.unit, second.unit) == ("B", "A")
+    assert (first.reasons, first.others) == (["waiting 3 days"], {"恢复时间": "预计明天修好"})
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("完成时间,处理结果", f"{END},人已救出，电梯停用待修"),
+        ("恢复日期,恢复时间", "2024-05-17,未修复"),
+    ],
+)
+def test_a_visit_that_left_the_lift_down_closes_nothing(rank, heading, cells):
+    (job,) = rank(f"电梯,报修时间,故障现象,{heading}", f"A,{AT},异响,{cells}").jobs
+    assert "but its restore time is" in job.reasons[-1]
+
+
+def test_a_remark_alone_closes_nothing_but_is_pointed_out(rank):
+    (job,) = rank(f"{HEADER},备注", f"A,{AT},异响,,5月17日已修好", f"B,{AT},异响,{END},王工").jobs
+    assert job.reasons == ["check this row: only “备注” says that it is repaired"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "is_trapped"),
+    [
+        *(("备注", "已解救", False), ("救出时间", "8:25", False), ("Released?", "Y", False)),
+        *(("备注", "尚未救出", True), ("是否救出", "否", True)),
+    ],
+)
+def test_people_who_were_let_out_are_not_called_trapped(rank, heading, cell, is_trapped):
+    (job,) = rank(f"{HEADER},{heading}", f"A,{AT},困人,,{cell}").jobs
+    assert job.severity == "urgent"
+    assert ("someone is trapped" in job.reasons) == is_trapped
+
+
+def test_quiet_days_and_cancelled_jobs_are_no_faults_unless_urgent(read):
+    rows = [
+        "A,2024-05-15,本日无故障,,",
+        f"B,{AT},异响,,已取消",
+        f"C,{AT},困人,,已取消",
+        f"D,{AT},无,,",
+    ]
+    log = read([f"{HEADER},状态", *rows])
+    assert [fault.unit for fault in log.faults] == ["C", "D"]
+    assert says(log, "report no fault, left out: 2")
+
+
+def test_the_manager_is_told_of_an_entrapment_under_any_question(read):
+    log = read([f"{HEADER},有无困人", f"A,{AT},停梯,{END},有", f"B,{AT},停梯,{END},无"])
+    assert sum_up(log.faults, UTC).whole.sums.entrapments == 1
+
+
+def test_a_month_may_add_a_column_but_not_lose_its_restores(read):
+    may = [HEADER, f"A,{AT},异响,"]
+    assert len(read({"5月": may, "6月": [f"{HEADER},备注", f"B,{AT},异响,,急"]}).faults) == 2
+    with pytest.raises(PibayesError, match="different columns"):
+        read({"5月": may, "6月": [HEADER[:-5], f"B,{AT},异响"]})
