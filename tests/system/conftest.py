@@ -3,6 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
+from support.app import started_app
 from support.broker import Broker, Subscriber
 from support.browser import chromium, fresh_page
 from support.door import write_door_config
@@ -85,6 +86,17 @@ def kiosk(tmp_path):
 def browser():
     with chromium() as browser:
         yield browser
+
+
+@pytest.fixture(scope="module")
+def home(tmp_path_factory):
+    return tmp_path_factory.mktemp("home")
+
+
+@pytest.fixture(scope="module")
+def app(home):
+    with started_app(home) as app:
+        yield app
 
 
 @pytest.fixture

@@ -46,17 +46,6 @@ class Visitor:
         return json.loads(self.ask(f"files?name={quote(name)}", content).body)
 
 
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    return tmp_path_factory.mktemp("home")
-
-
-@pytest.fixture(scope="module")
-def app(home):
-    with started_app(home) as app:
-        yield app
-
-
 def test_only_the_printed_address_lets_one_in(app):
     visitor = Visitor(app)
     url = visitor.upload("a.csv", b"private")["url"]

@@ -10,22 +10,10 @@ import xlsxwriter
 from playwright.sync_api import expect
 
 from support.app import app_page, check_screen, started_app
-from support.browser import chromium, press, sees
+from support.browser import press, sees
 
 MARKUP = "<img src=x onerror=alert(1)>"
 LEARN = "Learn from this table"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def app(tmp_path_factory):
-    with started_app(tmp_path_factory.mktemp("home")) as app:
-        yield app
 
 
 @pytest.fixture

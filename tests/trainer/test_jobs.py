@@ -55,13 +55,14 @@ def test_no_job_prints_and_each_answers_in_messages(capfd):
     assert not jobs.preview_log(log, Recipe()).missing
     assert jobs.preview_table(table, Recipe())
     assert not jobs.sheet_names(table)
+    assert jobs.corrections(Path("kept")).show(None)["total"] == 0
     assert jobs.load_for_predicting("door.json").alert_label
     assert all(isinstance(line, Message) for line in jobs.cautions(trained))
     assert capfd.readouterr() == ("", "")
     functions = inspect.getmembers(jobs, inspect.isfunction)
     public = {n for n, f in functions if f.__module__ == jobs.__name__ and not n.startswith("_")}
     looks = {"preview_log", "preview_table", "sheet_names", "load_for_predicting", "cautions"}
-    assert {*results, *looks} == public
+    assert {*results, *looks, "corrections"} == public
     for name, result in results.items():
         assert all(isinstance(line, Message) for line in (*result.summary, *result.notices)), name
         # A list ends with its own notes, which are already in its language.

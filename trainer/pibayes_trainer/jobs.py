@@ -24,6 +24,7 @@ from pibayes_trainer.writing.files import check_output, write_file
 if TYPE_CHECKING:
     from pibayes_trainer.kinds.outages.preview import LogPreview
     from pibayes_trainer.reading.first_rows import FirstRows
+    from pibayes_trainer.retraining.corrections import Corrections
     from pibayes_trainer.validation.study import Outcome
     from pibayes_trainer.writing.repair_list import RepairList
 
@@ -191,6 +192,13 @@ def review(
     from pibayes_trainer.retraining.review import update_sheet
 
     return update_sheet(exports, sheet, recipe, models, keep_language)
+
+
+def corrections(folder: Path) -> "Corrections":
+    """`review` and `retrain`, a case at a time. `folder` keeps the cases between sittings."""
+    from pibayes_trainer.retraining.corrections import Corrections
+
+    return Corrections(folder)
 
 
 def retrain(

@@ -2,40 +2,28 @@
 
 import logging
 import re
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from pibayes.base.errors import PibayesError, os_cause
 from pibayes.base.messages import Message
-from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.base.options import as_plain_words, named_key, without_options
 
 _PLACE_KEYS = ("field", "row", "column")
-_SENTENCE = re.compile(r"(?s).+?(?:\.\s+|[。\n]|$)")
-_OPTION_NAMES = "|".join(
-    [*(key.name.replace("_", "-") for key in fields(Recipe)), "force", "test", "weight", "cases-of"]
-)
-_OPTION = re.compile(rf"(?<![a-z-])--({_OPTION_NAMES})(?![a-z-])|pibayes-trainer [a-z]")
 
 
 def for_page(message: Message, work: Path) -> dict[str, str]:
     folders = re.compile(rf"{re.escape(str(work))}[/\\]\w+[/\\]")
     return {
-        language: _without_options(folders.sub("", text))
-        for language, text in message.in_every_language().items()
+        language: folders.sub("", text or as_plain_words(message.say(language)))
+        for language, text in without_options(message).in_every_language().items()
     }
-
-
-def _without_options(text: str) -> str:
-    kept = [sentence for sentence in _SENTENCE.findall(text) if not _OPTION.search(sentence)]
-    return "".join(kept).strip() or _OPTION.sub(lambda found: found[1] or found[0], text)
 
 
 def describe_problem(error: BaseException) -> dict[str, Any]:
     if isinstance(error, PibayesError):
         # The option that would mend it on a command line is the field that mends it here.
-        option = _OPTION.search(str(error))
-        field = {"field": option[1].replace("-", "_")} if option and option[1] else {}
+        field = {"field": key} if (key := named_key(str(error))) else {}
         return field | _place(error.message) | {"words": error.message}
     if isinstance(error, MemoryError):
         return {"words": Message("This computer has too little memory for that file.")}

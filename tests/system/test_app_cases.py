@@ -15,18 +15,12 @@ from pibayes_trainer.cli import main
 from pibayes_trainer.retraining import trial
 from pibayes_trainer.retraining.case_folder import CaseFolder
 from support.app import app_page, check_screen, started_app
-from support.browser import chromium, press, sees
+from support.browser import press, sees
 from support.models import door_model, save
 from support.review import case, write_export
 
 FIRST_EXPORT = Path(__file__).parents[1] / "stored/format-1/export.json"
 HIGH, SHUT = {"door": "open", "load": "high"}, {"door": "shut", "load": "low"}
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
 
 
 def fall_case(seed):

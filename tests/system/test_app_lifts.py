@@ -2,14 +2,13 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 from xlsxwriter import Workbook
 
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading import read_table
 from support.app import app_page, check_screen, started_app
-from support.browser import chromium, press, sees
+from support.browser import press, sees
 from support.ledgers import history, save
 
 OWN_HEADINGS = "Thing,Rang,Told,Back,Technician"
@@ -20,18 +19,6 @@ OWN_ROWS = [
     ["Lift 3", "2025-03-05 10:00", "E51", "", "B"],
     ["Lift 4", "2025-03-05 11:00", "door", "ask Monday", "B"],
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture(scope="module")
-def app(tmp_path_factory):
-    with started_app(tmp_path_factory.mktemp("home")) as app:
-        yield app
 
 
 def drop(page, path):
