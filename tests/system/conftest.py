@@ -2,6 +2,8 @@ import itertools
 from contextlib import ExitStack
 
 import pytest
+from gpiozero import Device
+from gpiozero.pins.mock import MockFactory
 
 from support.app import started_app
 from support.broker import Broker, Subscriber
@@ -10,6 +12,7 @@ from support.door import write_door_config
 from support.kiosk import running_kiosk
 from support.sensor import FakeSensor
 from support.service import Program
+from support.walk_test import SteppedKiosk
 
 
 @pytest.fixture
@@ -80,6 +83,18 @@ def configure(tmp_path, stopped_broker, sensor):
 def kiosk(tmp_path):
     with running_kiosk(tmp_path) as kiosk:
         yield kiosk
+
+
+@pytest.fixture
+def start_stepped_kiosk(tmp_path, stopped_broker, sensor, monkeypatch, cleanup):
+    def start():
+        monkeypatch.setattr(Device, "pin_factory", MockFactory())
+        cleanup.callback(Device.pin_factory.reset)
+        kiosk = SteppedKiosk(tmp_path, stopped_broker, sensor)
+        cleanup.callback(lambda: kiosk.service.stop())
+        return kiosk
+
+    return start
 
 
 @pytest.fixture(scope="module")

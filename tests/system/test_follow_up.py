@@ -5,13 +5,10 @@ import io
 from datetime import UTC
 
 import pytest
-from gpiozero import Device
-from gpiozero.pins.mock import MockFactory
 
 from pibayes import PibayesError
 from pibayes.features.walk_test.comparison import compared
 from pibayes.features.walk_test.sheet import read_visits, sheet_bytes
-from support.walk_test import SteppedKiosk
 
 DAY_S = 86_400
 LOW = {"walk_s": 7, "fell_past_year": False}
@@ -20,12 +17,8 @@ HIGH = {"unable": ["tug"]}
 
 
 @pytest.fixture
-def kiosk(tmp_path, stopped_broker, sensor, monkeypatch, cleanup):
-    monkeypatch.setattr(Device, "pin_factory", MockFactory())
-    cleanup.callback(Device.pin_factory.reset)
-    kiosk = SteppedKiosk(tmp_path, stopped_broker, sensor)
-    cleanup.callback(lambda: kiosk.service.stop())
-    return kiosk
+def kiosk(start_stepped_kiosk):
+    return start_stepped_kiosk()
 
 
 def codes(kiosk, name):

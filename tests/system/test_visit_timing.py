@@ -3,8 +3,6 @@
 import math
 
 import pytest
-from gpiozero import Device
-from gpiozero.pins.mock import MockFactory
 
 from pibayes import PibayesError
 from pibayes.commands.demo import signal as moves
@@ -12,7 +10,6 @@ from pibayes.commands.demo.gait import simulate_tug
 from pibayes.features.walk_test.go import COUNT_S
 from pibayes.features.walk_test.screen import CLEAR_AFTER_S
 from pibayes.kinds.walks.tug import TugTimer
-from support.walk_test import SteppedKiosk
 
 LEAD_IN_S = 2
 [FROM_RISE] = TugTimer({}).feed(simulate_tug().readings)
@@ -20,12 +17,8 @@ RISE_TO_SEAT_S = FROM_RISE.features["tug_s"]
 
 
 @pytest.fixture
-def kiosk(tmp_path, stopped_broker, sensor, monkeypatch, cleanup):
-    monkeypatch.setattr(Device, "pin_factory", MockFactory())
-    cleanup.callback(Device.pin_factory.reset)
-    kiosk = SteppedKiosk(tmp_path, stopped_broker, sensor)
-    cleanup.callback(lambda: kiosk.service.stop())
-    return kiosk
+def kiosk(start_stepped_kiosk):
+    return start_stepped_kiosk()
 
 
 def mine(kiosk, command, **fields):

@@ -8,33 +8,19 @@ from pathlib import Path
 
 import pytest
 from gpiozero import Device
-from gpiozero.pins.mock import MockFactory
 
 from pibayes import PibayesError
 from pibayes.commands.demo.gait import out_and_back, simulate_tug, stepping
 from pibayes.commands.demo.signal import simulate, simulate_fall, standing
 from pibayes.features.walk_test.screen import CLEAR_AFTER_S, RESUME_WITHIN_S
 from pibayes.features.walk_test.sensor_timer import LATE_AFTER_S
-from support.walk_test import SteppedKiosk
 
 RELEASED_DATABASE = Path(__file__).parents[1] / "stored" / "format-1" / "pibayes.sql"
 
 
 @pytest.fixture
-def start(tmp_path, stopped_broker, sensor, monkeypatch, cleanup):
-    def start():
-        monkeypatch.setattr(Device, "pin_factory", MockFactory())
-        cleanup.callback(Device.pin_factory.reset)
-        kiosk = SteppedKiosk(tmp_path, stopped_broker, sensor)
-        cleanup.callback(lambda: kiosk.service.stop())
-        return kiosk
-
-    return start
-
-
-@pytest.fixture
-def kiosk(start):
-    return start()
+def kiosk(start_stepped_kiosk):
+    return start_stepped_kiosk()
 
 
 def confirm(kiosk, screen="A", **answers):
@@ -293,7 +279,7 @@ def test_no_copy_of_a_deleted_visitor_stays_in_a_well_used_file(kiosk):
     "headline", ["A visitor needs follow-up for fall risk", "有访客需要做跌倒风险随访"]
 )
 def test_an_earlier_releases_follow_up_and_miss_are_handled_like_new_ones(
-    start, tmp_path, headline
+    start_stepped_kiosk, tmp_path, headline
 ):
     (tmp_path / "state").mkdir()
     with closing(sqlite3.connect(tmp_path / "state" / "pibayes.db")) as database, database:
@@ -313,7 +299,7 @@ def test_an_earlier_releases_follow_up_and_miss_are_handled_like_new_ones(
         )
         database.execute("UPDATE visits SET entry = ?", (json.dumps(visit),))
         database.execute("UPDATE reviews SET entry = ?", (json.dumps(case),))
-    kiosk = start()
+    kiosk = start_stepped_kiosk()
     (shown,) = kiosk.service.open_alerts("follow_up")
     assert (shown.features, shown.probability, shown.reasons) == ({}, None, [])
     kiosk("visit_enter", visit=visit["id"], tug_s=8.5)
