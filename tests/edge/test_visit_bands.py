@@ -48,13 +48,12 @@ def tripped(row):
     ("answers", "measures", "band"),
     [
         (NO_FALL, {"speed_m_s": 0.98, "age": 75}, "low"),
-        (NO_FALL, {"speed_m_s": 0.806}, "low"),
-        (NO_FALL, {"speed_m_s": 0.804}, "medium"),
+        (NO_FALL, {"speed_m_s": 0.801}, "low"),
         (NO_FALL, {"speed_m_s": 0.8}, "medium"),
-        (NO_FALL, {"speed_m_s": 0.506}, "medium"),
-        (NO_FALL, {"speed_m_s": 0.504}, "high"),
-        (NO_FALL, {"tug_s": 11.94}, "low"),
-        (NO_FALL, {"tug_s": 11.96}, "medium"),
+        (NO_FALL, {"speed_m_s": 0.501}, "medium"),
+        (NO_FALL, {"speed_m_s": 0.5}, "high"),
+        (NO_FALL, {"tug_s": 11.99}, "low"),
+        (MILD_FALL, {"speed_m_s": 0.801, "tug_s": 11.99}, "medium"),
         (NO_FALL, {"tug_s": 12}, "medium"),
         (NO_FALL, {"speed_m_s": 0.6, "tug_s": 8}, "medium"),
         (NO_FALL, {"speed_m_s": 0.5, "tug_s": 8}, "high"),
@@ -103,6 +102,11 @@ def test_without_the_answer_on_falls_the_measures_are_shown_and_it_is_asked():
     assert found["needs_fall_answer"] and "whether you fell" in found["advice"]["en"]
     assert [scale["value"] for scale in found["scales"]] == [1.13, 9]
     assert not result(NO_FALL, BRISK)["needs_fall_answer"]
+
+
+def test_a_measure_near_a_cut_off_is_not_shown_as_the_cut_off():
+    words = " ".join(result(NO_FALL, {"speed_m_s": 0.504, "tug_s": 11.96})["reasons"]["en"])
+    assert "0.504 m/s" in words and "11.96 seconds" in words
 
 
 def test_no_new_answer_reaches_the_model():

@@ -146,25 +146,33 @@ def assess(model: Model, judge: Judge, visit: Visit, *, had_alarm: bool) -> dict
 
 
 def scales_of(measures: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """Each test is judged as it is shown, so that 0.80 on the screen is never "over 0.8"."""
     found = []
     for measure, scale in SCALES.items():
         if measure in measures:
-            # Halves go up, as they do in a browser.
-            step = Decimal(10) ** -scale.digits
-            value = float(Decimal(measures[measure]).quantize(step, ROUND_HALF_UP))
+            value, digits = _as_shown(measures[measure], scale)
             is_below = scale.slow_side == "below"
             found.append(
                 {
                     "measure": measure,
                     "value": value,
-                    "digits": scale.digits,
+                    "digits": digits,
                     "cut_off": scale.cut_off,
                     "slow_side": scale.slow_side,
                     "is_slow": value <= scale.cut_off if is_below else value >= scale.cut_off,
                 }
             )
     return found
+
+
+def _as_shown(exact: float, scale: Scale) -> tuple[float, int]:
+    """With more digits where rounding would land on a cut-off: 11.96 s is not 12.0 s."""
+    digits = scale.digits
+    while True:
+        # Halves go up, as they do in a browser.
+        value = float(Decimal(exact).quantize(Decimal(10) ** -digits, ROUND_HALF_UP))
+        if value == exact or value not in (scale.cut_off, FRAIL_M_S):
+            return value, digits
+        digits += 1
 
 
 def _grounds(

@@ -21,6 +21,8 @@ export const ACTIONS = {
 
 const fact = (title, value) => el("span", {}, say(title), " ", el("strong", {}, value));
 
+const scaleOf = ({ scales }, name) => scales?.find(({ measure }) => measure === name);
+
 const tell = (name, visit) => () => staffEvents.dispatchEvent(new CustomEvent(name, { detail: visit }));
 
 export const joinButton = (visit, label) => button(label, tell("join", visit));
@@ -62,7 +64,7 @@ export const visitCard = (visit, ...more) =>
     visitTitle(visit),
     el("div", { class: "title" },
       Object.entries(MEASURES).map(([name, { digits, title }]) =>
-        name in visit.measures && fact(title, visit.measures[name].toFixed(digits))),
+        name in visit.measures && fact(title, visit.measures[name].toFixed(scaleOf(visit, name)?.digits ?? digits))),
       visit.tug_timing?.from === "rise" && el("span", { class: "note" }, say("(timed from rising, not from “Go”)")),
       "age" in visit.measures && fact(message("Age"), visit.measures.age),
       visit.probability !== null && fact(message("Model's score (0 to 1)"), visit.probability.toFixed(2))),
