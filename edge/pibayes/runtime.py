@@ -255,9 +255,13 @@ class Runtime:
             self._report_error(error)
             return False
 
-    def _judge(self, sensor: SensorConfig, pipeline: Pipeline, row: Row) -> Finding:
-        """For a feature that makes its own rows, and raises its own alerts."""
-        finding = pipeline.judge(row, self.loop.clock.monotonic_s())
+    def _judge(self, sensor: SensorConfig, pipeline: Pipeline, row: Row) -> Finding | None:
+        """For a feature that makes its own rows and alerts, and can go on if the model fails."""
+        try:
+            finding = pipeline.judge(row, self.loop.clock.monotonic_s())
+        except Exception as error:
+            self._report_error(error)
+            return None
         self._on_finding(sensor, pipeline, finding)
         return finding
 

@@ -36,7 +36,7 @@ def saying(probability):
 
 
 def failing(row):
-    raise ZeroDivisionError
+    return None
 
 
 def tripped(row):

@@ -10,6 +10,7 @@ from pibayes.commands.demo.gait import simulate_tug
 from pibayes.features.walk_test.go import COUNT_S
 from pibayes.features.walk_test.screen import CLEAR_AFTER_S
 from pibayes.kinds.walks.tug import TugTimer
+from pibayes.model.scorer import Model
 
 LEAD_IN_S = 2
 [FROM_RISE] = TugTimer({}).feed(simulate_tug().readings)
@@ -159,3 +160,10 @@ def test_a_late_answer_gives_the_band_and_a_result_counts_down_unless_held(kiosk
     mine(kiosk, "visit_hold", is_reading=True)
     assert kiosk("visit_state")["clears_in_s"] == CLEAR_AFTER_S
     assert kiosk("visit_start", screen="B")["phase"] == "testing"
+
+
+def test_a_model_that_fails_loses_no_visit_and_is_told_to_visitor_and_staff(kiosk, monkeypatch):
+    monkeypatch.setattr(Model, "predict_one", lambda *_: 1 / 0)
+    result = kiosk("visit_enter", walk_s=7, fell_past_year=False)
+    assert result["band"] == "low" and "could not be made" in result["reasons"]["en"][-1]
+    assert "ZeroDivisionError" in str(kiosk("health")["problems"])

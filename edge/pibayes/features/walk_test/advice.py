@@ -4,7 +4,6 @@ The bands follow the World Falls Guidelines and STEADI. The model can raise one,
 models/fall-risk.md says where they depart from those.
 """
 
-import logging
 from collections.abc import Callable, Iterator, Mapping
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Any, Literal, NamedTuple
@@ -17,7 +16,7 @@ from pibayes.model.explain import plain_number, weigh
 from pibayes.model.scorer import Model
 from pibayes.pipeline import Finding
 
-Judge = Callable[[Row], Finding]
+Judge = Callable[[Row], Finding | None]
 Band = Literal["low", "medium", "high"]
 
 FRAIL_M_S = 0.5
@@ -28,8 +27,6 @@ MEDIUM_OVER_PROBABILITY = 1 / 2
 _NOTICEABLE_LOG_ODDS = 0.05
 _SIGNIFICANT_DIGITS = 2
 _MODELS_REASONS = 2
-
-log = logging.getLogger(__name__)
 
 ADVICE: dict[Band, Message] = {
     "low": Message(
@@ -215,12 +212,8 @@ def _score(
     timed = {name for name, value in features.items() if isinstance(value, int | float)} - {"age"}
     if timed.isdisjoint(model.inputs):
         return None
-    try:
-        finding = judge(Row(features, key=visit_id))
-    except Exception:  # The guidelines need no model, and the visit must not be lost.
-        log.exception("could not score a visit")
-        return None
-    return finding if finding.is_scored and finding.prediction.has_evidence else None
+    finding = judge(Row(features, key=visit_id))
+    return finding if finding and finding.is_scored and finding.prediction.has_evidence else None
 
 
 def _other_signs(model: Model, features: Mapping[str, Any], language: Language) -> list[str]:

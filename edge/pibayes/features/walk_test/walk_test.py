@@ -52,7 +52,7 @@ class WalkTest(Feature):
         self,
         sensor: Sensor,
         services: Services,
-        judge: Callable[[SensorConfig, Pipeline, Row], Finding],
+        judge: Callable[[SensorConfig, Pipeline, Row], Finding | None],
         reviews: Reviews,
     ) -> None:
         (pipeline,) = (each for each in sensor.pipelines if each.kind.scores_visits)
