@@ -167,3 +167,27 @@ def test_a_model_that_fails_loses_no_visit_and_is_told_to_visitor_and_staff(kios
     result = kiosk("visit_enter", walk_s=7, fell_past_year=False)
     assert result["band"] == "low" and "could not be made" in result["reasons"]["en"][-1]
     assert "ZeroDivisionError" in str(kiosk("health")["problems"])
+
+
+@pytest.mark.parametrize("how", ["stops", "never sets off", "does not confirm", "restart"])
+def test_a_serious_fall_is_followed_up_though_no_test_is_finished(kiosk, how):
+    kiosk("visit_start", screen="A", code="47", fall_was_serious=True)
+    {
+        "stops": lambda: mine(kiosk, "visit_stop"),
+        "never sets off": lambda: kiosk.service.pass_time(50),
+        "does not confirm": kiosk.walk,
+        "restart": kiosk.restart,
+    }[how]()
+    kiosk.service.pass_time(CLEAR_AFTER_S)
+    (visit,) = kiosk("follow_ups")["visits"]
+    assert (visit["code"], visit["band"], visit["scales"]) == ("47", "high", [])
+    assert visit["alert"] in [alert.id for alert in kiosk.service.open_alerts()]
+
+
+def test_answers_alone_are_a_result_only_after_another_try_was_offered(kiosk):
+    kiosk("visit_start", screen="A", worried=True)
+    for _ in range(2):
+        mine(kiosk, "visit_start")
+        assert mine(kiosk, "visit_stop")["phase"] == "retry"
+    result = mine(kiosk, "visit_stop")["result"]
+    assert result["band"] == "medium" and "answers alone" in result["reasons"]["en"][-1]

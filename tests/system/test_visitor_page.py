@@ -142,6 +142,18 @@ def test_nobody_sets_off_gets_a_hint_and_stopping_keeps_the_answers(kiosk, page)
     assert (stored(kiosk)["code"], stored(kiosk)["measures"]["age"]) == ("47", 80)
 
 
+def test_someone_who_cannot_do_the_walk_says_so_and_gets_a_result(kiosk, page):
+    begin(page, "Yes", "No", code="47")
+    press(page, "Stop the test")
+    sees(page, "See my result")
+    check(page, "stopped-with-result")
+    press(page, "I cannot do it")
+    sees(page, "High risk")
+    sees(page, "You could not do the walk")
+    expect(page.locator("#offer-tug")).to_be_hidden()
+    assert (stored(kiosk)["code"], stored(kiosk)["unable"]) == ("47", ["walk"])
+
+
 def test_a_restart_in_mid_walk_says_what_was_lost_and_keeps_the_answers(kiosk, page):
     begin(page, "No", code="47")
     kiosk.service.terminate()

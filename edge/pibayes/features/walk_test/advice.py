@@ -70,6 +70,7 @@ LIKE_FALLERS = Message(
 UNCHECKED = Message(
     "The device's extra check could not be made, so this rests on your answers and times alone."
 )
+UNTESTED = Message("No test was finished, so this rests on your answers alone.")
 RAISES = Message("{title}: {value}. This is more like people who have fallen.")
 
 
@@ -123,8 +124,8 @@ def assess(model: Model, judge: Judge, visit: Visit, *, had_alarm: bool) -> dict
             # Praise for one test would argue against a band that something else raised.
             words = SCALES[scale["measure"]]
             reasons.append(_naming(scale, words.good if band == "low" else words.plain))
-    if band in ("low", "medium") and scales and not finding:
-        reasons.append(UNCHECKED)  # The model might have raised it.
+    if band in ("low", "medium") and not finding:
+        reasons.append(UNCHECKED if scales else UNTESTED)  # Either might have raised it.
     said = {language: [reason.say(language) for reason in reasons] for language in LANGUAGES}
     if finding and (probability or 0) > MEDIUM_OVER_PROBABILITY:
         for language, sentences in said.items():

@@ -40,7 +40,7 @@ RESUME_WITHIN_S = 300.0
 _NOTE = "visit"
 _RESULT_KEYS = (
     *("band", "needs_fall_answer", "reasons", "advice"),
-    *("measures", "scales", "since_last", "tug_timing"),
+    *("measures", "unable", "scales", "since_last", "tug_timing"),
 )
 _NOBODY: dict[str, Any] = {"test": "walk", "screen": "", "by_button": False, "in_doubt": False}
 
@@ -174,12 +174,18 @@ class Screen:
         return self.state()
 
     def give_up(self, request: Request) -> dict[str, Any]:
-        """Drop the latest test, and go back to the visit's result if it has one."""
+        """Drop the latest test, or with `is_unable` count it as one that they could not do.
+
+        A result that rests on answers alone is shown only after another try has been offered.
+        """
         self._check_is_theirs(request)
         if self._shown["phase"] == "result" or self._shown.get("see_staff"):
             return self.state()
         self._timer.end()
-        if self._has_result:
+        if request.get("is_unable") is True:
+            self._try |= {"by_button": False, "in_doubt": False}
+            self._score(None)
+        elif self._visit.get("scales") or (self._has_result and self._shown["phase"] == "retry"):
             finished = "tug" if "tug_s" in self._visit["measures"] else "walk"
             self._try |= {"test": finished, "by_button": False}
             self._show_result(why=STOPPED.in_every_language())
@@ -312,7 +318,7 @@ class Screen:
                 self._try = _NOBODY | {"test": this_try["test"]}
             self._score(measures)
 
-    def _score(self, measures: Mapping[str, Any]) -> None:
+    def _score(self, measures: Mapping[str, Any] | None) -> None:
         if saved := self._records.save(with_test(self._visit, self._try["test"], measures)):
             self._visit = saved
             self._show_result()
@@ -326,6 +332,9 @@ class Screen:
     def _show(
         self, phase: str, unconfirmed: Mapping[str, Any] | None = None, **details: Any
     ) -> None:
+        if phase in ("confirm", "retry") and not self._has_result:
+            # They may leave now, and a serious fall needs following up with or without a test.
+            self._visit = self._records.save(self._visit) or self._visit
         self._shown, self._unconfirmed = {"phase": phase, **details}, unconfirmed or {}
         self._held_s = float("-inf")
         self._count_down()

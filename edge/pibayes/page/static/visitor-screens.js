@@ -32,6 +32,9 @@ const WHOSE = {
   tug: message("Was it you who did the walk before this test?"),
 };
 
+const canAddTug = ({ measures, unable, scales, tug_timing }) =>
+  scales?.length > 0 && !unable?.length && (!("tug_s" in measures) || Boolean(tug_timing?.note));
+
 /** Of a visit that is not this screen's to show, it says only that the test is in use. */
 export function drawVisit({ device, place, visit }, isShown) {
   redraw(byId("place"), place ?? device, (name) => name);
@@ -53,7 +56,9 @@ export function drawVisit({ device, place, visit }, isShown) {
   }
   byId("not-mine").hidden = Boolean(shown.screen);
   byId("to-result").hidden = !shown.has_result;
-  byId("offer-tug").hidden = !shown.result || ("tug_s" in shown.result.measures && !shown.result.tug_timing?.note);
+  byId("give-up").hidden = Boolean(shown.has_result);
+  byId("unable").hidden = !shown.screen;
+  byId("offer-tug").hidden = !shown.result || !canAddTug(shown.result);
   drawResult(shown.result ?? null, place ?? device);
 }
 

@@ -214,7 +214,7 @@ function answerWhose(isMine) {
   (isMine ? go : ACTIONS.finish)();
 }
 
-const stopTest = () => send("stop", { visit: state.visit.visit });
+const stopTest = (fields) => send("stop", { ...fields, visit: state.visit.visit });
 
 const ACTIONS = {
   start: () => {
@@ -251,6 +251,8 @@ const ACTIONS = {
       draw();
     }),
   stop: () => (state.visit.test === "tug" ? backToResult(stopTest) : stopTest()),
+  toResult: () => backToResult(stopTest),
+  unable: () => backToResult(() => stopTest({ is_unable: true })),
   fellAfterAll: async ({ value }) => {
     hasFallenAfterAll = JSON.parse(value);
     if (hasFallenAfterAll) return draw();
