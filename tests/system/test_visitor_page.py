@@ -209,6 +209,22 @@ def test_a_result_asks_about_falls_if_that_was_skipped(kiosk, page, answers, ban
     assert stored(kiosk)["band"] == band.lower()
 
 
+@pytest.mark.parametrize(
+    ("is_theirs", "words", "band"), [("Yes", "Low risk", "low"), ("No", "How steady", None)]
+)
+def test_a_result_left_alone_is_answered_only_by_its_visitor(kiosk, page, is_theirs, words, band):
+    page.clock.install()
+    page.reload()
+    begin(page, "Skip")
+    walk(page, kiosk)
+    page.clock.fast_forward(35_000)
+    press(page, "No")
+    sees(page, "Was it you who just took")
+    press(page, is_theirs)
+    sees(page, words)
+    assert stored(kiosk)["band"] == band
+
+
 def test_a_result_warns_before_clearing_and_stays_when_touched(kiosk, page):
     def nearly_over(route):
         state = route.fetch().json()

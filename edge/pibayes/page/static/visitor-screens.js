@@ -30,6 +30,7 @@ const CAME_BACK = {
 const WHOSE = {
   walk: message("Was it you who answered the questions on this screen?"),
   tug: message("Was it you who did the walk before this test?"),
+  result: message("Was it you who just took the test?"),
 };
 
 const canAddTug = ({ measures, unable, scales, tug_timing }) =>
@@ -52,7 +53,8 @@ export function drawVisit({ device, place, visit }, isShown) {
   else redraw(byId("trace"), null, () => null);
   for (const id of ["why", "alarm-why", "lost-test"]) redraw(byId(id), shown.why ?? null, (why) => why && say(given(why)));
   for (const [id, questions] of [["came-back", CAME_BACK], ["whose-question", WHOSE]]) {
-    redraw(byId(id), shown.test ?? null, (test) => questions[test] && say(questions[test]));
+    const words = questions[shown.phase] ?? questions[shown.test];
+    redraw(byId(id), [shown.phase, shown.test], () => words && say(words));
   }
   byId("not-mine").hidden = Boolean(shown.screen);
   byId("to-result").hidden = !shown.has_result;

@@ -66,13 +66,18 @@ const touch = whenUntouched(
     else if (shown === step || ["idle", "device"].includes(shown)) forget();
   },
 );
-const touchForDoubt = whenUntouched(() => DOUBT_AFTER_S, () => (isInDoubt = true));
+const touchForDoubt = whenUntouched(
+  () => DOUBT_AFTER_S,
+  () => {
+    isInDoubt = true;
+    if (hasFallenAfterAll) answer({}); // A fall counts, even if they left at the next question.
+  },
+);
 const touchForWarning = whenUntouched(
   () => forgetAfterS() - WARN_BEFORE_S,
   () => {
     isForgettingSoon = shown === step;
-    if (hasFallenAfterAll) answer({}); // A fall counts, even if they left at the next question.
-    else if (state) draw();
+    if (state) draw();
   },
 );
 
@@ -199,10 +204,10 @@ function confirmTest(came_back, isMine) {
   send("confirm", { ...whose, visit: state.visit.visit, came_back });
 }
 
-/** A result comes back only for the person whose it is. */
-function backToResult(go) {
-  const { phase, visit, in_doubt } = state.visit;
-  if (!isInDoubt && !in_doubt) return go();
+/** A result is brought back or changed only for the person whose it is. */
+function onceTheirs(go) {
+  const { phase, visit, in_doubt, screen } = state.visit;
+  if (screen && !isInDoubt && !in_doubt) return go();
   ifTheirs = { phase, visit, go };
   draw();
 }
@@ -246,19 +251,20 @@ const ACTIONS = {
     goTo("ready-tug");
   },
   leaveTug: () =>
-    backToResult(() => {
+    onceTheirs(() => {
       dropAnswers();
       draw();
     }),
-  stop: () => (state.visit.test === "tug" ? backToResult(stopTest) : stopTest()),
-  toResult: () => backToResult(stopTest),
-  unable: () => backToResult(() => stopTest({ is_unable: true })),
-  fellAfterAll: async ({ value }) => {
-    hasFallenAfterAll = JSON.parse(value);
-    if (hasFallenAfterAll) return draw();
-    await answerAtResult({ fell_past_year: false });
-    byId("band").focus();
-  },
+  stop: () => (state.visit.test === "tug" ? onceTheirs(stopTest) : stopTest()),
+  toResult: () => onceTheirs(stopTest),
+  unable: () => onceTheirs(() => stopTest({ is_unable: true })),
+  fellAfterAll: ({ value }) =>
+    onceTheirs(async () => {
+      hasFallenAfterAll = JSON.parse(value);
+      if (hasFallenAfterAll) return draw();
+      await answerAtResult({ fell_past_year: false });
+      byId("band").focus();
+    }),
   print: () => {
     // A browser that may not print says nothing. One that may takes this away as it begins.
     fill(byId("problem"), say("This screen cannot print. Please ask the staff."));
