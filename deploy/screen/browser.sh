@@ -10,6 +10,7 @@ until (: <"/dev/tcp/127.0.0.1/$port") 2>/dev/null; do sleep 1; done
 profile=${XDG_RUNTIME_DIR:?}/pibayes-screen
 rm -rf "$profile"
 # A test begun by the start button must sound too, though nobody has touched the page.
+# ?locked hides the buttons that policy.json would leave dead.
 exec chromium --kiosk --ozone-platform=wayland --user-data-dir="$profile" --no-first-run \
     --noerrdialogs --password-store=basic --overscroll-history-navigation=0 \
-    --autoplay-policy=no-user-gesture-required "http://127.0.0.1:$port/"
+    --autoplay-policy=no-user-gesture-required "http://127.0.0.1:$port/?locked"

@@ -1,5 +1,7 @@
 """The staff page's follow-up list, visits and stopwatch form, in Chromium."""
 
+import re
+
 from playwright.sync_api import expect
 
 from support.axe import check_accessibility
@@ -112,3 +114,25 @@ def test_a_stopwatch_visit_has_no_band_until_the_questions_are_answered(kiosk, p
         page.get_by_label(question).select_option(label="No")
     press(page, "Save and score")
     expect(page.locator("#entered .tag")).to_contain_text("Low")
+
+
+def test_staff_print_one_visit_on_one_page_but_not_from_the_locked_screen(kiosk, page):
+    every_ground = dict.fromkeys(("fell_past_year", "unsteady", "worried", "walking_aid"), True)
+    kiosk.ask("visit_enter", code="MINE", walk_s=20, tug_s=25, age=90, **every_ground)
+    kiosk.ask("visit_enter", code="OTHER", unable=["walk"])
+    page.add_init_script("window.print = () => {}")  # The sheet then stays until pdf() prints it.
+    open_tab(page, kiosk, "visits")
+    press(page.locator("article", has_text="MINE").filter(visible=True), "Print")
+    page.emulate_media(media="print")
+    printed = page.inner_text("body")
+    assert all(words in printed for words in ("MINE", "High risk", "25.0 s", "falls assessment"))
+    assert "OTHER" not in printed
+    assert len(re.findall(rb"/Type /Page\b", page.pdf(format="Letter"))) == 1
+    expect(page.locator("#paper")).to_be_empty()
+    page.emulate_media(media="null")
+
+    page.goto(f"{kiosk.url}/?locked")
+    page.get_by_role("link", name="Staff", exact=True).click()
+    press(page, "Visits")
+    sees(page, "MINE")
+    expect(page.get_by_role("button", name=re.compile("Print|Downloads"))).to_have_count(0)

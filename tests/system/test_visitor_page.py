@@ -143,6 +143,7 @@ def test_nobody_sets_off_gets_a_hint_and_stopping_keeps_the_answers(kiosk, page)
 
 
 def test_someone_who_cannot_do_the_walk_says_so_and_gets_a_result(kiosk, page):
+    page.goto(f"{kiosk.url}/?locked")
     begin(page, "Yes", "No", code="47")
     press(page, "Stop the test")
     sees(page, "See my result")
@@ -150,7 +151,8 @@ def test_someone_who_cannot_do_the_walk_says_so_and_gets_a_result(kiosk, page):
     press(page, "I cannot do it")
     sees(page, "High risk")
     sees(page, "You could not do the walk")
-    expect(page.locator("#offer-tug")).to_be_hidden()
+    sees(page, "The staff can print")
+    expect(page.locator("#result").get_by_role("button")).to_have_text(["Finish"])
     assert (stored(kiosk)["code"], stored(kiosk)["unable"]) == ("47", ["walk"])
 
 
@@ -267,6 +269,7 @@ def test_a_result_names_its_measures_and_their_change_and_prints_on_one_page(kio
     kiosk.ask("visit_enter", visit=visit["id"], **every_ground)
     sees(page, "High risk")
     check(page, "result-longest", may_scroll=True)
+    expect(page.locator("#timing")).to_be_in_viewport(ratio=1)
     for language, switch in (("en", "中文"), ("zh", "English")):
         folder = os.environ.get("PIBAYES_SCREENSHOTS")
         for paper in ("Letter", "A4"):

@@ -104,7 +104,7 @@ def test_the_button_does_not_inherit_an_abandoned_visit(kiosk):
     confirm(kiosk, came_back=False)
     kiosk.press_button()
     assert kiosk.walk()["result"]["band"] is None
-    assert [visit["code"] for visit in kiosk.visits()] == [""]
+    assert [(each["code"], len(each["scales"])) for each in kiosk.visits()] == [("", 1), ("47", 0)]
 
 
 def test_a_held_visit_outlasts_its_minute_and_the_button_continues_it(kiosk):

@@ -6,6 +6,7 @@ import { addPad, readAge, readCode, readNumber } from "./fields.js";
 import { given, message, say, sayTime } from "./language.js";
 import { command, onSubmit } from "./staff-actions.js";
 import { followUpButton, joinButton, visitCard } from "./staff-visit-card.js";
+import { printButton } from "./staff-visit-print.js";
 import { readVisits } from "./staff-visits.js";
 
 const LEAVE_JOINED_AFTER_S = 60;
@@ -59,6 +60,7 @@ function showEntered(visit) {
     el("p", { class: "note" }, say("This is a screening aid, not a diagnosis.")),
     el("div", { class: "actions" },
       joinButton(visit, say("Correct a time")),
+      printButton(visit),
       followUpButton(visit)),
   ));
 }

@@ -7,6 +7,7 @@ import { message, say, sayTime } from "./language.js";
 import { figure, plot } from "./plot.js";
 import { actionButton, command, confirmed, onSubmit } from "./staff-actions.js";
 import { MEASURES, followUpButton, goToTop, joinButton, pageButtons, riskTag, visitCard } from "./staff-visit-card.js";
+import { printButton } from "./staff-visit-print.js";
 
 let view = null;
 
@@ -58,6 +59,7 @@ const visitActions = (visit, code) =>
     followUpButton(visit),
     visit.code && !code && actionButton(say("Trend"), () => showVisits(visit.code)),
     joinButton(visit, say("Add a time")),
+    printButton(visit),
     deleteButton(
       message("Delete"),
       message("Delete this visit? This cannot be undone."),

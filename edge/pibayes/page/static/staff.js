@@ -5,6 +5,7 @@ import { button, byId, el, redraw, settle, whenUntouched } from "./dom.js";
 import { addPad } from "./fields.js";
 import { attachKeyboard } from "./keyboard.js";
 import { say } from "./language.js";
+import "./locked.js";
 import { sound, testSound, unmuteButton } from "./sound.js";
 import { action, actionButton, clearNotices, staffEvents, onSubmit } from "./staff-actions.js";
 import { acknowledge, drawAlerts } from "./staff-alerts.js";

@@ -5,6 +5,7 @@ import { byId, el, fill, isSettling, settle, whenUntouched } from "./dom.js";
 import { addPad, readAge, readCode } from "./fields.js";
 import { attachKeyboard } from "./keyboard.js";
 import { inEveryLanguage, message, resetLanguage, say } from "./language.js";
+import "./locked.js";
 import { cue } from "./visitor-cues.js";
 import { drawVisit } from "./visitor-screens.js";
 import { watch } from "./watch.js";
@@ -265,11 +266,7 @@ const ACTIONS = {
       await answerAtResult({ fell_past_year: false });
       byId("band").focus();
     }),
-  print: () => {
-    // A browser that may not print says nothing. One that may takes this away as it begins.
-    fill(byId("problem"), say("This screen cannot print. Please ask the staff."));
-    print();
-  },
+  print: () => print(),
   finish: () => {
     dropAnswers();
     send("clear", { visit: state.visit.visit });
@@ -308,7 +305,6 @@ function onState(latest, askedMs) {
 
 fill(byId("connecting"), inEveryLanguage(message("Connecting…")).flatMap((words) => [words, " "]));
 for (const type of ["pointerdown", "keydown", "wheel"]) addEventListener(type, stay, true);
-addEventListener("beforeprint", () => fill(byId("problem")));
 setInterval(hold, HOLD_EVERY_MS);
 watch({
   onState,
