@@ -332,7 +332,7 @@ class Screen:
     def _show(
         self, phase: str, unconfirmed: Mapping[str, Any] | None = None, **details: Any
     ) -> None:
-        if phase in ("confirm", "retry") and not self._has_result:
+        if phase in ("confirm", "retry") and self._try["screen"] and not self._has_result:
             # They may leave now, and a serious fall needs following up with or without a test.
             self._visit = self._records.save(self._visit) or self._visit
         self._shown, self._unconfirmed = {"phase": phase, **details}, unconfirmed or {}
