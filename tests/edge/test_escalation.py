@@ -11,6 +11,7 @@ from pibayes.base.messages import GivenWords
 from pibayes.service.config.kiosk import KioskConfig
 from pibayes.watch.board import Board
 from pibayes.watch.escalation import Tier
+from pibayes.watch.record.file import reading
 from support.watcher import ANSWERED, FALL, HEALTHY, Phone, listing
 
 REMINDER = "URGENT, nobody has responded"
@@ -276,6 +277,21 @@ def test_acknowledging_the_devices_own_alert_answers_that_silence_only(site, dev
     got(site.nurse)
     site.wait(91, belt(device=device))
     assert got(site.nurse) == [UNANSWERED]
+
+
+def test_whoever_set_out_for_an_alarm_ends_it_by_answering_its_silence(site):
+    site.hear("alert", SILENCE)
+    site.wait(70, belt())
+    alarm = site.watcher.alerts.waiting()[-1]
+    site.watcher.answers.going(alarm.id, GOER)
+    site.hear("closed", ANSWERED | {"id": "e"})
+    site.wait(1, belt())
+    assert site.watcher.alerts.waiting() == []
+    # The nurse was told of the silence before its alarm began.
+    with reading(site.folder) as record:
+        query = "SELECT what FROM events WHERE id = ? ORDER BY rowid"
+        events = [what for (what,) in record.execute(query, [alarm.id])]
+    assert events == ["escalated", "going", "arrived", "closed"]
 
 
 @pytest.mark.parametrize("device", ["degraded", "failed"])

@@ -140,6 +140,16 @@ def test_going_arriving_and_escalation_are_kept_apart(rig):
     assert (shown["going_by"], shown["arrived_by"]) == ("Li", "Chen")
 
 
+def test_whoever_answers_after_another_set_out_is_recorded_as_with_them(rig):
+    fall(rig, "a")
+    rig.watcher.answers.going("a", "Li")
+    close(rig, "a")
+    rig.wait(310, HEALTHY)
+    rig.hear("ack", {"id": "a", "by": "Chen"})
+    assert month(rig).site.arrivals_s == [310]
+    assert rig.watcher.journal.find("a")["arrived_by"] == "Chen"
+
+
 def test_an_answer_that_a_dead_device_never_heard_is_recorded(rig):
     fall(rig, "a")
     rig.hear("status", b"offline")
@@ -189,9 +199,11 @@ def test_alerts_missed_while_off_are_counted(rig):
 
 
 def test_each_minute_is_covered_only_on_evidence(rig):
-    live(rig, 10, {}, {})
+    live(rig, 5, {}, {})
+    live(rig, 5, {"paused_models": ["fall-risk"]})  # As between walk tests.
     live(rig, 3, {"away": True})
-    live(rig, 4, {"standby_until": "2030-01-02T09:00:00Z"})
+    live(rig, 2, {"standby_until": "2030-01-02T09:00:00Z"})
+    live(rig, 2, {"is_paused": True})
     for doubt in ({"state": "failed"}, {"silent_s": 20}, {"heard_share": 0.5}):
         live(rig, 2, doubt)
     live(rig, 2, {}, device_state="failed")

@@ -24,6 +24,7 @@ def tile(report, alerts=(), is_heard=True, state="ok"):
         ({"state": "failed", "silent_s": 40}, [], "silent"),
         ({"away": True, "silent_s": 400}, [], "away"),
         ({"standby_until": "2030-01-01T06:00", "state": "degraded"}, [], "standby"),
+        ({"is_paused": True}, [], "standby"),
         ({}, [STILL], "trouble"),
         ({"away": True}, [FALL], "fallen"),
         ({"away": True}, [FALL | {"label": "help"}], "help"),

@@ -111,7 +111,9 @@ def test_a_shared_sensor_raises_a_fall_only_during_a_test(start):
     kiosk = start(standby_between_tests=True)
     kiosk.play(moves.simulate_fall)
     assert not kiosk.open_labels()
+    assert kiosk("health")["sensors"]["waist"]["is_paused"]
     kiosk("visit_start")
+    assert not kiosk("health")["sensors"]["waist"]["is_paused"]
     kiosk.play(moves.simulate_fall)
     assert kiosk.open_labels() == ["fall"]
     assert kiosk.outcome()["phase"] == "retry"

@@ -132,7 +132,9 @@ def _status(report: Fields, needs_a_visit: bool) -> str:
         return "silent"
     if silent_s is None or not report.get("readings"):
         return "trouble" if state == "failed" else "unknown"
-    return "ok" if state == "ok" else "trouble"
+    if state != "ok":
+        return "trouble"
+    return "standby" if report.get("is_paused") else "ok"
 
 
 def _asks_for_a_visit(alert: Fields) -> bool:

@@ -125,6 +125,7 @@ class Sensor:
             "is_worn": self.is_worn,
             "standby_until": self.standby_until,
             "paused_models": [p.model.name for p in self.pipelines if p.is_paused],
+            "is_paused": all(pipeline.is_paused for pipeline in self.pipelines),
             "readings": self._parser.readings,
             "skipped": self._parser.skipped,
             "rows": self._rows,

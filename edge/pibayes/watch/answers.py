@@ -78,12 +78,13 @@ class Answers:
 
     def take_unconfirmed(self, alert: OpenAlert) -> bool:
         """Whether there was an answer that no device can confirm."""
-        answers = (alert.arrived_by, alert.answered_by, self._silences.who_answered(alert))
-        by = next((each for each in answers if each is not None), None)
-        if by is None or not self.is_beyond_its_device(alert):
+        if not self.is_beyond_its_device(alert):
             return False
-        self.take(alert, by)
-        return True
+        if (by := alert.answered_by if alert.arrived_by is None else alert.arrived_by) is not None:
+            self.take(alert, by)
+        elif (by := self._silences.who_answered(alert)) is not None:
+            self._close(alert, by)  # Even in the name of one who is going, or it would never end.
+        return by is not None
 
     def take(self, alert: OpenAlert, by: str) -> None:
         alert.answered_by = None
@@ -117,6 +118,8 @@ class Answers:
         self._alerts.keep(alert)
 
     def _close(self, alert: OpenAlert, by: str) -> None:
+        if alert.going_by or alert.overdue_by:  # The first answer was only that they set out.
+            self._journal.arrived(alert.id, by)
         if not alert.is_closed_on_device:  # Or the journal has the device's own word.
             self._journal.closed({"id": alert.id, "cause": "acknowledged", "by": by})
         if alert.is_alarm:

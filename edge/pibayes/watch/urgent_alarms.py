@@ -57,6 +57,8 @@ class UrgentAlarms:
         alarm.rung_s = self._clock.monotonic_s()
         self._alerts.keep(alarm)
         self._journal.opened(alarm.device, alarm.fields | {"id": alarm.id, "message": words})
+        for tier in range(alarm.tiers_told):
+            self._journal.escalated(alarm.id, tier + 1)
         self._notifier.announce(alarm.describe(language), last_tier=alarm.tiers_told * is_other)
 
     def lull(self, subject: str, is_lulled: bool) -> None:

@@ -144,11 +144,10 @@ def _is_worn(name: str, sensor: Mapping[str, Any], health: Mapping[str, Any]) ->
 def _kind(sensor: Mapping[str, Any], health: Mapping[str, Any]) -> str | None:
     if sensor.get("away"):
         return AWAY
-    if sensor.get("standby_until"):
+    if sensor.get("standby_until") or sensor.get("is_paused"):
         return STANDBY
     silent_s, share = sensor.get("silent_s"), sensor.get("heard_share")
     is_heard = isinstance(silent_s, int | float) and silent_s <= MAX_SILENT_S
     is_whole = isinstance(share, int | float) and share >= MIN_HEARD_SHARE
     is_believed = {sensor.get("state"), health.get("state")} <= {"ok", "degraded"}
-    is_scored = not sensor.get("paused_models")
-    return COVERED if is_heard and is_whole and is_believed and is_scored else None
+    return COVERED if is_heard and is_whole and is_believed else None
