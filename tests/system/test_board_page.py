@@ -171,7 +171,27 @@ def test_a_site_sets_away_and_standby_and_shows_who_is_going(site, sensor, page)
     press(page, "Ana")
     expect(page.locator("#alert-list [data-severity=urgent]")).to_have_count(0)
     assert all(alert["label"] != "help" for alert in site.ask("open")["alerts"])
+
+    def as_if_nobody_arrived(route):
+        history = route.fetch().json()
+        gone = {"going_by": "Ana", "arrived_by": None}
+        route.fulfill(json=history | {"alerts": [alert | gone for alert in history["alerts"]]})
+
+    page.route("**/history?*", as_if_nobody_arrived)
+    press(page, "History")
+    expect(page.locator("#history-list")).to_contain_text("Set out · Ana")
+    sees(page, "No arrival is recorded")
     page.unroute_all(behavior="ignoreErrors")
+
+
+def test_a_kiosk_that_has_gone_back_to_its_visitors_still_sounds(kiosk, page):
+    page.add_init_script(MUTE_UNTIL_RESUMED)
+    page.goto(kiosk.url)
+    kiosk.send(b"\nhelp\n")
+    is_sounding(page, 1)
+    for alert in kiosk.ask("open")["alerts"]:
+        kiosk.ask("ack", id=alert["id"], by="Ana")
+    is_sounding(page, 0)
 
 
 def test_200_tiles_keep_their_place_and_none_is_all_right_without_news(
@@ -246,6 +266,7 @@ def test_a_device_takes_a_typed_name_keeps_a_note_and_forgets_a_wearer(tmp_path,
         assert kiosk.ask("history")["alerts"]
         press(other, "Delete records", "Yes, go ahead")
         sees(other, "No closed alerts found.")
+        sees(other, "whole site keeps its own copy")
         assert kiosk.ask("history", wearer=NEIL)["alerts"] == []
 
 
@@ -267,8 +288,11 @@ def test_history_turns_its_pages(kiosk, page):
 
 def test_a_wall_board_goes_back_to_its_tiles_instead_of_locking(open_site, page):
     page.clock.install()
+    page.add_init_script("navigator.wakeLock.request = async () => (window.isAwake = true)")
     open_site("floor-1", "keep_showing = true\n")
     sign_in(page)
+    assert page.evaluate("window.isAwake")
+    sees(page, "Whether an alert is open is not known.")  # Its device was never heard.
     press(page, "History")
     page.clock.fast_forward(245_000)
     sees(page, "Open alerts")
@@ -300,8 +324,11 @@ def test_a_site_says_who_was_first_asks_for_the_outcome_and_warns_of_a_half_dele
     press(page.locator("#wearer"), "Record what happened")
     expect(page.locator("#history-list")).to_contain_text("Acknowledged · Mei")
     press(page, "Delete records", "Yes, go ahead", "Ana")
-    sees(page, "Deleted from this board only")
+    sees(page, "are deleted here. Their device keeps its own copy")
     check_layout(page, "site-deleted", may_scroll=True)
+    page.locator("#history-wearer").fill("Nobody")
+    press(page, "Find", "Delete records", "Yes, go ahead", "Ana")
+    sees(page, "No records were found under the name Nobody")
     for tab in ("history", "record", "health"):
         page.locator(f"#tab-{tab}").press("Enter")
         check_accessibility(page)

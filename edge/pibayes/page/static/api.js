@@ -38,9 +38,10 @@ export const newId = () => crypto.getRandomValues(new Uint32Array(3)).join("-");
 
 /** A mistake found in the page, before anything is sent. */
 export class Mistake extends Error {
-  constructor(english, values) {
-    super(english);
-    this.words = message(english, values);
+  /** Takes what `say` takes. */
+  constructor(words, values) {
+    super(words);
+    this.words = typeof words === "function" ? words : message(words, values);
   }
 }
 

@@ -67,9 +67,11 @@ const driftCard = ({ sensor, model, state, text, translations }, sensors) =>
 
 const deviceLine = ({ name, status }) => el("p", { class: "title" }, el("strong", {}, name), stateTag(status));
 
+export const isUnheard = ({ status }) => ["lost", "unknown"].includes(status);
+
 export function drawDevices({ devices }, isCurrent) {
   const known = devices.map((device) => (isCurrent ? device : { ...device, status: "unknown", problems: [] }));
-  const unheard = known.filter(({ status }) => isCurrent && ["lost", "unknown"].includes(status));
+  const unheard = isCurrent ? devices.filter(isUnheard) : [];
   redraw(byId("health-badge"), known.some(({ status }) => status !== "ok"), (isAmiss) => (isAmiss ? " ⚠" : ""));
   redraw(byId("unheard"), unheard.map(({ name }) => name), (names) =>
     names.length > 0 && say("No word from {names}. Its alerts cannot be shown here.", { names: names.join(", ") }));

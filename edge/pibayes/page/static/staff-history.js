@@ -74,12 +74,15 @@ function outcomeForm(alert) {
 const BUTTON = message("button");
 const sayWho = (by) => (inEveryLanguage(BUTTON).some((node) => node.textContent === by) ? say(BUTTON) : by);
 
-function closingLine({ time, closing }) {
+function closingLine({ time, closing, going_by, arrived_by }) {
   const after_s = (Date.parse(closing.time) - Date.parse(time)) / 1000;
+  // "I'm going" closes an alert on its device, but shows nobody to have got there.
+  const hasSetOut = going_by && going_by === closing.by;
   return el("p", { class: "note" },
-    say(CAUSES[closing.cause] ?? message("Closed")),
+    say(hasSetOut ? message("Set out") : CAUSES[closing.cause] ?? message("Closed")),
     closing.by && [" · ", sayWho(closing.by)],
-    after_s >= 0 && [" · ", say("after {time}", { time: duration(after_s) })]);
+    after_s >= 0 && [" · ", say("after {time}", { time: duration(after_s) })],
+    going_by && [" · ", arrived_by ? say("With them: {name}", { name: arrived_by }) : say("No arrival is recorded")]);
 }
 
 function closedCard([alert, isEditing]) {
@@ -101,28 +104,29 @@ function closedCard([alert, isEditing]) {
       : el("div", { class: "actions" }, button(outcome ? say("Correct this") : say("Record what happened"), edit)));
 }
 
+/** A device and the site's board each keep a copy, and neither can delete the other's. */
+function whatIsLeft(wearer, { was_known, alerts, cases, kept_in }) {
+  const sentences = [
+    was_known || alerts || cases
+      ? message("The records of {wearer} are deleted here.", { wearer })
+      : message("No records were found under the name {wearer}.", { wearer }),
+    document.body.classList.contains("site")
+      ? message("Their device keeps its own copy: use Delete records on its page too, or run “pibayes forget” there.")
+      : message("A board for the whole site keeps its own copy: if you have one, use Delete records there too."),
+    kept_in.length > 0 && message("Copies may also remain in {names}. Please tell whoever looks after it.", { names: kept_in.join(", ") }),
+  ].filter(Boolean);
+  return (code) => sentences.map((each) => each(code)).join(" ");
+}
+
 export const forgetButton = (wearer) =>
   actionButton(say("Delete records"), async () => {
     byId("wearer").close();
-    const question = say("Delete every past alert and note of {wearer}? This cannot be undone.", { wearer });
+    const question = say("Delete every past alert and note of {wearer} that is kept here? This cannot be undone.", { wearer });
     const answer = (await confirmed(question)) && (await signed(wearer, "forget_wearer", { wearer }));
     if (!answer) return null;
     await load(view);
-    if (document.body.classList.contains("site") && !answer.kept_in?.length) {
-      // As a warning, which stays on the screen: the work is only half done.
-      throw new Mistake(
-        "Deleted from this board only. The device still has its copy of {wearer}: use Delete records on the device's own page, or run “pibayes forget” there.",
-        { wearer },
-      );
-    }
-    if (answer.kept_in?.length) {
-      throw new Mistake(
-        "Removed from this list, but copies may remain on the device, in {names}. Please tell whoever looks after it.",
-        { names: answer.kept_in.join(", ") },
-      );
-    }
-    if (!answer.alerts && !answer.cases) throw new Mistake("No records were found under the name {wearer}.", { wearer });
-    return say("The records of {wearer} are deleted.", { wearer });
+    // As a warning, which stays on the screen: the work is only half done.
+    throw new Mistake(whatIsLeft(wearer, answer));
   }, "danger");
 
 function draw() {

@@ -10,7 +10,7 @@ import { sound, testSound, unmuteButton } from "./sound.js";
 import { action, actionButton, clearNotices, staffEvents, onSubmit } from "./staff-actions.js";
 import { acknowledge, drawAlerts } from "./staff-alerts.js";
 import { recordFollowUp, refreshFollowUps, showFollowUps } from "./staff-follow-up.js";
-import { drawDevices, drawHealth } from "./staff-health.js";
+import { drawDevices, drawHealth, isUnheard } from "./staff-health.js";
 import { clearHistory, offerWearers, refreshHistory, showHistory } from "./staff-history.js";
 import { drawLifts } from "./staff-lifts.js";
 import { drawNames } from "./staff-names.js";
@@ -70,7 +70,7 @@ function draw() {
   byId("stale").hidden = !isStale;
   byId("site-broker").hidden = !(hasLostBroker && isSite);
   byId("device-broker").hidden = !(hasLostBroker && !isSite && isSignedIn);
-  drawAlerts(overview, isSite, isCurrent);
+  drawAlerts(overview, isSite, isCurrent && !(isSite && overview.devices.some(isUnheard)));
   drawTiles(overview, isCurrent);
   drawNames(overview, isSite);
   drawRecord(overview);
@@ -252,9 +252,14 @@ watch({
           })),
           button(say("See the alert"), () => setAside(emergency)),
         ]
-      : button(say("Staff: acknowledge"), () => setAside(emergency)),
+      : button(emergency.message ? say("Staff: acknowledge") : say("Staff: see who and where"), () => setAside(emergency)),
     unmuteButton(),
   ],
 });
+
+// A sleeping tablet shows and plays nothing. Browsers offer this only over HTTPS or on the machine itself.
+const stayAwake = () => document.hidden || navigator.wakeLock?.request().catch(() => {});
+document.addEventListener("visibilitychange", stayAwake);
+stayAwake();
 refresh();
 setInterval(() => isSignedIn !== false && refresh(), REFRESH_MS);

@@ -6,6 +6,7 @@ import { addPad, readAge, readCode } from "./fields.js";
 import { attachKeyboard } from "./keyboard.js";
 import { inEveryLanguage, message, resetLanguage, say } from "./language.js";
 import "./locked.js";
+import { sound } from "./sound.js";
 import { cue } from "./visitor-cues.js";
 import { drawVisit } from "./visitor-screens.js";
 import { watch } from "./watch.js";
@@ -308,6 +309,7 @@ for (const type of ["pointerdown", "keydown", "wheel"]) addEventListener(type, s
 setInterval(hold, HOLD_EVERY_MS);
 watch({
   onState,
+  onPoll: (emergency) => sound(emergency && "urgent"),
   actions: ({ id }) =>
     el("a", { class: "button", href: `/staff?seen=${encodeURIComponent(id)}` }, say("Staff: acknowledge")),
 });
