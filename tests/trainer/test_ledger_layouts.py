@@ -65,6 +65,12 @@ def says(log, words):
             "Restored+Time (2)",
         ),
         ("Date,Fault repair date,Completed", f"{AT},{END},Y", "Date", "Fault repair date"),
+        (
+            "日期,发现时间,修复日期,时间",
+            "2024-05-16,8:00,2024-05-16,9:00",
+            "日期+发现时间",
+            "修复日期+时间",
+        ),
         ("日期,停梯时间,是否恢复", "2024-05-16,1.5,是", "日期", ""),
     ],
 )
@@ -87,7 +93,7 @@ def test_a_time_is_known_by_its_words_and_its_cells(tmp_path, headings, cells, r
             {f"Sheet{n}": [f"电梯编号：DT{n}", HEADER[3:], f"{AT},异响,"] for n in (1, 2)},
             ["DT1", "DT2"],
         ),
-        (["1号楼", HEADER, f"东梯,{AT},异响,"], ["东梯"]),
+        (["1号楼", HEADER, f"东梯,{AT},异响,", "东梯", f"西梯,{AT},异响,"], ["东梯", "西梯"]),
         (
             [f"楼号,{HEADER}", *(f"{n},{AT},异响," for n in ("1栋,1#", ",2#", "2栋,1#", ",2#"))],
             ["1栋 1#", "1栋 2#", "2栋 1#", "2栋 2#"],
@@ -102,6 +108,13 @@ def test_a_column_that_may_name_buildings_is_pointed_out(read):
     rows = [f"{name},1,{AT},door," for name in ("Oakwood", "Birchlands")]
     assert says(read(["Village,lift,reported,fault,restored", *rows]), '"unit=Village+lift"')
     assert not says(read(["Logged by,lift,reported,fault,restored", *rows]), "unit=")
+
+
+def test_each_building_starts_the_year_afresh(read):
+    days = (("东", 1), ("西", 5), ("东", 8), ("西", 11))
+    rows = [f"{lift}梯,{month}月5日,异响," for lift, month in days]
+    log = read(["2023年台账", HEADER, "1号楼", *rows, "2号楼", *rows])
+    assert {fault.reported[:4] for fault in log.faults} == {"2023"}
 
 
 def test_a_months_line_dates_the_days_below_it(read):
@@ -192,3 +205,8 @@ def test_a_month_may_add_a_column_but_not_lose_its_restores(read):
     assert len(read({"5月": may, "6月": [f"{HEADER},备注", f"B,{AT},异响,,急"]}).faults) == 2
     with pytest.raises(PibayesError, match="different columns"):
         read({"5月": may, "6月": [HEADER[:-5], f"B,{AT},异响"]})
+
+
+def test_a_report_with_no_time_of_day_is_not_listed_as_midnight(rank):
+    (job,) = rank(HEADER, "A,2024-05-16,异响,").jobs
+    assert job.reported == "2024-05-16"

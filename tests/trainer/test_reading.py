@@ -7,6 +7,7 @@ import xlsxwriter
 from pibayes.base.errors import PibayesError
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.reading import parse_dates, parse_numbers, read_table
+from pibayes_trainer.reading.columns import infer_type
 from pibayes_trainer.reading.delimited import decode
 from support.english import english
 
@@ -254,3 +255,10 @@ def test_a_half_filled_last_case_is_no_note(read, before, case):
 def test_traditional_chinese_is_read_in_either_encoding(tmp_path, encoding):
     text = "電梯編號,故障現象\n1號梯,困人\n2號梯,門打不開\n"
     assert decode(tmp_path, text.encode(encoding), None)[0] == text
+
+
+@pytest.mark.parametrize("unit", [" s", "岁"])
+def test_a_unit_typed_in_each_cell_leaves_a_number_but_another_unit_does_not(unit):
+    cells = pl.Series("walk", [*(f"{n}{unit}" for n in range(60, 80)), "2 min"])
+    assert infer_type(cells) == "number"
+    assert parse_numbers(cells).values.to_list() == [*range(60, 80), None]

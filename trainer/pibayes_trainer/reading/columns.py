@@ -15,9 +15,10 @@ from pibayes_trainer.base.dataset import Coded, Column
 from pibayes_trainer.reading import Table
 from pibayes_trainer.reading.dates import looks_like_date
 from pibayes_trainer.reading.grid import spread, tidy
-from pibayes_trainer.reading.numbers import looks_like_number
+from pibayes_trainer.reading.numbers import looks_like_number, without_unit
 
 _MOST = 0.8
+_MAX_SCALE_STEPS = 12
 _NO_FIGURE = r"^(?:[\W_]*|#.*|n/?a|nan|null|none|unknown|missing|无|未知|未测)$"
 _DATE_NAME = re.compile(r"(?<![a-z])date|Date|DATE|日期")
 
@@ -62,14 +63,16 @@ def infer_type(cells: pl.Series) -> str:
     if not distinct.str.contains("[0-9]").any():
         return _text_or_category(distinct, len(sample))
     telling = sample.filter(~tidied.str.contains(_NO_FIGURE))
-    is_number = looks_like_number(telling)
+    # A few sizes such as "5 kg" and "10 kg" do as well as categories.
+    is_measured = len(distinct) > _MAX_SCALE_STEPS
+    is_number = looks_like_number(without_unit(tidy(telling)) if is_measured else telling)
     may_be_dates = len(telling) and (is_date_name or not _are_most(is_number))
     if may_be_dates and _are_most(looks_like_date(telling)):
         return "date"
     if len(telling) and (_are_most(is_number) or _has_few_words(telling, is_number)):
         # In "0, 1, 2, 3+" the odd one out is an answer like the others.
         odd = telling.filter(~is_number)
-        is_scale = len(distinct) <= 12 and len(odd) > 1 and odd.str.contains("[0-9]").all()
+        is_scale = not is_measured and len(odd) > 1 and odd.str.contains("[0-9]").all()
         return "category" if is_scale else "number"
     return _text_or_category(distinct, len(sample))
 

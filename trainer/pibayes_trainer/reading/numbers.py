@@ -10,6 +10,10 @@ from pibayes.model.document import MAX_MAGNITUDE
 from pibayes_trainer.reading.grid import AmbiguousError, tidy
 
 _CURRENCY = r" ?(?:us\$|hk\$|\p{Sc}|元|\b(?:rmb|cny|usd|eur|gbp)\b) ?"
+_UNIT = (
+    r"[0-9] ?(s|secs?|seconds|mins?|minutes|h|hrs|hours|days|years|yrs|mm|cm|m|km|m/s|g|kg|ml|mmhg"
+    r"|bpm|°c|秒|分钟|小时|天|岁|厘米|米|克|公斤|斤|次|人|度|分)$"
+)
 _EXPONENT = r"(?:e[+-]?[0-9]+)?"
 _WITH_POINT = (
     r"^[+-]?(?:(?:[0-9]+|[1-9][0-9]{0,2}(?:(?:,[0-9]{2})*,[0-9]{3}|[ '’][0-9]{3})+)"
@@ -38,7 +42,7 @@ def parse_numbers(
     if plain.null_count() == cells.null_count() and settle("1.234") == ".":
         return Numbers(_finite(plain))
     distinct = cells.drop_nulls().unique(maintain_order=True)
-    text = tidy(distinct)
+    text = without_unit(tidy(distinct))
     point, comma = _readings(text)
     values = point.fill_null(comma)
     if (unclear := (point != comma).fill_null(False)).any():
@@ -62,6 +66,14 @@ def parse_numbers(
         return Numbers(plain)
     found = cells.replace_strict(distinct, values, default=None, return_dtype=pl.Float64)
     return Numbers(_finite(found), has_percent)
+
+
+def without_unit(text: pl.Series) -> pl.Series:
+    """Takes off only the commonest, so that 2 min among seconds stays unread."""
+    units = text.str.extract(_UNIT).drop_nulls()
+    if units.is_empty():
+        return text
+    return text.str.replace(f"([0-9]) ?{units.mode().sort()[0]}$", "$1")
 
 
 def looks_like_number(cells: pl.Series) -> pl.Series:

@@ -123,12 +123,12 @@ _TIME_WORDS = {
     "reported": re.compile(
         f"时间|time|(?:{_ANY}){{0,8}}(?:report(?:ed)?|raised|logged|received|created|occurred"
         "|call(?:ed)?(?:.?out| in)?|fault|failed|failure|breakdown|broke down|incident|stopped"
-        "|(?<=e )(?:off|down)|out of (?:service|order)|报[修事障单]|接[报警]|发[生现]|故障"
+        "|(?<=e )(?:off|out|down)|out of (?:service|order)|报[修事障单]|接[报警]|发[生现]|故障"
         f"|停[梯运机用]|创建|提交|来电|受理|登记|记录)(?:{_ANY}){{0,8}}"
     ),
     "restored": re.compile(
         f"(?:{_OF_REPAIR}){{0,8}}(?:restored|repair(?:ed)?|fix(?:ed)?|resolved|rectified|reinstated"
-        "|cleared|closed|complet(?:ed|ion)|finish(?:ed)?|rts|back on|(?<=e )on"
+        "|cleared|closed|complet(?:ed|ion)|finish(?:ed)?|rts|back on|(?<=e )(?:on|back)"
         "|(?:back in|return(?:ed)? to) (?:service|use)|恢复|修复|复修|修好|完[成工毕结]|解决|排除"
         f"|复[梯运]|关[闭单])(?:{_OF_REPAIR}){{0,8}}"
     ),
@@ -142,8 +142,8 @@ _LIKE_A_TIME = re.compile(r"\d ?[-/:年月日时点]|\d\.\d[\d.]|\d{4}|\d\w* [a-
 _LIKE_A_DAY = re.compile(r"\d[-/.]\d+[-/.]\d|\d ?[年月]|\d{5}")
 _SYMPTOM_WORDS = re.compile(
     r"(?:电梯|主要|存在)?(?:故障|报[修事障]|问题|异常|事件|工单|停梯)"
-    r"(?:情况|现象|内容|描述|详情|简述|说明|事项|问题|原因|[及与和/])*|原因|内容|情况描述"
-    r"|(?:(?:nature|details?|description|type|summary|reason|reported|fault|defect|problem|issue"
+    r"(?:情况|现象|表现|内容|描述|详情|简述|说明|事项|问题|原因|[及与和/])*|原因|内容|情况(?:描述)?"
+    r"|(?:(?:nature|details?|description|type|summary|reason|reported|fault|defect|problem|issue|symptom"
     r"|breakdown|call.?out|of|for|the|job)\b[ /]*)+(?<!job)(?<!reported)|fault reported"
 )
 
@@ -270,7 +270,9 @@ def guess_headings(table: Table, given: Mapping[str, str]) -> Headings:
         return (name,) if name else ()
 
     free = [name for name in free if not _holds_lengths(table, name)]
-    for role in _DAYS:
+    symptom = () if "symptom" in found else take(_NAMES["symptom"])
+    # The restore goes first, since a bare "Time" just after its day is not the report's.
+    for role in ("restored", "reported"):
         clock = found.get(f"{role}_time")
         if role in found:
             found[role] += clock or ()
@@ -286,7 +288,7 @@ def guess_headings(table: Table, given: Mapping[str, str]) -> Headings:
     if "symptom" not in found:
         worded = [name for name in free if _SYMPTOM_WORDS.fullmatch(simplified(name))]
         # A cause is written after the repair, so it comes last.
-        found["symptom"] = take(_NAMES["symptom"]) or take(sorted(worded, key=lambda n: "因" in n))
+        found["symptom"] = symptom or take(sorted(worded, key=lambda n: "因" in n))
     if "state" not in found:
         found["state"] = (
             take(_NAMES["state"])

@@ -19,7 +19,7 @@ from pibayes.model.values import read_category
 from pibayes.pipeline import Finding, Pipeline
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.kinds.outages.examples import extract_rows
-from pibayes_trainer.kinds.outages.log import Entry, Log
+from pibayes_trainer.kinds.outages.log import Entry, Log, line_name
 from pibayes_trainer.writing.repair_list import Job, RepairList
 
 OLD_LOG_DAYS = 90
@@ -181,15 +181,14 @@ def _stray_row(stray: Entry, recipe: Recipe) -> Row:
 
 
 def _as_jobs(faults: list[_OpenFault], log: Log, recipe: Recipe) -> list[Job]:
-    language, zone, table = recipe.language, read_zone(recipe.timezone), log.table
-    has_sheets = table.sheets is not None and table.sheets.n_unique() > 1
+    language, zone = recipe.language, read_zone(recipe.timezone)
     jobs = []
     for order, fault in enumerate(faults, 1):
         entry, severity = fault.entry, fault.finding.severity
         if fault.overdue_days and severity == "routine":
             severity = "high"
         moment = None if entry.is_stray else read_time(entry.reported, zone)
-        sheet = f"{table.sheets[entry.row]}!" if has_sheets and table.sheets is not None else ""
+        form = "%Y-%m-%d %H:%M:%S" if entry.has_clocks else "%Y-%m-%d"
         jobs.append(
             Job(
                 order,
@@ -197,11 +196,11 @@ def _as_jobs(faults: list[_OpenFault], log: Log, recipe: Recipe) -> list[Job]:
                 _SEVERITIES[severity].say(language),
                 entry.unit,
                 entry.symptom,
-                moment.strftime("%Y-%m-%d %H:%M:%S") if moment else entry.reported,
+                moment.strftime(form) if moment else entry.reported,
                 None if fault.waited_s is None else duration(fault.waited_s).say(language),
                 "100" if fault.overdue_days else f"{100 * fault.score:.0f}",
                 fault.reasons,
-                f"{sheet}{table.lines[entry.row]}",
+                line_name(log.table, entry.row),
                 dict(entry.others),
             )
         )

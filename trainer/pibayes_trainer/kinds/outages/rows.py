@@ -74,7 +74,10 @@ def read_rows(
     dangers = {name: texts for name, texts in dangers.items() if texts}
     units = name_lifts(table, headings.unit, same)
     remarks = [name for name in others if REMARKS.search(fold(name))]
-    starts = read_starts(table, headings.reported, units)
+    places = [
+        name_lifts(table, headings.unit[:n], {}) for n in range(len(headings.unit) - 1, 0, -1)
+    ]
+    starts = read_starts(table, headings.reported, [units, *places])
     ends = read_ends(table, headings.restored, starts)
     for row, unit, reported, restored in zip(
         cells.iter_rows(named=True),

@@ -15,7 +15,6 @@ from pibayes_trainer.kinds.outages.headings import (
     SUBHEADING_ZH,
     Headings,
 )
-from pibayes_trainer.kinds.outages.lift_names import likeness
 from pibayes_trainer.reading import Table
 
 _LABELLED_LIFT = re.compile(
@@ -31,7 +30,7 @@ def with_subheadings(table: Table) -> Table:
     """Lines such as “Block A” become a column, or every block's Lift 1 would be one lift."""
     sheets = [""] * len(table) if table.sheets is None else table.sheets.to_list()
     named = {
-        sheet: {line: name for line, text in captions.items() if (name := _place_in(text))}
+        sheet: {line: name for line, text in captions.items() if (name := _place_in(text[:200]))}
         for sheet, captions in table.captions.items()
     }
     if not any(named.values()):
@@ -55,8 +54,9 @@ def with_subheadings(table: Table) -> Table:
         has_sections or (has_plain_sheets and (column.n_unique() > 1 or is_labelled))
     ):
         return table
-    if any(_repeats(cells, column) for cells in rows.cells):
-        return rows
+    # A name that the rows have too is no subheading, but a row that was only begun.
+    if any(cells.is_in(column.unique().to_list()).any() for cells in rows.cells):
+        return table
     heading = SUBHEADING if "".join(table.names).isascii() else SUBHEADING_ZH
     return replace(rows, cells=rows.cells.select(column.alias(heading), pl.exclude(heading)))
 
@@ -67,12 +67,6 @@ def _place_in(caption: str) -> str | None:
     name = _TITLE_WORDS.sub("", caption).strip()
     is_place = LIKE_A_PLACE.fullmatch(fold(name)) or LIKE_A_LIFT.fullmatch(fold(name))
     return name if is_place else None
-
-
-def _repeats(cells: pl.Series, names: pl.Series) -> bool:
-    return all(
-        cell and likeness(cell) == likeness(name) for cell, name in zip(cells, names, strict=True)
-    )
 
 
 def with_blanks_filled(table: Table, headings: Headings) -> tuple[Table, list[int]]:

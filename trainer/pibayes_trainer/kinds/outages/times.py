@@ -64,14 +64,16 @@ class When(NamedTuple):
     has_month: bool = True
 
 
-def read_starts(table: Table, names: Sequence[str], units: Sequence[str | None]) -> list[When]:
-    """`units` has each row's lift."""
+def read_starts(
+    table: Table, names: Sequence[str], lifts: Sequence[Sequence[str | None]]
+) -> list[When]:
+    """`lifts` has each row's lift, then its places from the narrowest."""
     times = _read_columns(table, names, is_end=False)
     lacks_year = [not when.has_year for when in times]
     if not any(lacks_year):
         return times
     moments = [when.moment if when.has_day else None for when in times]
-    placed = with_years(table, names[0], moments, lacks_year, units)
+    placed = with_years(table, names[0], moments, lacks_year, lifts)
     return [
         when if when.has_year else when._replace(moment=moment, has_year=True)
         for when, moment in zip(times, placed, strict=True)

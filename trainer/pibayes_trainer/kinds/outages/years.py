@@ -55,16 +55,19 @@ def with_years(
     name: str,
     moments: Sequence[datetime | None],
     lacks_year: Sequence[bool],
-    units: Sequence[str | None],
+    names: Sequence[Sequence[str | None]],
 ) -> list[datetime | None]:
-    """Follows the rows from the oldest on, into the next year where the dates start again."""
+    """Follows the rows from the oldest on, into the next year where the dates start again.
+
+    `names` has each row's lift, then its places from the narrowest: the log may be sorted by one.
+    """
     placed, sources = list(moments), {}
     days = {
         row: moment.replace(year=ANY_LEAP_YEAR, tzinfo=None)
         for row, moment in enumerate(moments)
         if moment
     }
-    runs = _runs(table, days, units)
+    runs = _runs(table, days, names)
     for (start, _), (rows, turns) in zip(runs, _followed(runs, days), strict=True):
         is_new_year = bool(start and start.month == 1 and days[rows[0]].month == 12)
         known = {
@@ -156,16 +159,11 @@ def _turns(days: Sequence[datetime]) -> list[int]:
 
 
 def _runs(
-    table: Table, days: dict[int, datetime], units: Sequence[str | None]
+    table: Table, days: dict[int, datetime], names: Sequence[Sequence[str | None]]
 ) -> list[tuple[_Start | None, list[int]]]:
     """The calendar starts afresh on a sheet with its own year, and in a log sorted by lift."""
     sheets = [None] * len(table) if table.sheets is None else table.sheets.to_list()
-    by_unit = [list(rows) for _, rows in groupby(days, units.__getitem__)]
-    is_by_unit = len(by_unit) == len({units[row] for row in days}) and any(
-        days[later[0]] < days[earlier[-1]] and days[later[-1]] >= days[earlier[0]]
-        for earlier, later in pairwise(by_unit)
-    )
-    fresh = {rows[0] for rows in by_unit} if is_by_unit else set()
+    fresh = next(filter(None, (_firsts_if_sorted(days, each) for each in names)), set())
     runs: list[tuple[_Start | None, list[int]]] = []
     start = _Start(table.year, _OPTION) if table.year else None
     for _, grouped in groupby(days, sheets.__getitem__):
@@ -178,6 +176,16 @@ def _runs(
                 runs.append((start, []))
             runs[-1][1].append(row)
     return runs
+
+
+def _firsts_if_sorted(days: dict[int, datetime], names: Sequence[str | None]) -> set[int]:
+    """Each name's first row, if its rows are together and the dates start again between names."""
+    groups = [list(rows) for _, rows in groupby(days, names.__getitem__)]
+    is_sorted = len(groups) == len({names[row] for row in days}) and any(
+        days[later[0]] < days[earlier[-1]] and days[later[-1]] >= days[earlier[0]]
+        for earlier, later in pairwise(groups)
+    )
+    return {rows[0] for rows in groups} if is_sorted else set()
 
 
 def _stated_start(table: Table, row: int) -> _Start | None:
