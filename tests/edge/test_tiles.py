@@ -1,6 +1,8 @@
+from datetime import UTC, datetime
+
 import pytest
 
-from pibayes.alerts.tiles import lift_tiles, wearer_tiles
+from pibayes.alerts.tiles import after_falls, lift_tiles, wearer_tiles
 
 WELL = {"state": "ok", "problems": [], "wearer": "Ann", "is_worn": True}
 WELL |= {"silent_s": 0, "readings": 9}
@@ -38,6 +40,13 @@ def test_old_or_failed_health_is_no_evidence():
     assert tile({}, is_heard=False)["status"] == "unknown"
     assert tile({}, [FALL], is_heard=False)["status"] == "fallen"
     assert tile({}, state="failed")["status"] == "trouble"
+
+
+@pytest.mark.parametrize("report", [{"away": True}, {"standby_until": "2030-01-01T06:00"}])
+def test_an_answered_fall_is_not_hidden_by_away_or_standby(report):
+    now = datetime(2030, 1, 1, tzinfo=UTC)
+    closed = FALL | {"device": "d", "outcome": None, "closing": {"time": now.isoformat()}}
+    assert after_falls([tile(report)], [closed], now)[0]["status"] == "fell"
 
 
 def test_a_fall_shows_who_fell_and_the_worse_state():

@@ -59,7 +59,8 @@ def after_falls(
     }
     return [
         tile | {"status": "fell"}
-        if tile["status"] == "ok" and (tile["device"], tile["sensor"], tile["wearer"]) in down
+        if tile["status"] in ("ok", "away", "standby")
+        and (tile["device"], tile["sensor"], tile["wearer"]) in down
         else tile
         for tile in tiles
     ]
