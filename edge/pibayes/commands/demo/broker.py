@@ -8,11 +8,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from amqtt.broker import Broker
+from amqtt.session import Session
 
 from pibayes.service.config import MqttConfig
 
 HOST = "127.0.0.1"
 _TIMEOUT_S = 30
+
+
+class _Broker(Broker):  # type: ignore[misc]
+    async def _publish_retained_messages_for_subscription(
+        self, subscription: tuple[str, int], session: Session
+    ) -> None:
+        """amqtt replays everyone's to a new client, and fails if another subscribes meanwhile."""
+        if any(owner is session for owner, _ in self._subscriptions.get(subscription[0], ())):
+            await super()._publish_retained_messages_for_subscription(subscription, session)
 
 
 def free_port() -> int:
@@ -43,7 +53,7 @@ def embedded_broker() -> Iterator[MqttConfig]:
 
 
 async def _start(port: int) -> Broker:
-    broker = Broker(
+    broker = _Broker(
         {
             "listeners": {"default": {"type": "tcp", "bind": f"{HOST}:{port}"}},
             "plugins": {
