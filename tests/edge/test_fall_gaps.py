@@ -85,6 +85,16 @@ def test_a_fall_in_a_gap_alerts_once_however_the_sensor_is_worn(gap_s, share_bef
     assert start_t - 1 < alert.row.t < start_t + gap_s + 1
 
 
+@pytest.mark.parametrize("noise_g", [0.0, 0.04])
+def test_a_short_gap_counts_though_the_sensor_is_noisy(noise_g):
+    before, after = (as_array(simulate([posture(3)], rate_hz=20)) for posture in (standing, lying))
+    before[1:, -4:] *= 0.4
+    after[0] += 3.25
+    after[1:] += np.random.default_rng(0).normal(0, noise_g, after[1:].shape)
+    (alert,) = alerts_of(np.hstack((before, after)))
+    assert "lost for 0.3 s" in alert.reasons("en")[0]
+
+
 @pytest.mark.parametrize("wire", WIRES)
 @pytest.mark.parametrize("gap_s", [0.5, 1, 3, 5])
 def test_a_fall_in_a_gap_alerts_once_live(tmp_path, wire, gap_s):

@@ -29,7 +29,8 @@ TURN_DEG = 55.0
 HIDDEN_TURN_DEG, UNSEEN_TURN_DEG, QUICK_TURN_DEG = 30.0, 45.0, 55.0
 """Of the turn from just before a gap to just after it."""
 TIPPED_DEG = 15.0
-MOTIONLESS_G, RESTING_G, STILL_G = 0.04, 0.12, 0.25
+MOTIONLESS_G, RESTING_G, STILL_G = 0.085, 0.12, 0.25
+"""The least is just above a cheap sensor's own noise."""
 WALKING_G = 0.4
 DROP_G, SINKING_G, LIGHT_G = 0.45, 0.62, 0.85
 BLOW_G = 2.2
