@@ -83,6 +83,11 @@ def test_a_day_alone_closes_a_fault_of_unknown_length(read, written):
     assert not fault.has_clocks
 
 
+def test_a_named_month_may_come_first_in_some_rows(read):
+    log = read(HEADER, *rows("5 March", "March 6th", "7 Mar 2024", "Mar 8 2024"), year=2024)
+    assert days(log) == [f"2024-03-0{day}" for day in (5, 6, 7, 8)]
+
+
 def test_the_day_of_restoring_may_have_its_own_column(read):
     header = "电梯编号,故障现象,日期,报修时间,恢复日期,恢复时间"
     log = read(header, "1,异响,3.5,8.30,次日,9.10", "2,异响,3.15,8.30,3.17,9.10", year=2024)

@@ -123,6 +123,13 @@ def test_alike_names_are_offered_and_merged_only_when_asked(write, capsys):
     assert out.read_text(encoding="utf-8").count("1号梯") == 3
 
 
+def test_a_sheet_of_open_faults_is_told_its_cure(write):
+    with pytest.raises(PibayesError, match="add an empty column headed “Restored”"):
+        read(write(["Lift,Reported,Fault", f"L1,{AT},door"]))
+    for heading in ("Restored", "恢复时间"):
+        assert names(write([f"Lift,Reported,Fault,{heading}", f"L1,{AT},door,"])) == ["L1"]
+
+
 def test_different_lifts_do_not_look_alike():
     different = ["1-12", "11-2", "1号客梯", "1号货梯", "十一号梯", "1号梯", "10号梯", "A1", "B1"]
     assert alike_names(different) == []
@@ -138,6 +145,7 @@ def test_different_lifts_do_not_look_alike():
         ("open", "未修复|处理中|待配件|修复中|已修复，待验收|未修复，已断电|已派单|×"),
         ("closed", "已验收|已更换门机皮带|已復修|Left in service|Completed 16/12|No fault found"),
         ("open", "预计明天修复|人已救出，电梯停用待修|Left off|Attended - parts required|Booked"),
+        ("closed", "已关单|已消除|已整改"),
         ("open", "OPEN|Not fixed|In progress|Awaiting parts"),
         ("unknown", "已救出|转厂家|临时恢复|已修复？|是|x|门无法关闭"),
         ("unknown", "已修复，又坏了|已到场，救援完成|门卡住，关闭|人员已救出，完成"),

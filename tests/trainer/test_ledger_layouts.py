@@ -106,7 +106,7 @@ def test_a_building_written_once_names_the_lifts_below_it(read, content, units):
 
 def test_a_column_that_may_name_buildings_is_pointed_out(read):
     rows = [f"{name},1,{AT},door," for name in ("Oakwood", "Birchlands")]
-    assert says(read(["Village,lift,reported,fault,restored", *rows]), '"unit=Village+lift"')
+    assert says(read(["Hamlet,lift,reported,fault,restored", *rows]), '"unit=Hamlet+lift"')
     assert not says(read(["Logged by,lift,reported,fault,restored", *rows]), "unit=")
 
 

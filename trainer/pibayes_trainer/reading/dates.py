@@ -150,7 +150,14 @@ def _readings(cells: pl.Series, counts_from_1904: bool = False) -> pl.DataFrame:
     zone = _whole("zone_hour") * 60 + _whole("zone_minute").fill_null(0)
     offset = pl.when(pl.col("sign") == "-").then(-zone).otherwise(zone)
     frame = frame.with_columns(**{order: _day_in(order) for order in _ORDERS}, time=_time_of_day())
-    certain = pl.when((pl.col("1").str.len_chars() == 4) | pl.col("is_chinese")).then("ymd")
+    certain = (
+        pl.when((pl.col("1").str.len_chars() == 4) | pl.col("is_chinese"))
+        .then("ymd")
+        .when(pl.col("1").str.starts_with("m"))
+        .then("mdy")
+        .when(pl.col("2").str.starts_with("m"))
+        .then("dmy")
+    )
     return frame.select(
         **{o: (pl.coalesce(certain, o) + pl.col("time")).fill_null(serial) for o in _ORDERS},
         offset=offset.fill_null(pl.when(pl.col("utc").is_not_null()).then(0)),

@@ -18,7 +18,8 @@ from pibayes.model.values import read_category
 from pibayes_trainer.base.dataset import Column, Dataset, message_of
 from pibayes_trainer.base.progress import track
 from pibayes_trainer.base.recipe import Recipe
-from pibayes_trainer.kinds.outages.log import Entry, Log
+from pibayes_trainer.kinds.outages.entries import Entry
+from pibayes_trainer.kinds.outages.log import Log
 from pibayes_trainer.kinds.outages.targets import Target
 from pibayes_trainer.reading.columns import encode_categories, infer_type
 

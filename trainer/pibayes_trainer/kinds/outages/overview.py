@@ -15,7 +15,7 @@ from pibayes.kinds.outages.history import HOUR_S
 from pibayes.kinds.outages.safety import own_words
 from pibayes.kinds.outages.times import read_time
 from pibayes.model.values import fold, read_category
-from pibayes_trainer.kinds.outages.log import Entry
+from pibayes_trainer.kinds.outages.entries import Entry
 
 MAX_MONTHS = 12
 RETURN_DAYS = 30

@@ -6,8 +6,9 @@ from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Message
 from pibayes.model.values import read_category
 from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.kinds.outages.entries import Problem
 from pibayes_trainer.kinds.outages.headings import guess_headings
-from pibayes_trainer.kinds.outages.log import Problem, line_name, read_log
+from pibayes_trainer.kinds.outages.log import line_name, read_log
 from pibayes_trainer.reading import Table
 
 _FIRST_ROWS = 10

@@ -18,8 +18,9 @@ from pibayes.model.scorer import Model
 from pibayes.model.values import read_category
 from pibayes.pipeline import Finding, Pipeline
 from pibayes_trainer.base.recipe import Recipe
+from pibayes_trainer.kinds.outages.entries import Entry
 from pibayes_trainer.kinds.outages.examples import extract_rows
-from pibayes_trainer.kinds.outages.log import Entry, Log, line_name
+from pibayes_trainer.kinds.outages.log import Log, line_name
 from pibayes_trainer.writing.repair_list import Job, RepairList
 
 OLD_LOG_DAYS = 90

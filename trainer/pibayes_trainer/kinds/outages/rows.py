@@ -10,7 +10,8 @@ import polars as pl
 from pibayes.kinds.outages.events import fill_ditto
 from pibayes.kinds.outages.safety import SafetyRule, tells_of_rescue
 from pibayes.model.values import fold
-from pibayes_trainer.kinds.outages.headings import REMARKS, Headings
+from pibayes_trainer.kinds.outages.heading_words import REMARKS
+from pibayes_trainer.kinds.outages.headings import Headings
 from pibayes_trainer.kinds.outages.lift_names import name_lifts
 from pibayes_trainer.kinds.outages.states import State, is_void, read_state
 from pibayes_trainer.kinds.outages.times import When, read_ends, read_starts

@@ -15,8 +15,8 @@ _SIMPLIFIED = str.maketrans(
 _CLOSED = re.compile(
     r"(?:电梯|故障|现场|当场|当天|即时|立即|自动|自行|[0-9./月-]{2,10}[日号]?)?(?:已经?)?"
     r"(?:维修|处理|修理|检修|试?运行)?"
-    r"(?:修复|复修|修好|恢复|解决|排除|完成|完毕|完工|完结|办结|结案|结单|关闭|闭环|销项|消缺|正常)"
-    r"(?:正常|完成|完毕)?(?:运行|使用)?了?|已(?:处理|维修|修理|修|好|结束?)了?|好了"
+    r"(?:修复|复修|修好|恢复|解决|排除|完成|完毕|完工|完结|办结|结案|[结关]单|关闭|闭环|销项|消缺|正常)"
+    r"(?:正常|完成|完毕)?(?:运行|使用)?了?|已(?:处理|维修|修理|修|好|结束?|消除|整改)了?|好了"
     r"|已(?:验收|评价|回访|归档)|验收(?:合格|通过)"
     r"|(?:left|found) (?:working|running|in (?:service|operation|working order))(?: ok)?"
     r"|(?:running|working) on arrival|[rw]oa|no fault found|nff|sorted|invoiced|signed off"
@@ -55,7 +55,7 @@ _QUALIFIED = re.compile(
     r"|\b(?:temp\w*|part(?:ly|ial\w*)|but|not|still|fail\w*|stuck|needs?|will|to (?:be|follow)"
     r"|again|for now|tomorrow|if|pending|a?waiting)\b"
 )
-_YES = re.compile(r"[√✓✔☑✅]\ufe0f?|是的?|已|yes|y|true|1")
+_YES = re.compile(r"[√✓✔☑✅]\ufe0f?|是的?|已|yes|y|v|true|1")
 _NO = re.compile(r"[×✗✘✕✖❌☐□]\ufe0f?|否|no|n|false|0")
 _ASKS_IF_OPEN = re.compile(r"未|待|\b(?:open|outstanding|pending|unresolved|still|not)\b")
 _ASKS_IF_CLOSED = re.compile(

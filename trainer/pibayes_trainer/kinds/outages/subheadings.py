@@ -7,14 +7,14 @@ import numpy as np
 import polars as pl
 
 from pibayes.model.values import fold
-from pibayes_trainer.kinds.outages.headings import (
+from pibayes_trainer.kinds.outages.heading_words import (
     LIKE_A_LIFT,
     LIKE_A_PLACE,
     PLAIN_WORDS,
     SUBHEADING,
     SUBHEADING_ZH,
-    Headings,
 )
+from pibayes_trainer.kinds.outages.headings import Headings
 from pibayes_trainer.reading import Table
 
 _LABELLED_LIFT = re.compile(

@@ -10,7 +10,8 @@ from pibayes.base.messages import Message
 from pibayes.kinds.outages.history import DAY_S, HOUR_S, LONG_H
 from pibayes.model.values import fold, read_category
 from pibayes_trainer.base.recipe import Recipe
-from pibayes_trainer.kinds.outages.log import Entry, Log
+from pibayes_trainer.kinds.outages.entries import Entry
+from pibayes_trainer.kinds.outages.log import Log
 from pibayes_trainer.reading.columns import encode_categories
 
 REPEAT_DAYS = 7
