@@ -42,11 +42,15 @@ def test_old_or_failed_health_is_no_evidence():
     assert tile({}, state="failed")["status"] == "trouble"
 
 
-@pytest.mark.parametrize("report", [{"away": True}, {"standby_until": "2030-01-01T06:00"}])
-def test_an_answered_fall_is_not_hidden_by_away_or_standby(report):
+@pytest.mark.parametrize(
+    "report",
+    [{"away": True}, {"standby_until": "2030-01-01T06:00"}, {"state": "failed", "silent_s": 60}],
+)
+def test_an_answered_fall_is_not_hidden_by_the_sensors_state(report):
     now = datetime(2030, 1, 1, tzinfo=UTC)
     closed = FALL | {"device": "d", "outcome": None, "closing": {"time": now.isoformat()}}
     assert after_falls([tile(report)], [closed], now)[0]["status"] == "fell"
+    assert after_falls([tile(report, [FALL])], [closed], now)[0]["status"] == "fallen"
 
 
 def test_a_fall_shows_who_fell_and_the_worse_state():

@@ -59,7 +59,7 @@ def after_falls(
     }
     return [
         tile | {"status": "fell"}
-        if tile["status"] in ("ok", "away", "standby")
+        if tile["status"] not in ("fallen", "help")
         and (tile["device"], tile["sensor"], tile["wearer"]) in down
         else tile
         for tile in tiles
