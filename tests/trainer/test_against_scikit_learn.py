@@ -11,6 +11,7 @@ from sklearn.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, Multinom
 from sklearn.neighbors import KernelDensity
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, KBinsDiscretizer
+from threadpoolctl import threadpool_limits
 
 from pibayes import Model
 from pibayes.model.words import split_words
@@ -107,6 +108,18 @@ def test_a_kernel_density_bin_holds_the_density_s_integral():
         ends = drawn_in(np.array(feature["edges"][place - 1 : place + 1]))
         area, _ = quad(lambda x: np.exp(density.score_samples([[x]])[0]), *ends)
         assert feature["probabilities"][place][1] == pytest.approx(area, abs=1e-9)
+
+
+def test_a_kernel_density_is_the_same_on_any_number_of_cores():
+    labels = np.arange(100_000) % 2
+    values = np.random.default_rng(0).normal(labels)
+    dataset = Dataset((Column("x", "number", values),), ("a", "b"), labels)
+
+    def fit_on(cores):
+        with threadpool_limits(cores):
+            return fit_model(dataset, Recipe(plain=True, numbers="kde"))
+
+    assert fit_on(1) == fit_on(2)
 
 
 def test_a_mixed_model_counts_the_prior_once():

@@ -114,7 +114,9 @@ def kernel_density(column: Column, dataset: Dataset, recipe: Recipe) -> Feature:
     for label in np.unique(labels):
         own, own_sizes = drawn_in[labels == label], sizes[labels == label]
         bandwidth = (own.std() or drawn_in.std()) * len(own) ** -0.2  # Scott's rule.
-        counts[:, label] = np.diff([own_sizes @ ndtr((end - own) / bandwidth) for end in bounds])
+        # Not a dot product, whose last digits depend on the computer's number of cores.
+        below = [(own_sizes * ndtr((end - own) / bandwidth)).sum() for end in bounds]
+        counts[:, label] = np.diff(below)
     head = {"type": "binned", "input": column.name, "edges": edges}
     return head | table(np.maximum(counts, 0), recipe)
 

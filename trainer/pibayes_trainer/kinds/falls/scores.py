@@ -98,8 +98,8 @@ def _scores(verdicts: Sequence[Verdict]) -> dict[str, Any]:
     hours = _normal_hours(verdicts)
     return {
         "people": len({verdict.item.person for verdict in verdicts}),
-        "sensitivity": round(found / len(falls), 4) if falls else None,
-        "specificity": round(quiet / len(normal), 4) if normal else None,
+        "sensitivity": round(found / len(falls), 6) if falls else None,
+        "specificity": round(quiet / len(normal), 6) if normal else None,
         "falls": len(falls),
         "falls_found": found,
         "falls_alerted_twice": sum(verdict.alerts > 1 for verdict in falls),
