@@ -78,7 +78,8 @@ def drop_late(signal: Floats) -> Floats:
 
 def magnitude(vectors: Floats) -> Floats:
     """The length of vectors whose three axes come first."""
-    return np.sqrt(dot(vectors, vectors))
+    squares = vectors * vectors
+    return np.sqrt(squares[0] + squares[1] + squares[2])
 
 
 def dot(first: Floats, second: Floats) -> Floats:
@@ -111,9 +112,7 @@ def block_means(values: Floats, size: int) -> Floats:
 
 def moving_means(values: Floats, size: int) -> Floats:
     """The mean of every run of `size` neighbours along the last axis."""
-    count = values.shape[-1] - size + 1
-    total = values[..., :count].copy()
-    for offset in range(1, size):
-        total += values[..., offset : offset + count]
-    total /= size
-    return total
+    so_far = values.cumsum(axis=-1)
+    totals = so_far[..., size - 1 :].copy()
+    totals[..., 1:] -= so_far[..., :-size]
+    return totals / size

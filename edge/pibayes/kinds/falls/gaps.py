@@ -170,7 +170,7 @@ def _late(after: Floats) -> Floats:
 
 def _posture(signal: Floats) -> Floats:
     """Which way is up, by medians, which a wrong reading cannot move."""
-    return direction(np.median(signal[1:], axis=1))
+    return direction(_median(signal[1:]))
 
 
 def _tilt_deg(posture: Floats, moment: Floats) -> float:
@@ -186,7 +186,13 @@ def _feels_gravity(signal: Floats) -> bool:
 
 
 def _spread(signal: Floats) -> float:
-    return float(np.median(magnitude(signal[1:] - np.median(signal[1:], axis=1, keepdims=True))))
+    return float(_median(magnitude(signal[1:] - _median(signal[1:])[:, None])))
+
+
+def _median(values: Floats) -> Floats:
+    """Over time. numpy's own loads its masked arrays, which take over a megabyte."""
+    ordered, count = np.sort(values), values.shape[-1]
+    return np.asarray((ordered[..., (count - 1) // 2] + ordered[..., count // 2]) / 2)
 
 
 def find_filled_gaps(signal: Floats) -> dict[int, int]:

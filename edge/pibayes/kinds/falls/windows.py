@@ -27,10 +27,13 @@ class Windows:
         self.acceleration = motion.block_means(fine, FINE_HZ // HZ)
         """Averaged down to HZ, so that a 20 Hz sensor reads much like a 200 Hz one."""
         self.force_g = magnitude(self.acceleration)
+        self._postures: dict[tuple[float, float], Floats] = {}
 
     def posture(self, start_s: float, end_s: float) -> Floats:
         """Which way is up: over a while the body's own accelerations cancel, leaving gravity."""
-        return direction(mean(during(self.acceleration, start_s, end_s)))
+        if (span_s := (start_s, end_s)) not in self._postures:
+            self._postures[span_s] = direction(mean(during(self.acceleration, *span_s)))
+        return self._postures[span_s]
 
 
 def during(values: Floats, start_s: float, end_s: float, hz: int = HZ) -> Floats:
