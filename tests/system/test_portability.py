@@ -91,3 +91,7 @@ def test_no_edge_module_imports_the_trainer():
                 imported.add((node.module or "").partition(".")[0])
     assert "numpy" in imported
     assert "pibayes_trainer" not in imported
+
+
+def test_the_watcher_does_not_load_numpy():
+    assert "--port" in run_without(["numpy"], "pibayes", "watch", "--help")

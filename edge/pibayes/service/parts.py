@@ -3,21 +3,24 @@
 Every method runs on the loop's thread, so none but `stop` may wait. Each does nothing by default.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from __future__ import annotations
 
-from pibayes.alerts.alert import Change
-from pibayes.base.readings import Readings
-from pibayes.pipeline import Finding, Pipeline, Result
-from pibayes.service.alerts import Alerts
-from pibayes.service.broker import Broker, Handler, OwnTopicHandler
-from pibayes.service.config import Config, SensorConfig
-from pibayes.service.control import Command
-from pibayes.service.health import Health
-from pibayes.service.loop import Loop
-from pibayes.service.store.database import Database
-from pibayes.wire.base import Parser
-from pibayes.wire.notices import WearableNotice
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:  # The watcher runs a part too, and has no use for numpy.
+    from pibayes.alerts.alert import Change
+    from pibayes.base.readings import Readings
+    from pibayes.pipeline import Finding, Pipeline, Result
+    from pibayes.service.alerts import Alerts
+    from pibayes.service.broker import Broker, Handler, OwnTopicHandler
+    from pibayes.service.config import Config, SensorConfig
+    from pibayes.service.control import Command
+    from pibayes.service.health import Health
+    from pibayes.service.loop import Loop
+    from pibayes.service.store.database import Database
+    from pibayes.wire.base import Parser
+    from pibayes.wire.notices import WearableNotice
 
 
 class Services(NamedTuple):
