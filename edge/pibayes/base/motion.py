@@ -79,7 +79,8 @@ def drop_late(signal: Floats) -> Floats:
 def magnitude(vectors: Floats) -> Floats:
     """The length of vectors whose three axes come first."""
     squares = vectors * vectors
-    return np.sqrt(squares[0] + squares[1] + squares[2])
+    length: Floats = np.sqrt(squares[0] + squares[1] + squares[2])
+    return length
 
 
 def dot(first: Floats, second: Floats) -> Floats:
@@ -113,6 +114,6 @@ def block_means(values: Floats, size: int) -> Floats:
 def moving_means(values: Floats, size: int) -> Floats:
     """The mean of every run of `size` neighbours along the last axis."""
     so_far = values.cumsum(axis=-1)
-    totals = so_far[..., size - 1 :].copy()
+    totals: Floats = so_far[..., size - 1 :].copy()
     totals[..., 1:] -= so_far[..., :-size]
     return totals / size
