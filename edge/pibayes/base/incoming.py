@@ -29,6 +29,14 @@ def text_field(request: Request, key: str, default: str | None = None) -> str:
     return value.strip()
 
 
+def flag_field(request: Request, key: str, default: bool | None = None) -> bool:
+    """With no default, it must be given."""
+    answer = default if request.get(key) is None else request[key]
+    if not isinstance(answer, bool):
+        raise PibayesError("{key} must be true or false", key=key)
+    return answer
+
+
 def start_field(request: Request, key: str) -> int:
     """How many of a long list to pass over."""
     start = str(request.get(key) or 0)

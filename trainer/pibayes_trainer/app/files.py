@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from pibayes.base.errors import PibayesError
+from pibayes_trainer.base.lock import take_lock
 
 MAX_UPLOAD_MB = 500
 MAX_TOTAL_MB = 5000
@@ -67,22 +68,15 @@ def work_folder(parent: Path) -> Iterator[Path]:
     """Removed at the end or, if the app is killed, at the next start."""
     parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     # The turn keeps a second start from clearing away a folder that is not locked yet.
-    with closing(_lock(parent / "turn", wait_s=30)):
+    with closing(take_lock(parent / "turn", wait_s=30)):
         for old in parent.glob("work-*"):
             with suppress(sqlite3.OperationalError):
-                _lock(old / "lock").close()
+                take_lock(old / "lock").close()
                 shutil.rmtree(old, ignore_errors=True)
         folder = Path(tempfile.mkdtemp(prefix="work-", dir=parent))
-        in_use = _lock(folder / "lock")
+        in_use = take_lock(folder / "lock")
     try:
         with closing(in_use):
             yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def _lock(path: Path, wait_s: float = 0) -> sqlite3.Connection:
-    """SQLite's lock works alike on every system, and ends with its process."""
-    connection = sqlite3.connect(path, timeout=wait_s)
-    connection.execute("BEGIN EXCLUSIVE")
-    return connection

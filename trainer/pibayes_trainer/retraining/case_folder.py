@@ -6,7 +6,6 @@ The sheet is the commands' own, and is read afresh each time, so either way may 
 import hashlib
 import json
 import shutil
-import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -19,6 +18,7 @@ from pibayes.base.messages import Language, Message
 from pibayes.kinds.load import load_model, shipped_models
 from pibayes.model.scorer import Model
 from pibayes.model.values import read_category
+from pibayes_trainer.base.lock import take_lock
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.retraining.cases import read_cases, read_details, read_withdrawals
 from pibayes_trainer.retraining.review import update_sheet
@@ -46,8 +46,7 @@ class CaseFolder:
     @contextmanager
     def turn(self) -> Iterator[None]:
         """A change rewrites a whole file, so two tabs, or two starts of the app, take turns."""
-        with closing(sqlite3.connect(self.path.with_suffix(".lock"), timeout=_WAIT_S)) as lock:
-            lock.execute("BEGIN EXCLUSIVE")
+        with closing(take_lock(self.path.with_suffix(".lock"), _WAIT_S)):
             yield
 
     def entries(self) -> list[Entry]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, cast
 from pibayes.alerts.alert import Alert, Change, Event
 from pibayes.alerts.findings import describe
 from pibayes.base.errors import PibayesError
-from pibayes.base.incoming import Request, start_field, text_field
+from pibayes.base.incoming import Request, flag_field, start_field, text_field
 from pibayes.base.kind import Ending
 from pibayes.base.messages import Message
 from pibayes.base.translations import recall, translate
@@ -260,7 +260,9 @@ class RepairQueue(Feature):
     def _report(self, request: Request) -> dict[str, Any]:
         faults = self._named(request)
         dangers = [
-            say.say(self._language) for key, say in _QUESTIONS.items() if _is_yes(request, key)
+            say.say(self._language)
+            for key, say in _QUESTIONS.items()
+            if flag_field(request, key, False)
         ]
         values = {
             "unit": text_field(request, "unit"),
@@ -342,12 +344,6 @@ class RepairQueue(Feature):
         self._is_sending = False
         self._is_stale |= not was_accepted
         self._loop.call_later(0 if was_accepted else RETRY_INTERVAL_S, self._send)
-
-
-def _is_yes(request: Request, key: str) -> bool:
-    if not isinstance(answer := request.get(key), bool | None):
-        raise PibayesError("{key} must be true or false", key=key)
-    return bool(answer)
 
 
 def choose_sensor(names: Sequence[str], name: str) -> str:

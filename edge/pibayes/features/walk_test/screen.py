@@ -11,7 +11,7 @@ from typing import Any
 
 from pibayes.alerts.alert import Alert
 from pibayes.base.errors import PibayesError
-from pibayes.base.incoming import Request, text_field
+from pibayes.base.incoming import Request, flag_field, text_field
 from pibayes.base.kind import Row
 from pibayes.base.messages import Message, listed
 from pibayes.base.readings import Readings
@@ -23,7 +23,6 @@ from pibayes.features.walk_test.visit import (
     Visit,
     least_walk_s,
     new_id,
-    read_yes_or_no,
     with_answers,
     with_id,
     with_test,
@@ -152,8 +151,8 @@ class Screen:
             return self.state()  # The first answer was lost.
         if not is_asked or self._try["screen"] not in ("", screen):
             raise PibayesError(VISIT_OVER)
-        is_whole = read_yes_or_no(request, "came_back")
-        if self._try["in_doubt"] and not read_yes_or_no(request, "is_mine"):
+        is_whole = flag_field(request, "came_back")
+        if self._try["in_doubt"] and not flag_field(request, "is_mine"):
             self._visit = with_answers(self._strangers_visit(), request)
         self._try |= {"screen": screen, "by_button": False, "in_doubt": False}
         if is_whole:

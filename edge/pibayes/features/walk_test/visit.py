@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from pibayes.alerts.alert import iso_time
 from pibayes.base.errors import PibayesError
-from pibayes.base.incoming import Request, text_field
+from pibayes.base.incoming import Request, flag_field, text_field
 from pibayes.base.messages import Message, listed
 from pibayes.kinds.walks.extractor import FEATURES, stopwatch_features
 from pibayes.model.values import fold, read_number
@@ -91,17 +91,11 @@ def read_code(request: Request) -> str:
 def read_answers(request: Request) -> dict[str, Any]:
     """Only those that were given, though a serious fall is a fall."""
     given = [key for key in YES_OR_NO if request.get(key) is not None]
-    answers = {key: "yes" if read_yes_or_no(request, key) else "no" for key in given}
+    answers = {key: "yes" if flag_field(request, key) else "no" for key in given}
     is_serious = answers.get("fall_was_serious") == "yes"
     if is_serious and answers.setdefault("fell_past_year", "yes") == "no":
         raise PibayesError("fall_was_serious is true, but fell_past_year is false. Correct one.")
     return {**answers, **_numbers(request, {"age": AGE_YEARS})}
-
-
-def read_yes_or_no(request: Request, key: str) -> bool:
-    if not isinstance(answer := request.get(key), bool):
-        raise PibayesError("{key} must be true or false", key=key)
-    return answer
 
 
 def least_walk_s(course_m: float) -> float:

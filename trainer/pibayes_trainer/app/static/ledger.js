@@ -3,6 +3,7 @@
 import { button, el, fill, redraw } from "./dom.js";
 import { field, grid, lines } from "./frame.js";
 import { message, say } from "./language.js";
+import { select } from "./reading.js";
 
 const [SHEET, NO_COLUMN] = ["(sheet)", "-"];
 const ROLES = {
@@ -20,11 +21,6 @@ const MISSING = {
   restored: message("Which column shows that a fault is repaired? Choose “Restored” or “Repaired or not” above it."),
 };
 const DATE_ORDERS = { "": message("Choose…"), dmy: message("Day, month, year"), mdy: message("Month, day, year"), ymd: message("Year, month, day") };
-
-function select(options, value, attributes) {
-  const node = el("select", attributes, Object.entries(options).map(([key, words]) => el("option", { value: key }, say(words))));
-  return Object.assign(node, { value });
-}
 
 /** Each role's headings, with a time of day as a role of its own. */
 function split({ unit, symptom, state, reported, restored }) {
@@ -45,8 +41,8 @@ function drawRows(seen, choose) {
     choose("column", Object.fromEntries(Object.entries(roles).map(([each, names]) => [each, names.join("+") || NO_COLUMN])));
   }
   const heading = (name) => el("label", { class: "role" },
-    select({ "": () => "—", ...(name === SHEET ? { unit: ROLES.unit } : ROLES) }, roleOf(name),
-      { "data-column": name, change: (event) => assign(name, event.target.value) }),
+    select([["", () => "—"], ...Object.entries(name === SHEET ? { unit: ROLES.unit } : ROLES)], roleOf(name),
+      (role) => assign(name, role), { "data-column": name }),
     name === SHEET ? say("Sheet's name") : name);
   const problemsAt = (row, name) => seen.problems.filter((each) => each.row === row?.place && each.column === name);
   const cell = (row, name) => el("div", {},
@@ -69,7 +65,7 @@ function drawDates({ lacks_year, lacks_date_order, choices }, choose) {
       field(message("The dates have no year. In which year is the oldest row?"), year),
       el("button", { class: choices.year ? "" : "primary" }, say("Use this year"))),
     (lacks_date_order || choices.date_order) && el("div", { class: "row" }, field(message("How are the dates written?"),
-      select(DATE_ORDERS, choices.date_order ?? "", { change: (event) => choose("date_order", event.target.value || null, status) }))),
+      select(Object.entries(DATE_ORDERS), choices.date_order, (order) => choose("date_order", order || null, status)))),
     status,
   ];
 }

@@ -14,9 +14,9 @@ const CHOICES = {
 };
 
 /** `pairs` are [value, text or message]. */
-export function select(pairs, chosen, change) {
+export function select(pairs, chosen, change, attributes = {}) {
   const option = ([value, words]) => el("option", { value }, typeof words === "function" ? say(words) : words);
-  const node = el("select", { change: () => change(node.value) }, pairs.map(option));
+  const node = el("select", { ...attributes, change: () => change(node.value) }, pairs.map(option));
   node.value = pairs.some(([value]) => value === chosen) ? chosen : pairs[0][0];
   return node;
 }
