@@ -219,6 +219,15 @@ def test_200_tiles_keep_their_place_and_none_is_all_right_without_news(
     expect(page.locator(".tile").first).to_contain_text("Resident 99floor◆ Silent for 6 min")
     assert page.evaluate("held[0] === document.activeElement && Math.abs(held[1] - scrollY) < 150")
 
+    # A click outlasts the next count of the silence.
+    tile(page, "Resident 99").get_by_text("Silent for").hover(force=True)
+    page.mouse.down()
+    sensors["belt-99"] = sensors["belt-99"] | {"silent_s": 460}
+    sees(page, "Silent for 7 min")
+    page.mouse.up()
+    expect(page.locator("#wearer")).to_contain_text("Resident 99 · floor◆ Silent for 7 min")
+    press(page, "Close")
+
     with watcher.paused():
         sees(page, "This page has lost the service")
         expect(all_right).to_have_count(0)
@@ -260,6 +269,8 @@ def test_a_device_takes_a_typed_name_keeps_a_note_and_forgets_a_wearer(tmp_path,
         tile(other, NEIL).click()
         press(other.locator("#wearer"), "History")
         expect(other.locator("#history-wearer")).to_have_value(NEIL)
+        # Or its silence could raise an alert now, and nothing is deleted while one is open.
+        kiosk.ask("standby", sensor="waist", minutes=60)
         for alert in kiosk.ask("open")["alerts"]:
             kiosk.ask("ack", id=alert["id"], by="Ana")
         press(other, "Delete records", "Cancel")

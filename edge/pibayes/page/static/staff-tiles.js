@@ -64,9 +64,19 @@ const wearerFacts = ({ status, state, battery_percent: percent, away_since, stan
     : say("Battery {percent}%", { percent })),
 ];
 
-const wearerTile = (tile) =>
-  el("button", { type: "button", class: `tile ${toneOf(tile)}`, "data-status": tile.status, click: () => choose(tile) },
-    el("strong", { class: "name" }, nameOf(tile)), el("span", {}, whereOf(tile)), statusLine(tile), wearerFacts(tile));
+/** A tile keeps its button as its words change, or a click that had begun on it would be lost. */
+function drawWearers(tiles) {
+  const holder = byId("wearer-list");
+  redrawEach(holder, tiles.map(keyOf), String, (key) => button([], () => choose(key)));
+  tiles.forEach((tile, index) => {
+    const node = holder.children[index];
+    node.className = `tile ${toneOf(tile)}`;
+    node.dataset.status = tile.status;
+    redraw(node, tile, () => [
+      el("strong", { class: "name" }, nameOf(tile)), el("span", {}, whereOf(tile)), statusLine(tile), wearerFacts(tile),
+    ]);
+  });
+}
 
 const liftTile = (tile) =>
   el("div", { class: `tile ${toneOf(tile)}`, "data-status": tile.status },
@@ -126,8 +136,8 @@ function drawChosen() {
   if (redraw(byId("wearer-actions"), choices, () => wearerActions(tile))) settle(byId("wearer"));
 }
 
-function choose(tile) {
-  chosenKey = keyOf(tile);
+function choose(key) {
+  chosenKey = key;
   drawChosen();
   byId("wearer").showModal();
   settle(byId("wearer"));
@@ -147,7 +157,7 @@ export function drawTiles(overview, isCurrent) {
   byId("wearers").hidden = !people.length;
   byId("lift-tiles").hidden = !lifts.length;
   drawCounts(people);
-  redrawEach(byId("wearer-list"), people, keyOf, wearerTile);
+  drawWearers(people);
   redrawEach(byId("lift-list"), lifts, keyOf, liftTile);
   drawPages("lifts", overview.query, overview.queue?.lifts?.length ?? 0, overview.queue?.lift_count ?? 0);
   drawChosen();
