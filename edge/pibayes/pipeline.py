@@ -116,6 +116,7 @@ class Pipeline:
         self._guard = self.kind.make_guard(model, self._faults, rate_hz)
         self._is_paused = False
         self._last_alert: Row | None = None
+        self._closed_t = math.nan
         self._told_early: tuple[str | None, float] | None = None
         self._start_model(model)
 
@@ -172,6 +173,15 @@ class Pipeline:
         """Watch what becomes of an alert that another pipeline raised from this one's signal."""
         if self._follower:
             self._follower.follow_told(row)
+
+    def note_closed(self, alert_t: float, now_t: float) -> None:
+        """A closed alert can stand for nothing that happens later."""
+        if self._last_alert and self._last_alert.t == alert_t:
+            self._closed_t = now_t
+
+    def shares_alert(self, first_t: float, later_t: float) -> bool:
+        was_closed = first_t < self._closed_t < later_t
+        return later_t - first_t < self.kind.merge_window_s and not was_closed
 
     def take_problems(self) -> list[Problem]:
         """Those not yet returned, as after `judge` or `adopt`."""
@@ -278,4 +288,4 @@ class Pipeline:
         last = self._last_alert
         if last is None or row.key is None or row.key != last.key:
             return False
-        return row.t is None or last.t is None or row.t - last.t < self.kind.merge_window_s
+        return row.t is None or last.t is None or self.shares_alert(last.t, row.t)

@@ -250,7 +250,7 @@ class BatchedSensor(Sensor):
         history, t = self._order.history, finding.row.t or 0.0
         for model, reading in self._told:
             low_t, high_t = sorted((t, reading[0]))
-            is_near = high_t - low_t < pipeline.kind.merge_window_s
+            is_near = pipeline.shares_alert(low_t, high_t)
             if model == pipeline.model.name and is_near and history.holds(reading):
                 times = [low_t, *history.between(low_t, high_t)[0], high_t]
                 is_one_signal = np.diff(times).max() < _UNBROKEN_S or history.is_near_hole(t, t)

@@ -177,6 +177,11 @@ class Sensor:
         if not self._flush_timer_set:
             self._flush_when_quiet()
 
+    def note_closed(self, alert_t: float) -> None:
+        if self.streams and self._latest is not None:
+            for pipeline in self.pipelines:
+                pipeline.note_closed(alert_t, float(self._latest["t"][-1]))
+
     def lost(self, cause: Message) -> None:
         self.rescue()
         self.flush()

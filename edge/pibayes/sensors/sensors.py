@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
+from pibayes.alerts.alert import Change
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, read_request, text_field
 from pibayes.base.readings import Readings
@@ -139,6 +140,11 @@ class Sensors(Feature):
 
     def counters(self) -> Mapping[str, object]:
         return {"sensors": {sensor.config.name: sensor.counters() for sensor in self.all}}
+
+    def on_change(self, change: Change) -> None:
+        running, alert_t = self._running.get(change.alert.sensor or ""), change.alert.t
+        if running and change.closing and alert_t is not None:
+            running.sensor.note_closed(alert_t)
 
     def on_salvage(self) -> None:
         self._notes.write(_WEARERS_NOTE, self._wearers)
