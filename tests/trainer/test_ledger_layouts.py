@@ -158,6 +158,7 @@ def test_a_forecast_is_shown_and_its_fault_keeps_its_place(rank):
     [
         ("完成时间,处理结果", f"{END},人已救出，电梯停用待修"),
         ("恢复日期,恢复时间", "2024-05-17,未修复"),
+        ("完成时间,状态", f"{END},仍不能运行"),
     ],
 )
 def test_a_visit_that_left_the_lift_down_closes_nothing(rank, heading, cells):
@@ -210,3 +211,62 @@ def test_a_month_may_add_a_column_but_not_lose_its_restores(read):
 def test_a_report_with_no_time_of_day_is_not_listed_as_midnight(rank):
     (job,) = rank(HEADER, "A,2024-05-16,异响,").jobs
     assert job.reported == "2024-05-16"
+
+
+@pytest.mark.parametrize("other", [["发生时间,情况,修好时间"], []])
+def test_danger_on_a_sheet_with_other_headings_is_not_passed_over(read, other):
+    rows = [*other, f"{AT},异响,{END}", "2024-05-17 08:00,困人,"]
+    with pytest.raises(PibayesError, match=r"sheet '2号梯', row \d says “困人”"):
+        read({"1号梯": [HEADER[3:], f"{AT},异响,{END}"], "2号梯": rows})
+
+
+def test_the_list_and_the_managers_page_name_a_dated_sheet_that_was_not_read(tmp_path):
+    book = {
+        "台账": [HEADER, f"A,{AT},异响,{END}"],
+        "待修": ["哪部,哪天,情况", "B,5月17日,异响"],
+        "汇总": ["项目,次数", "困人,0"],
+    }
+    log = write_lines(tmp_path, book)
+    (note,) = jobs.rank("lift-priority", log, tmp_path / "list.csv", Recipe()).repairs.notes
+    assert "their headings differ: 待修." in note
+    assert note in jobs.overview(log, tmp_path / "view.html", Recipe()).written.read_text("utf-8")
+
+
+def test_a_ditto_mark_restores_nothing_before_it_was_reported(rank):
+    rows = [f"A,{AT},停电,{END}", f"B,{AT},停电,同上", "C,2024-05-17 08:00,困人,〃"]
+    (job,) = rank(HEADER, *rows).jobs
+    assert (job.unit, job.severity) == ("C", "urgent")
+    assert "“〃” is no past time" in job.reasons[-1]
+
+
+def test_faults_months_apart_stay_in_their_titles_year(read):
+    days = {"1号梯": ["2月3日", "11月3日"], "2号梯": ["3月5日", "12月5日"]}
+    head = ["2023年电梯故障记录", HEADER[3:]]
+    log = read({lift: [*head, *(f"{day} 8:00,异响," for day in days[lift])] for lift in days})
+    assert {fault.reported[:4] for fault in log.faults} == {"2023"}
+
+
+def test_this_years_log_may_open_with_a_fault_carried_over(read):
+    year = datetime.now().year
+    log = read([f"{year}年电梯故障台账", HEADER, "A,12月28日 8:00,停梯,", "B,1月1日 0:00,异响,"])
+    assert [fault.reported[:10] for fault in log.faults] == [f"{year - 1}-12-28", f"{year}-01-01"]
+
+
+def test_two_rows_of_headings_stand_over_dates_with_no_year(read):
+    head = ["2024年台账", "电梯位置,,报修,,故障现象,恢复,", "楼栋,梯号,日期,时间,,日期,时间"]
+    log = read([*head, *(f"{n}栋,1号梯,5月{n}日,8:00,异响,5月{n}日,9:30" for n in (1, 2))])
+    assert times(log) == ["05-01T08:00 05-01T09:30", "05-02T08:00 05-02T09:30"]
+    assert [fault.unit for fault in log.faults] == ["1栋 1号梯", "2栋 1号梯"]
+
+
+def test_a_months_sheet_needs_only_the_day(read):
+    log = read(["2024年5月电梯故障登记", "日,电梯,时间,故障,恢复", "5,A,8:00,异响,9:00"])
+    assert times(log) == ["05-05T08:00 05-05T09:00"]
+
+
+def test_a_date_order_that_the_file_contradicts_is_pointed_out(tmp_path):
+    rows = ["A,12/01/2023 08:00,异响,12/02/2023 10:00", "B,12/25/2023 08:00,异响,"]
+    path = write_lines(tmp_path, [HEADER, *rows])
+    recipes = [Recipe(date_order=order) for order in ("dmy", "mdy")]
+    logs = [read_log(open_log(path, recipe), recipe) for recipe in recipes]
+    assert [says(log, "can only be") for log in logs] == [True, False]

@@ -1,6 +1,7 @@
 """The manager's page, against sums worked by hand."""
 
 import re
+from datetime import UTC, datetime, timedelta
 from html import unescape
 
 import pytest
@@ -46,6 +47,16 @@ def test_a_fault_with_no_length_is_counted_and_owned_up_to(tmp_path, restored):
     assert "2025-01 5 1 ≥ 11.0 ≤ 99.2% 4.0 10.0" in page
     assert "whose length is unknown: 1." in page
     assert "only dates" not in page
+
+
+def test_a_lift_is_down_until_now_though_nothing_was_logged_since(tmp_path):
+    reported = (datetime.now(UTC) - timedelta(hours=500)).isoformat(timespec="seconds")
+    assert "Most hours down A 500 " in page_of(tmp_path, f"A,{reported},no power,\n")
+
+
+def test_a_row_that_needs_checking_is_still_open_as_on_the_list(tmp_path):
+    page = page_of(tmp_path, LOG + "A,2025-01-10 09:00,light,转厂家\n")
+    assert "Hours down ≥ 67.0 Availability ≤ 96.5% Still open 2" in page
 
 
 def test_dates_alone_give_whole_days_and_no_availability(tmp_path):

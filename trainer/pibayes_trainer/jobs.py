@@ -258,7 +258,8 @@ def rank(
     urgent = repairs.severities.count("urgent")
     saved = _RANKED.filled(path=out, count=len(repairs.jobs), urgent=urgent)
     said = [*why, saved, *map(GivenWords, (repairs.dated, *repairs.notes))]
-    return Ranked(recipe.language, said, log.notices, out, repairs=repairs)
+    notices = [notice for notice in log.notices if notice not in log.omissions]
+    return Ranked(recipe.language, said, notices, out, repairs=repairs)
 
 
 def overview(log_file: Path, out: Path, recipe: Recipe) -> Result:
@@ -276,8 +277,9 @@ def overview(log_file: Path, out: Path, recipe: Recipe) -> Result:
     log = read_log(open_log(log_file, recipe), recipe)
     if not log.faults:
         raise PibayesError("{path} has no faults to sum up yet.", path=log_file)
-    sums = sum_up(log.faults, read_zone(recipe.timezone))
-    write_file(out, render_overview(log_file.stem, sums, len(log.table), recipe.language).encode())
+    until, _ = log.counted_to(recipe, datetime.now().astimezone())
+    sums = sum_up(log.faults, read_zone(recipe.timezone), until.timestamp())
+    write_file(out, render_overview(log_file.stem, sums, log, recipe.language).encode())
     saved = _CONVERTED.filled(path=out, count=len(log.faults))
     return Result(recipe.language, [saved], log.notices, out)
 

@@ -46,6 +46,7 @@ _USUAL_SPELLINGS = {
     f"^([^ :点时]+?) ?(?:{_HALF}| [ap]m| morning| afternoon| evening)$": "$1",
     "^((?:19|20)[0-9]{6}) ?([0-2][0-9])([0-5][0-9])([0-5][0-9])?$": "$1 $2:$3$4",
 }
+_DAY_OR_CLOCK = r"^[0-9]{1,2}(?: ?月 ?|[:/])[0-9]{1,2}[日号]?(?: ?[0-9:]{4,8})?$"
 _ORDERS = ("ymd", "dmy", "mdy")
 _EXCEL_DAY_OF_1970 = 25_569
 _DAYS_FROM_1900_TO_1904 = 1462
@@ -108,6 +109,11 @@ def looks_like_date(cells: pl.Series) -> pl.Series:
     if not cells.str.contains(r"\d").any():  # Spares a wide table of words the long way round.
         return pl.repeat(False, len(cells), eager=True)
     return _readings(cells).select(pl.coalesce(_ORDERS).is_not_null()).to_series()
+
+
+def looks_like_time(cells: pl.Series) -> pl.Series:
+    """A date, even with no year, or a time of day."""
+    return looks_like_date(cells) | tidy(cells).str.contains(_DAY_OR_CLOCK)
 
 
 def date_order(cells: pl.Series) -> str | None:

@@ -66,6 +66,7 @@ def read_table(
     tables = {sheet: table for sheet, table in laid_out.items() if table is not None}
     if not tables:
         return Table(path, pl.DataFrame(), np.zeros(0, np.intp), np.zeros(0, bool))
+    found = tables
     if len(tables) > 1 and not recipe.sheet:
         tables = _likeliest(tables, expected, enough or len(expected))
     table = _join(path, tables, expected if enough else None)
@@ -81,6 +82,7 @@ def read_table(
         titles={sheet: own.titles[sheet] for sheet, own in tables.items()},
         captions={sheet: own.captions[sheet] for sheet, own in tables.items()},
         counts_from_1904=grids[0].counts_from_1904,
+        unread={sheet: own for sheet, own in found.items() if sheet not in tables},
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from pibayes_trainer.base.dataset import Indices
-from pibayes_trainer.reading.dates import looks_like_date
+from pibayes_trainer.reading.dates import looks_like_time
 from pibayes_trainer.reading.grid import tidy
 from pibayes_trainer.reading.names import name_key
 from pibayes_trainer.reading.numbers import looks_like_number
@@ -43,7 +43,7 @@ class Head:
         self.keys = each(keys, "")
         self.filled = self.keys != ""
         self.has_value = each(~keys.str.contains(_NO_VALUE), False)
-        self.figures = each(looks_like_number(distinct) | looks_like_date(distinct), False)
+        self.figures = each(looks_like_number(distinct) | looks_like_time(distinct), False)
         lower = slice(cells.height // 3, None)
         self.holds_figures = self.figures[lower].sum(0) > 0.6 * self.filled[lower].sum(0)
 

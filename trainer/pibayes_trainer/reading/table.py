@@ -25,6 +25,10 @@ _RANGES = Message(
     "“{name}”: {example!r} (line {line}) is a range of local times. Its start is used or, for a "
     "time of restoring, its end. Such cells: {count:,}."
 )
+_OTHER_ORDER = Message(
+    "Check the dates: those that could be read either way were read as {chosen}, as you chose, "
+    "but others in the file can only be {shown}."
+)
 _OFFSETS = Message(
     "“{name}”: the end of {example!r} (line {line}) is read as a UTC offset. If it is a second "
     "time, write ~ in place of the last hyphen."
@@ -55,6 +59,8 @@ class Table:
     """The lines above the header, by sheet. A text file's sheet has an empty name."""
     captions: dict[str, dict[int, str]] = field(default_factory=dict)
     """Those lines and any later ones that fill a single cell, by sheet and line."""
+    unread: dict[str, "Table"] = field(default_factory=dict)
+    """The sheets that were passed over for their headings."""
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -120,18 +126,24 @@ class Table:
         """Adds a notice where a cell may hold two times."""
         cells = self.cells[name]
         try:
-            dates = parse_dates(
-                cells, lambda _: self.date_order or self._shown_order, self.counts_from_1904
-            )
+            dates = parse_dates(cells, self._settle_order, self.counts_from_1904)
         except AmbiguousError as error:
             raise self._located(name, error) from error
         if len(rows := dates.may_be_range.arg_true()):
             message = _RANGES if dates.offset_minutes[rows[0]] is None else _OFFSETS
             first = {"example": cells[rows[0]][:60], "line": self.lines[rows[0]]}
-            notice = message.filled(name=name, count=len(rows), **first)
-            if notice not in self.notices:
-                self.notices.append(notice)
+            self.notify(message.filled(name=name, count=len(rows), **first))
         return dates
+
+    def notify(self, notice: Message) -> None:
+        """Once, however often a column is read."""
+        if notice not in self.notices:
+            self.notices.append(notice)
+
+    def _settle_order(self, _value: str) -> str | None:
+        if self.date_order and self._shown_order not in (None, self.date_order):
+            self.notify(_OTHER_ORDER.filled(chosen=self.date_order, shown=self._shown_order))
+        return self.date_order or self._shown_order
 
     def _settle_decimal(self, value: str) -> str | None:
         if self.sheets is not None and "." in value:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from statistics import median
 
 from pibayes.base.messages import Language, Message, sentences
+from pibayes_trainer.kinds.outages.log import Log
 from pibayes_trainer.kinds.outages.overview import RETURN_DAYS, Overview, Period, Sums
 from pibayes_trainer.report.blocks import Bar, Bars, Block, Cell, Grid, Section, headings
 from pibayes_trainer.report.page import fill_page
@@ -34,17 +35,16 @@ _METHOD = Message(
     "Overlapping faults of one lift count once in hours down. Half of the repairs took no longer "
     "than the usual one. Entrapments count only where the log says so, as with “trapped”."
 )
-_OPEN = Message("Open faults count as down until the log's last entry, on {last}.")
+_OPEN = Message("Open faults count as down until {last}, unless the repair list asks for a check.")
 _UNTIMED = Message(
-    "Faults closed with no usable time, whose length is unknown: {count:,}. So hours down may be "
-    "higher (≥) and availability lower (≤)."
+    "Faults with no usable time of restoring, whose length is unknown: {count:,}. So hours down "
+    "may be higher (≥) and availability lower (≤)."
 )
 _DATES_ONLY = Message("Where there are only dates, the whole days between them count as down.")
 _LEFT_OUT = Message("Rows of the log that are not counted, such as repeats: {count:,}.")
 
 
-def render_overview(name: str, overview: Overview, rows: int, language: Language) -> str:
-    """`rows` is how many the log has, whether or not they were counted."""
+def render_overview(name: str, overview: Overview, log: Log, language: Language) -> str:
     whole, sums = overview.whole, overview.whole.sums
     counts = (f"{count:,}" for count in (len(overview.lifts), sums.faults, sums.entrapments))
     figures = [*counts, _down(sums), _availability(whole), f"{overview.still_open:,}"]
@@ -60,7 +60,7 @@ def render_overview(name: str, overview: Overview, rows: int, language: Language
             Section(_MONTHS.say(language), [Grid(headings(_MONTHS_HEAD, language), months)]),
             Section(_RETURNS.say(language), [_returns(overview, language)]),
         ],
-        footer=sentences(_notes(overview, rows)).say(language),
+        footer=sentences([*log.omissions, *_notes(overview, len(log.table))]).say(language),
     )
 
 

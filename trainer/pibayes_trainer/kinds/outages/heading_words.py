@@ -68,7 +68,7 @@ DAYS = {
         *bare,
     ]
     for role, english, chinese, bare in (
-        ("reported", _REPORTED, _REPORTED_ZH, ("date", "日期")),
+        ("reported", _REPORTED, _REPORTED_ZH, ("date", "日期", "日")),
         ("restored", _RESTORED, _RESTORED_ZH, ()),
     )
 }

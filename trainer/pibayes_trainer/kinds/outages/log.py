@@ -4,14 +4,17 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from numpy.typing import NDArray
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Language, Message
-from pibayes.kinds.outages.history import HOUR_S
+from pibayes.kinds.outages.events import fill_ditto
+from pibayes.kinds.outages.history import DAY_S, HOUR_S
 from pibayes.kinds.outages.safety import SafetyRule
 from pibayes.kinds.outages.times import LOCAL, read_zone
 from pibayes.model.values import read_category
@@ -23,11 +26,14 @@ from pibayes_trainer.kinds.outages.headings import Headings, find_headings, unus
 from pibayes_trainer.kinds.outages.lift_names import SHEET, alike_names
 from pibayes_trainer.kinds.outages.rows import LogRow, read_rows, with_dittos_filled
 from pibayes_trainer.kinds.outages.subheadings import with_blanks_filled, with_subheadings
+from pibayes_trainer.kinds.outages.times import When
+from pibayes_trainer.kinds.outages.unread_sheets import check_unread_sheets
 from pibayes_trainer.reading import Table, read_table
 from pibayes_trainer.reading.columns import without_markers
 from pibayes_trainer.reading.layout import list_lines
 
 MAX_LOG_ROWS = 1_000_000
+OLD_LOG_DAYS = 90
 _CLOCK_ERROR_S = HOUR_S
 _WIDEST_OFFSET_S = 14 * HOUR_S
 
@@ -73,6 +79,20 @@ class Log:
     alike: list[list[str]]
     """Names that may be one lift's, but were kept apart."""
     problems: list[Problem]
+    omissions: list[Message]
+    """Those notices that a page made from the log must carry, or it would pass for complete."""
+
+    def counted_to(self, recipe: Recipe, now: datetime) -> tuple[datetime, int]:
+        """Now, unless the log is no longer kept: then its last entry, and its age in days."""
+        zone, past = read_zone(recipe.timezone), [f for f in self.faults if not f.is_future]
+        # With no zone, a log's times are read as if UTC, so this computer's clock must be too.
+        is_wall_time = not recipe.timezone and not any(
+            datetime.fromisoformat(fault.reported or "").tzinfo for fault in past[-1:]
+        )
+        now = now.replace(tzinfo=UTC) if is_wall_time else now.astimezone(zone)
+        last_s = max((max(f.reported_s, f.restored_s or 0) for f in past), default=now.timestamp())
+        days = int((now.timestamp() - last_s) // DAY_S)
+        return (datetime.fromtimestamp(last_s, zone), days) if days > OLD_LOG_DAYS else (now, 0)
 
 
 def open_log(path: Path, recipe: Recipe) -> Table:
@@ -97,7 +117,8 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
     needs_end = keep_urgent or not (recipe.label or recipe.target == "repeat")
     language = recipe.language
     safety, zone = SafetyRule(recipe.urgent), read_zone(recipe.timezone)
-    table = with_dittos_filled(table)
+    omissions = check_unread_sheets(table, safety)
+    as_written, table = table.cells, with_dittos_filled(table)
     headings = find_headings(table, recipe.column, needs_end=needs_end)
     is_wanted = _wanted_rows(table, recipe)
     odd: dict[Message, list[int]] = defaultdict(list)
@@ -110,6 +131,9 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
     unknown: dict[str, None] = {}
     for row, written in enumerate(read_rows(table, headings, safety, recipe.same)):
         entry, oddities, doubts = read_entry(row, written, headings, zone, latest_s)
+        if mark := _impossible_ditto(entry, as_written, headings):
+            unsure = written._replace(restored=When(mark))
+            entry, oddities, doubts = read_entry(row, unsure, headings, zone, latest_s)
         entry = replace(entry, doubts=tuple(doubt.message.say(language) for doubt in doubts))
         if not (
             is_wanted[row] or (keep_urgent and not entry.restored and safety.match(entry.symptom))
@@ -145,7 +169,7 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
         fault for rows in together.values() for fault in told_apart(rows, odd, safety, language)
     ]
     ordered = sorted(faults, key=lambda f: (f.reported_s, read_category(f.unit)))
-    notices = [*table.notices, columns]
+    notices = [*omissions, *table.notices, columns]
     notices += [_STATE_COLUMN.filled(name=name) for name in headings.state]
     for name in [] if "unit" in recipe.column else unused_places(table, headings):
         notices.append(_UNUSED_PLACE.filled(name=name, parts="+".join([name, *headings.unit])))
@@ -167,7 +191,16 @@ def read_log(table: Table, recipe: Recipe, *, keep_urgent: bool = False) -> Log:
         for what, rows in odd.items()
         if rows
     ]
-    return Log(table, ordered, strays, notices, headings, alike, problems)
+    return Log(table, ordered, strays, notices, headings, alike, problems, omissions)
+
+
+def _impossible_ditto(entry: Entry, cells: pl.DataFrame, headings: Headings) -> str | None:
+    """A mark that copies a restore from before the report is no evidence of a repair."""
+    slack_s = 0 if entry.has_clocks else DAY_S - 1
+    if entry.restored_s is None or entry.restored_s + slack_s >= entry.reported_s:
+        return None
+    written = (cells[name][entry.row] for name in headings.restored)
+    return next((cell for cell in written if cell and fill_ditto(cell, "above") != cell), None)
 
 
 def _columns_read(headings: Headings, language: Language) -> Message:

@@ -81,14 +81,17 @@ class Overview:
     lifts: dict[str, Sums]
     returns: list[Return]
     still_open: int
+    """As on the repair list, so with the rows that need checking."""
     dates_only: int
 
 
-def sum_up(faults: Sequence[Entry], zone: tzinfo) -> Overview:
-    """Takes one fault or more, in order. The log ends at the last time written in it."""
+def sum_up(faults: Sequence[Entry], zone: tzinfo, open_until_s: float = 0) -> Overview:
+    """Takes one fault or more, in order. With none open, the log ends at its last entry."""
     if latest := read_time(faults[-1].reported, zone):
         zone = latest.tzinfo or zone  # Times that carry an offset keep their own calendar.
     end_s = max(max(fault.reported_s, fault.restored_s or 0) for fault in faults)
+    if any(map(_is_open, faults)):
+        end_s = max(end_s, open_until_s)
     first, last = _day(faults[0].reported_s, zone), _day(end_s, zone)
     by_lift = defaultdict(list)
     for fault in faults:
@@ -112,7 +115,7 @@ def sum_up(faults: Sequence[Entry], zone: tzinfo) -> Overview:
         [period(start, after - timedelta(days=1)) for start, after in pairwise(starts)],
         {str(own[0].unit): _sums(own, spans) for own, spans in lifts},
         sorted(returns, key=lambda found: (found.returns, found.last), reverse=True),
-        sum(map(_is_open, faults)),
+        sum(not fault.restored for fault in faults),
         sum(not fault.has_clocks and not fault.is_untimed for fault in faults),
     )
 

@@ -1,7 +1,7 @@
 """The faults that are still open, in the order in which to repair them."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from pibayes.base.errors import PibayesError
@@ -22,8 +22,6 @@ from pibayes_trainer.kinds.outages.entries import Entry
 from pibayes_trainer.kinds.outages.examples import extract_rows
 from pibayes_trainer.kinds.outages.log import Log, line_name
 from pibayes_trainer.writing.repair_list import Job, RepairList
-
-OLD_LOG_DAYS = 90
 
 _HEADINGS = (
     Message("Order"),
@@ -65,7 +63,7 @@ class _OpenFault(NamedTuple):
 
 def make_list(model: Model, log: Log, recipe: Recipe, now: datetime) -> RepairList:
     language = recipe.language
-    until, old_days = _counted_to(log, recipe, now)
+    until, old_days = log.counted_to(recipe, now)
     faults = _rank(model, log, recipe, until.timestamp())
     counted_to = f"{until:%Y-%m-%d %H:%M}"
     units = {read_category(entry.unit) for entry in (*log.faults, *log.strays)}
@@ -75,7 +73,7 @@ def make_list(model: Model, log: Log, recipe: Recipe, now: datetime) -> RepairLi
         for name in recipe.only_lifts
         if read_category(name) not in units
     ]
-    notes += [] if faults else [Message("No fault is open.")]
+    notes += log.omissions or ([] if faults else [Message("No fault is open.")])
     label = model.class_titles[model.alert_label]
     filled = dict.fromkeys(name for fault in faults for name, _ in fault.entry.others)
     places = {name: place for place, name in enumerate(log.table.names)}
@@ -89,19 +87,6 @@ def make_list(model: Model, log: Log, recipe: Recipe, now: datetime) -> RepairLi
         sorted(filled, key=lambda name: places.get(name, len(places))),
         _as_jobs(faults, log, recipe),
     )
-
-
-def _counted_to(log: Log, recipe: Recipe, now: datetime) -> tuple[datetime, int]:
-    """Now, unless the log is no longer kept: then its last entry, and how many days old that is."""
-    zone, past = read_zone(recipe.timezone), [fault for fault in log.faults if not fault.is_future]
-    # With no zone, a log's times are read as if UTC, so this computer's clock must be too.
-    is_wall_time = not recipe.timezone and not any(
-        datetime.fromisoformat(fault.reported or "").tzinfo for fault in past[-1:]
-    )
-    now = now.replace(tzinfo=UTC) if is_wall_time else now.astimezone(zone)
-    last_s = max((max(f.reported_s, f.restored_s or 0) for f in past), default=now.timestamp())
-    days = int((now.timestamp() - last_s) // DAY_S)
-    return (datetime.fromtimestamp(last_s, zone), days) if days > OLD_LOG_DAYS else (now, 0)
 
 
 def _rank(model: Model, log: Log, recipe: Recipe, now_s: float) -> list[_OpenFault]:

@@ -38,8 +38,10 @@ _OPEN = re.compile(
 # How an account of a visit ends when the lift was left down, or its repair is still to come.
 _LEFT_DOWN = re.compile(
     r"(?:[待等](?:维?修|配?件|料|更换|处理|厂家)|未到[货场]?|未(?:修复|修好|恢复)|(?:暂停|停止)(?:使用|运行)"
-    r"|(?:^|电梯|[已仍暂现]|继续)停[用运梯])$"
-    r"|\b(?:(?:left|switched|turned|still) (?:off|down|out of \w+)|isolated|made safe"
+    r"|(?:^|电梯|[已仍暂现]|继续)停[用运梯](?:检修|观察)?|封停|禁止?[使乘]?[用坐]|依旧"
+    r"|^(?:电梯)?[仍还暂尚]?[然是]?(?:不能|无法|未能?|没有?)(?:正常)?(?:运行|使用|启动|恢复\w{0,4}))$"
+    r"|\b(?:(?:left|switched|turned|still|remains) (?:off|down|out of \w+)|isolated|made safe"
+    r"|shut down|do not use|unsafe|(?:still|lift) not (?:working|running)"
     r"|(?:parts?|repairs?|quote|visit|follow.up) (?:required|needed|ordered|on order|sent)"
     r"|quoted|(?:booked|scheduled)(?: for .*)?)$"
 )
@@ -48,6 +50,15 @@ _FORECAST = re.compile(
     r"|^(?:eta|est(?:imated)?|expected|hopefully|due(?! to)|should be)\b|\b(?:tomorrow|next week)$"
 )
 _REPLACED = re.compile(r"已更?换(?:(?![无不])\w){1,10}")
+# "Done" and "closed" speak of the job. Only these speak of the lift.
+_RUNS = re.compile(
+    "修复|复修|修好|恢复|解决|排除|正常|fixed|repaired|solved|restored|rectified|working|running"
+    "|service|operation"
+)
+_WORK_OR_SIGNATURE = re.compile(
+    r"更?换|调[整试]|清[理洁除]|复位|紧固|润滑|重启|[工傅]$|^[\d\W年月日号]+$|^(?:by \w+|[a-z]{2})$"
+    r"|\b(?:replaced|renewed|fitted|adjusted|cleaned|reset|tightened|lubricated|tested)\b"
+)
 _VOID = re.compile(r"已?(?:取消|撤[销单]|作废)|重复(?:报修|工单)?|cancell?ed|duplicated?|void")
 # "Repaired, for now" or "repaired, parts to follow" is not the end of it.
 _QUALIFIED = re.compile(
@@ -94,7 +105,16 @@ def read_state(cell: str | None, heading: str = "") -> State | None:
     is_down = _LEFT_DOWN.search(clauses[-1]) or any(map(_FORECAST.search, clauses))
     if not (is_closed or _REPLACED.fullmatch(text)):
         return "open" if is_down else "unknown"
-    return "unknown" if is_down or _QUALIFIED.search(text) else "closed"
+    runs = any(_CLOSED.fullmatch(clause) and _RUNS.search(clause) for clause in clauses)
+    is_explained = runs or _tell_of_work(clauses)
+    return "closed" if is_explained and not (is_down or _QUALIFIED.search(text)) else "unknown"
+
+
+def _tell_of_work(clauses: list[str]) -> bool:
+    """A job may be "done" with the lift left down, so what follows that word must be understood."""
+    if _CLOSED.fullmatch(clauses[-1]):
+        return not any(map(_LEFT_DOWN.search, clauses))
+    return all(map(_WORK_OR_SIGNATURE.search, clauses[1:]))
 
 
 def is_void(cell: str) -> bool:

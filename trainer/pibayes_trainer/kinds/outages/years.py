@@ -14,6 +14,7 @@ from pibayes_trainer.reading.dates import MONTHS
 
 ANY_LEAP_YEAR = 2000
 HALF_A_YEAR_DAYS = 183
+_NEARLY_A_YEAR_DAYS = 300
 _LATE_ENTRY = timedelta(days=31)
 
 _YEAR = r"(?<![0-9a-z#-])(?<!room )((?:19|20)[0-9]{2})(?:0[1-9]|1[0-2])?(?![0-9号室栋幢弄#])"
@@ -69,7 +70,7 @@ def with_years(
     }
     runs = _runs(table, days, names)
     for (start, _), (rows, turns) in zip(runs, _followed(runs, days), strict=True):
-        is_new_year = bool(start and start.month == 1 and days[rows[0]].month == 12)
+        is_new_year = bool(start and _begins_year_before(start, days[rows[0]], turns[-1]))
         known = {
             row: moment.year - turn
             for row, turn in zip(rows, turns, strict=True)
@@ -96,12 +97,15 @@ def with_years(
     for source in dict.fromkeys(sources.values()):
         dates = [m.date() for row in sources if sources[row] is source and (m := placed[row])]
         if dates:
-            notice = _TAKEN.filled(
-                count=len(dates), source=source, first=min(dates), last=max(dates)
-            )
-            if notice not in table.notices:
-                table.notices.append(notice)
+            first, last = min(dates), max(dates)
+            table.notify(_TAKEN.filled(count=len(dates), source=source, first=first, last=last))
     return placed
+
+
+def _begins_year_before(start: _Start, first: datetime, turns: int) -> bool:
+    """January's sheet, or this year's, may open with faults carried over from the last."""
+    is_ahead = start.source is not _OPTION and turns > 0 and start.year == datetime.now().year
+    return (is_ahead and first.month >= 10) or (start.month == 1 and first.month == 12)
 
 
 def _ask_about_step_back(
@@ -111,9 +115,7 @@ def _ask_about_step_back(
     days = [(row, moment.date()) for row in rows if (moment := placed[row])]
     for (_, other), (row, day) in pairwise(days):
         if lacks_year[row] and other - day > _LATE_ENTRY:
-            notice = _STEPS_BACK.filled(where=table.where(row), day=day, other=other)
-            if notice not in table.notices:
-                table.notices.append(notice)
+            table.notify(_STEPS_BACK.filled(where=table.where(row), day=day, other=other))
             return
 
 
@@ -129,8 +131,8 @@ def _followed(
 ) -> list[tuple[list[int], list[int]]]:
     """Each run's rows from the oldest on, and how many New Years have passed at each."""
     steps = [(days[b].date() - days[a].date()).days for _, rows in runs for a, b in pairwise(rows)]
-    # Around the calendar, so that December to January is a step forward.
-    steps = [(step + HALF_A_YEAR_DAYS) % 366 - HALF_A_YEAR_DAYS for step in steps]
+    # Around the calendar: December to January is a step forward, and so is February to November.
+    steps = [s + 366 * ((s < -HALF_A_YEAR_DAYS) - (s > _NEARLY_A_YEAR_DAYS)) for s in steps]
     forward, back = sum(step > 0 for step in steps), sum(step < 0 for step in steps)
     is_ordered = min(forward, back) <= max(2, (forward + back) / 4)
     is_newest_first = back > max(1, forward) or (back > forward and sum(steps) > -31)
@@ -152,7 +154,8 @@ def _turns(days: Sequence[datetime]) -> list[int]:
     for before, day in pairwise(days):
         step = (day - before).days
         # A row of December may be entered among January's, and a month may be mistyped.
-        is_back = turns[-1] > 0 and step > (HALF_A_YEAR_DAYS if has_just_turned else 300)
+        limit = HALF_A_YEAR_DAYS if has_just_turned else _NEARLY_A_YEAR_DAYS
+        is_back = turns[-1] > 0 and step > limit
         has_just_turned = step < -HALF_A_YEAR_DAYS
         turns.append(turns[-1] + has_just_turned - is_back)
     return turns

@@ -1,0 +1,33 @@
+"""Sheets that were passed over for their headings, but may hold faults all the same."""
+
+import numpy as np
+
+from pibayes.base.errors import PibayesError
+from pibayes.base.messages import Message
+from pibayes.kinds.outages.safety import SafetyRule
+from pibayes_trainer.reading import Table
+from pibayes_trainer.reading.dates import looks_like_time
+
+_UNREAD = Message(
+    "Faults on these sheets are left out, since their headings differ: {sheets}. If they have any, "
+    "give every sheet the same header."
+)
+
+
+def check_unread_sheets(table: Table, safety: SafetyRule) -> list[Message]:
+    """Names those with dates, as a register of lifts has too. Danger on a dated row is refused."""
+    dated = []
+    for name, sheet in table.unread.items():
+        are_times = (looks_like_time(cells).fill_null(False) for cells in sheet.cells)
+        rows = sheet.keep(np.any([*are_times], axis=0))
+        for cells in rows.cells:
+            if danger := next(filter(safety.match, cells.unique(maintain_order=True)), None):
+                raise PibayesError(
+                    "{where} says “{danger}”, but that sheet's headings differ from the log's. "
+                    "Give every sheet the same header, or choose sheets with --sheet.",
+                    where=rows.where(cells.to_list().index(danger)),
+                    danger=danger[:60],
+                )
+        if len(rows):
+            dated.append(name)
+    return [_UNREAD.filled(sheets=", ".join(dated))] if dated else []
