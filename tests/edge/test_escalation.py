@@ -366,3 +366,47 @@ def test_the_board_does_not_call_an_answered_fall_all_right(site):
     site.wait(1, belt("ok", "ok", silent_s=0, readings=50))
     commands = Board(site.config, KioskConfig(), site.watcher, site.loop).commands()
     assert commands["page_overview"]({})["wearers"][0]["status"] == "fell"
+    for number in range(60):
+        site.hear("alert", FALL | {"id": str(number), "label": "help"})
+        site.hear("closed", ANSWERED | {"id": str(number)})
+    assert commands["page_overview"]({})["wearers"][0]["status"] == "fell"
+
+
+@pytest.mark.parametrize("what", ["device", "degraded device", "broker"])
+def test_an_answered_alarm_sounds_afresh_if_its_cause_ends_and_comes_back(site, what):
+    liveness = site.watcher.liveness
+
+    def fail(seconds):
+        if what == "broker":
+            liveness.broker_lost(GivenWords("Gone."))
+        else:
+            site.hear("status", b"offline")
+        site.wait(seconds)
+
+    def work(seconds):
+        liveness.broker_found()
+        site.wait(seconds, HEALTHY | {"state": "degraded" if "degraded" in what else "ok"})
+
+    fail(20)
+    work(10)
+    fail(20)
+    site.watcher.answers.arrived(site.watcher.alerts.waiting()[0].id, "Li")
+    site.wait(1)
+    assert site.titles()[-1] == "CLOSED"
+    got(site.nurse)
+    fail(100)
+    work(40)
+    assert site.titles() == []
+    fail(50)
+    assert (site.titles(), got(site.nurse)) == (["ALARM"], [UNANSWERED])
+
+
+@pytest.mark.parametrize("device", ["degraded", "failed"])
+def test_a_restart_of_the_device_does_not_put_off_a_silent_wearers_tier(site, device):
+    site.hear("alert", SILENCE)
+    site.wait(180, belt(device=device))
+    site.wait(12, belt("degraded", readings=0) | {"run": "second"})
+    site.wait(7, belt(device=device) | {"run": "second"})
+    assert got(site.manager) == []
+    site.wait(1, belt(device=device) | {"run": "second"})
+    assert got(site.manager) == [UNANSWERED]

@@ -356,3 +356,10 @@ def test_an_alarm_is_kept_in_every_language_and_loses_a_deleted_wearer_in_each(r
     kept = read_alert(rig.folder, alarm.id)
     assert "…没有信号。" in kept["translations"][kept["message"]]["zh"]
     assert WEARER not in str(kept)
+
+
+@pytest.mark.parametrize(("other_place", "is_named"), [("Room 1", False), ("Room 2", True)])
+def test_one_name_in_two_places_is_pointed_out(rig, other_place, is_named):
+    live(rig, 2, {"place": "Room 0"})
+    live(rig, 2, {"place": "Room 1"}, {"place": other_place})
+    assert (f"counted as one person: {WEARER}." in page_of(month(rig), "en")) == is_named

@@ -133,6 +133,18 @@ def test_a_device_that_was_out_of_reach_is_told_the_answer_or_rings_again(site, 
     assert site.titles() == ["URGENT"] * is_refused
 
 
+def test_a_device_that_was_out_of_reach_is_told_who_set_out(site):
+    site.hear("status", b"offline")
+    site.tap(site.token())
+    site.hear("health", HEALTHY)
+    site.hear("open", listing(FALL))
+    assert site.acks == [{"id": "a", "by": "Li"}]
+    site.confirm()
+    assert site.titles() == ["URGENT", "ON THE WAY"]
+    site.wait(300, HEALTHY)
+    assert site.titles() == ["URGENT, nobody has arrived"]
+
+
 def test_a_phone_is_told_once_that_its_replies_cannot_be_heard(site):
     site.phone.reply_topic.failure = UNREACHABLE
     site.wait(100, HEALTHY)

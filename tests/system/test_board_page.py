@@ -121,8 +121,10 @@ def test_a_locked_site_sounds_and_a_fall_is_answered_by_name_then_judged(site, s
     expect(closed.locator(".outcome")).to_contain_text("False alarm<b>Sat</b> downAna")
     press(closed, "Correct this")
     closed.get_by_label("Real fall").check()
+    closed.get_by_label("What did you find?").clear()
     press(page, "Save", LI)
-    expect(closed.locator(".outcome")).to_contain_text("Real fall")
+    expect(closed.locator(".outcome")).to_contain_text(f"Real fall{LI}")
+    assert [case["note"] for case in site.ask("reviews")["cases"]] == [None]
     assert [(c["verdict"], c["by"]) for c in site.ask("reviews")["cases"]] == [("right", LI)]
     assert page.locator("b, i").count() == 0
 
@@ -326,7 +328,11 @@ def test_a_site_says_who_was_first_asks_for_the_outcome_and_warns_of_a_half_dele
         site.ask("ack", id=alert["id"], by="Mei")
     expect(fall).to_have_count(0)
     press(page, "Ana")
-    expect(page.locator("#problem")).to_have_text("Already acknowledged by Mei.")
+    expect(page.locator("#problem")).to_have_text(f"{NEIL} · Already acknowledged by Mei.")
+    sensor.write(b"\nhelp\n")
+    expect(page.locator("#problem")).to_be_empty()
+    press(fall, "Acknowledge")
+    press(page, "Ana")
 
     expect(tile(page, NEIL)).to_contain_text("Fell: record what happened")
     check_layout(page, "site-fell", may_scroll=True)

@@ -3,6 +3,7 @@
 An urgent one also waits for an answer among the open alerts, and so goes to further tiers.
 """
 
+from collections.abc import Set
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -59,7 +60,8 @@ class Alarms:
         """Whether this told the phones."""
         alarm, language = self._alarms.setdefault(subject, _Alarm()), self._notifier.language
         body, now_s = worded_by(partial(message.say, **values)), self._clock.monotonic_s()
-        self._urgent.lull(subject, False)
+        if self._urgent.comes_back(subject):
+            alarm.told.clear()
         alarm.body = body
         words = gist(body.say(language))
         # A phone's last word must not stay "the disk is full" once the device has died.
@@ -83,9 +85,12 @@ class Alarms:
             )
         return True
 
-    def lull(self, subject: str) -> None:
-        """Its cause is absent just now, so no further tier is woken until it comes back."""
-        self._urgent.lull(subject, True)
+    def lull(self, subject: str, untried: Set[str] = frozenset()) -> None:
+        """Its cause is absent just now, so no further tier is woken until it comes back.
+
+        A restart alone does not show that of the sensors that are `untried` since.
+        """
+        self._urgent.lull(subject, untried)
 
     def is_sounding(self, subject: str) -> bool:
         return subject in self._alarms and self._alarms[subject].ended_as is None

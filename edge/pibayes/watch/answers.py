@@ -104,6 +104,12 @@ class Answers:
         if (by := self._alerts.answered_by.get(alert_id)) is not None:
             self._to_devices.send(device, "ack", {"id": alert_id, "by": by}, refused)
 
+    def pass_on_going(self, alert: OpenAlert) -> None:
+        """Its device was out of reach when someone set out."""
+        if alert.going_by and not alert.is_closed_on_device:
+            ack = {"id": alert.id, "by": alert.going_by}
+            self._to_devices.send(alert.device, "ack", ack, self._notifier.log)
+
     def _pause(self, alert: OpenAlert, by: str) -> None:
         # The same answer comes as an `ack`, as a closing and in each list, and counts once.
         has_counted, alert.goers[by] = alert.goers[by], True

@@ -10,7 +10,7 @@ from typing import Any
 
 from pibayes.alerts.alert import SEVERITIES, iso_time
 from pibayes.alerts.emergency import emergency_views
-from pibayes.alerts.tiles import after_falls, lift_tiles, wearer_tiles
+from pibayes.alerts.tiles import FELL_SHOWS_FOR, after_falls, lift_tiles, wearer_tiles
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, start_field, text_field
 from pibayes.base.messages import Message
@@ -78,7 +78,7 @@ class Board:
             wearers += its_wearers
             lifts += its_lifts
         with suppress(ValueError, sqlite3.Error):  # A broken record has its own alarm.
-            closed = self._watcher.journal.history()["alerts"]
+            closed = self._watcher.journal.closed_falls(self._clock.now() - FELL_SHOWS_FOR)
             wearers = after_falls(wearers, closed, self._clock.now())
         return {
             "time": iso_time(self._clock.now()),

@@ -93,6 +93,8 @@ class BoardRequests:
         if verdict not in VERDICTS:
             raise PibayesError("the verdict must be one of: {verdicts}", verdicts=listed(VERDICTS))
         fields = {key: text_field(request, key, "") or None for key in ("verdict", "note", "by")}
+        if request.get("note") == "":  # It clears the last.
+            fields["note"] = ""
         if verdict == "missed":
             device = self._device_of_sensor(request)
             about = {key: request.get(key) for key in ("sensor", "model", "minutes_ago")}
@@ -118,9 +120,8 @@ class BoardRequests:
             outcomes = self._heard.of(device, "open").entries("outcomes")
             if (outcome := next(filter(is_this, outcomes), None)) is None:
                 return None
-            self._watcher.journal.noted(
-                str(outcome.get("id")), fields["note"] or "", fields["by"] or ""
-            )
+            if (note := fields["note"]) is not None:
+                self._watcher.journal.noted(str(outcome.get("id")), note, fields["by"] or "")
             self._watcher.journal.save()
             return fields | {"id": outcome.get("id"), "marked": outcome.get(time_key)}
 

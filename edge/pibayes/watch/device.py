@@ -138,7 +138,7 @@ class Device:
         elif health and well_s >= SETTLED_AFTER_S:
             alarms.end(subject, well_s, IMPAIRED, NOTICE, device=name, problems=health.problems)
         elif health and not has_failed:
-            alarms.lull(subject)
+            alarms.lull(subject, health.untried)
         self._sensors.pass_time(elapsed_s, None if self.is_gone else health, has_twin=self.has_twin)
         if self.has_twin:
             alarms.sound(f"clash/{name}", CLASH, "high", device=name)

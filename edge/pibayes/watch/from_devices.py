@@ -64,6 +64,7 @@ class FromDevices:
         if known is None:
             self._begin(alert, heard, is_retained)
         self._alerts.keep(alert)
+        self._answers.pass_on_going(alert)
         self.updated(alert.id, heard.state)
         if closing := self._alerts.take_back(alert.id):
             self.closed(HeardClosing(*closing))

@@ -58,6 +58,8 @@ class HeardSensor(NamedTuple):
     place: str
     is_resting: bool
     """Away, or on standby."""
+    is_untried: bool
+    """Its service has just started, and has heard nothing from it yet."""
 
 
 class HeardHealth(NamedTuple):
@@ -66,6 +68,10 @@ class HeardHealth(NamedTuple):
     news: list[str]
     run: str
     sensors: dict[str, HeardSensor]
+
+    @property
+    def untried(self) -> set[str]:
+        return {name for name, s in self.sensors.items() if s.is_untried and not s.is_resting}
 
 
 def read_alert(payload: bytes, language: Language) -> HeardAlert:
@@ -125,6 +131,7 @@ def _sensors(health: dict[str, Any]) -> dict[str, HeardSensor]:
             _text(fields.get("wearer") or ""),
             _text(fields.get("place") or ""),
             fields.get("away") is True or bool(fields.get("standby_until")),
+            fields["state"] == "degraded" and fields.get("readings") == 0,
         )
         for name, fields in by_name.items()
         if isinstance(fields, dict) and "state" in fields

@@ -95,7 +95,7 @@ class SensorAlarms:
         elif sensor.well_s >= SETTLED_AFTER_S:
             values = {"device": self._device, "problems": heard.problems}
             self._alarms.end(subject, sensor.well_s, IMPAIRED, NOTICE, **values)
-        else:
+        elif not heard.is_untried:
             self._alarms.lull(subject)
 
     def _forget(self, name: str) -> None:

@@ -17,7 +17,7 @@ class Silences:
             name
             for name, each in health.sensors.items()
             if each.state != "failed" or each.is_resting
-        }
+        } - health.untried
         for name in self._not_failed[device]:
             self.forget(device, name)
 

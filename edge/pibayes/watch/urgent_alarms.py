@@ -1,6 +1,7 @@
 """Gives each of the watcher's urgent alarms a place among the open alerts."""
 
 import os
+from collections.abc import Set
 
 from pibayes.alerts.alert import iso_time
 from pibayes.base.messages import Message
@@ -61,9 +62,19 @@ class UrgentAlarms:
             self._journal.escalated(alarm.id, tier + 1)
         self._notifier.announce(alarm.describe(language), last_tier=alarm.tiers_told * is_other)
 
-    def lull(self, subject: str, is_lulled: bool) -> None:
+    def lull(self, subject: str, untried: Set[str]) -> None:
         if alarm := self._alerts.alarms.get(subject):
-            alarm.is_lulled = is_lulled
+            alarm.is_lulled = untried.isdisjoint(alarm.failed_sensors)
+
+    def comes_back(self, subject: str) -> bool:
+        """Ends a lull. True if the alarm was answered: that answer is none to a relapse."""
+        alarm = self._alerts.alarms.get(subject)
+        if alarm is None or not alarm.is_lulled:
+            return False
+        alarm.is_lulled = False
+        if alarm.is_settled:
+            self.end(subject)
+        return alarm.is_settled
 
     def end(self, subject: str) -> int:
         """How many tiers were told of it."""

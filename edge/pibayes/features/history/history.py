@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from pibayes.alerts.alert import Closing
+from pibayes.alerts.tiles import FELL_SHOWS_FOR
 from pibayes.base.errors import PibayesError
 from pibayes.base.incoming import Request, text_field
 from pibayes.service.control import Command
@@ -23,10 +24,19 @@ class History(Feature):
     ) -> None:
         """`on_erased` is given the closings that subscribers are still owed."""
         self._alerts, self._database = services.alerts, services.database
+        self._clock = services.loop.clock
         self._forget_cases, self._on_erased = forget_cases, on_erased
 
     def commands(self) -> Mapping[str, Command]:
-        return {"history": self._page, "forget_wearer": self._forget_wearer}
+        return {
+            "history": self._page,
+            "page_falls": self._recent_falls,
+            "forget_wearer": self._forget_wearer,
+        }
+
+    def _recent_falls(self, _: Request) -> dict[str, Any]:
+        rows = self._alerts.store.closed_falls(self._clock.now() - FELL_SHOWS_FOR)
+        return {"alerts": [_entry(*row) for row in rows]}
 
     def _page(self, request: Request) -> dict[str, Any]:
         before = request.get("before")

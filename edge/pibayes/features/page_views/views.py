@@ -86,7 +86,7 @@ class PageViews(Feature):
                 | {key: health[key] for key in ("problems", "translations")}
             ],
             "wearers": after_falls(
-                wearers, self._commands["history"]({})["alerts"], self._clock.now()
+                wearers, self._commands["page_falls"]({})["alerts"], self._clock.now()
             ),
             "lifts": lift_tiles(device, queue, is_heard=True, health=health),
             "has_record": False,

@@ -182,6 +182,7 @@ class ReviewQueue(Feature):
         is_note = verdict == "note"
         if is_note and not note:
             raise PibayesError("the note is empty")
+        note = "" if request.get("note") == "" else note
         outcome = self._outcomes.of(alert_id).amended(None if is_note else verdict, note, by, time)
         self._outcomes.put(outcome)
         if is_note:

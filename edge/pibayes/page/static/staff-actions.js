@@ -44,7 +44,7 @@ export function action(work) {
     } catch (error) {
       isAnswered = error instanceof Mistake || error.status === 400;
       if (error.status === 401) staffEvents.dispatchEvent(new Event("signed-out"));
-      else fill(byId("problem"), explain(error));
+      else fill(byId("problem"), error.wearer && `${error.wearer} · `, explain(error));
       if (!(error instanceof Mistake) && error.status === undefined) throw error;
     } finally {
       isBusy = false;

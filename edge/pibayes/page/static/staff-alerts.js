@@ -32,7 +32,7 @@ export const whoAndWhere = ({ wearer, unit, place, device }) =>
 /** A refusal here says who was first, and needs no "Not done" before it. */
 export const acknowledge = async (alert) =>
   (await signed(whoAndWhere(alert), "ack", { id: alert.id }).catch((error) => {
-    throw Object.assign(error, { isWholeStory: error.status === 400 });
+    throw Object.assign(error, { isWholeStory: error.status === 400, wearer: alert.wearer });
   })) && say("Acknowledged.");
 
 const arrive = async (alert) => (await signed(whoAndWhere(alert), "arrived", { id: alert.id })) && say("Saved.");

@@ -44,11 +44,12 @@ function setDraft(id, draft) {
 }
 
 async function save(alert) {
-  const { verdict, note } = drafts.get(alert.id);
+  const { verdict, note, hadNote } = drafts.get(alert.id);
   if (!verdict) throw new Mistake("Choose what it was first.");
   if (verdict === "note" && !note.trim()) throw new Mistake("Type the note first.");
   const what = [`${whoAndWhere(alert)} · `, say(verdictsOf(alert)[verdict])];
-  if (!(await signed(what, "mark", { id: alert.id, verdict, note: note.trim() }))) return null;
+  // A blank clears the note, so it is not sent over one that a colleague has typed meanwhile.
+  if (!(await signed(what, "mark", { id: alert.id, verdict, note: note.trim() || (hadNote ? "" : null) }))) return null;
   drafts.delete(alert.id);
   await load(view);
   return say("Saved.");
@@ -88,7 +89,7 @@ function closingLine({ time, closing, going_by, arrived_by }) {
 function closedCard([alert, isEditing]) {
   const { id, outcome } = alert;
   const verdict = outcome || choicesOf(alert).length === 1 ? outcome?.verdict ?? "note" : null;
-  const edit = () => setDraft(id, { verdict, note: outcome?.note ?? "" });
+  const edit = () => setDraft(id, { verdict, note: outcome?.note ?? "", hadNote: Boolean(outcome?.note) });
   return el("article", { class: "card" },
     el("div", { class: "title" },
       severityTag(alert.severity), sayTime(alert.time), alert.state in STATES && say(STATES[alert.state][1])),

@@ -189,6 +189,8 @@ function onState(answer) {
   if (!before || news(before) !== news(state)) {
     draw();
     if (state.emergency && state.emergency.id !== before?.emergency?.id) toFirstPages();
+    // "Already acknowledged" must not stand under a new emergency.
+    if (isSignedIn && state.emergency?.count > (before?.emergency?.count ?? 0)) clearNotices();
     if (before && isSignedIn) refresh();
   }
   redraw(byId("place"), is_site ? "" : place ?? device, (name) => name || say("Staff board"));

@@ -105,6 +105,14 @@ class AlertStore:
             ORDER BY sequence DESC LIMIT ?"""
         return self._database.read(query, sequence, wearer, wearer, limit)
 
+    def closed_falls(self, since: datetime) -> list[tuple[str, str, str | None]]:
+        """As `closed_before`, among the latest alerts only: a board asks every few seconds."""
+        query = """
+            SELECT payload, closing, entry FROM alerts LEFT JOIN outcomes USING (id)
+            WHERE sequence > (SELECT max(sequence) FROM alerts) - 1000
+            AND json_extract(closing, '$.time') > ? AND json_extract(payload, '$.label') = 'fall'"""
+        return self._database.read(query, iso_time(since))
+
     def closed_of(self, wearer: str) -> list[StoredAlert]:
         return self._select(f"WHERE closing IS NOT NULL AND {_WEARER} = ?", wearer)
 

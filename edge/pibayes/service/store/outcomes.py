@@ -20,8 +20,9 @@ class Outcome(NamedTuple):
     def amended(
         self, verdict: str | None, note: str | None, by: str | None, time: str
     ) -> "Outcome":
-        """A verdict replaces only the verdict, and a note only the note."""
-        outcome = self._replace(note=note, note_by=by, note_time=time) if note else self
+        """A verdict replaces only the verdict, and a note only the note, which a blank clears."""
+        noted = self._replace(note=note or None, note_by=by, note_time=time)
+        outcome = noted if note or (note == "" and self.note) else self
         if verdict or not self.verdict:
             return outcome._replace(verdict=verdict, by=by, time=time)
         return outcome

@@ -3,11 +3,13 @@
 from pathlib import Path
 from typing import Any
 
+from pibayes.watch.record.coverage import DAY_S
 from pibayes.watch.record.entry import Entry, when_s
 from pibayes.watch.record.file import reading
 from pibayes.watch.record.values import iso, text
 
 PAGE_ALERTS = 50
+_LONGEST_OPEN_S = 7 * DAY_S
 
 
 def read_history(state_dir: Path, before: str = "", wearer: str = "") -> dict[str, Any]:
@@ -26,6 +28,17 @@ def read_history(state_dir: Path, before: str = "", wearer: str = "") -> dict[st
         ).fetchall()
         alerts = [_shown(Entry.read(connection, row)) for row in rows[:PAGE_ALERTS]]
     return {"alerts": alerts, "next": rows[-2]["id"] if len(rows) > PAGE_ALERTS else None}
+
+
+def read_closed_falls(state_dir: Path, since_s: float) -> list[dict[str, Any]]:
+    query = (
+        "SELECT * FROM alerts WHERE time_s > :since_s - :open_s AND EXISTS (SELECT 1 FROM events "
+        "WHERE id = alerts.id AND what = 'closed' AND heard_s > :since_s) "
+        "AND json_extract(fields, '$.label') = 'fall'"
+    )
+    with reading(state_dir) as connection:
+        rows = connection.execute(query, {"since_s": since_s, "open_s": _LONGEST_OPEN_S})
+        return [_shown(Entry.read(connection, row)) for row in rows.fetchall()]
 
 
 def read_alert(state_dir: Path, alert_id: str) -> dict[str, Any] | None:

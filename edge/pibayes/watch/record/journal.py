@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from pibayes.base.incoming import read_request
 from pibayes.service.clock import Clock
 from pibayes.watch.record.coverage import DAY_S, Coverage
 from pibayes.watch.record.file import JournalFile
-from pibayes.watch.record.history import read_alert, read_history
+from pibayes.watch.record.history import read_alert, read_closed_falls, read_history
 from pibayes.watch.record.values import name_wearer, seconds, text
 
 KEPT_DAYS = 398
@@ -122,9 +123,8 @@ class Journal:
             )
 
     def noted(self, alert_id: str, note: str, by: str) -> None:
-        """Words typed at the board, once the device has confirmed them."""
-        if text(note):
-            self._note(alert_id, "note", "", by, note=text(note), same="0")
+        """Words typed at the board, once the device has confirmed them. A blank clears them."""
+        self._note(alert_id, "note", "", by, note=text(note) or None, same="0")
 
     def heard_health(self, device: str, health: Mapping[str, Any]) -> None:
         self._coverage.hear(device, health)
@@ -143,6 +143,10 @@ class Journal:
     def history(self, before: str | None = None, wearer: str | None = None) -> dict[str, Any]:
         self.save()
         return read_history(self._folder, text(before), text(wearer))
+
+    def closed_falls(self, since: datetime) -> list[dict[str, Any]]:
+        self.save()
+        return read_closed_falls(self._folder, since.timestamp())
 
     def find(self, alert_id: str) -> dict[str, Any] | None:
         """One alert as `history` would give it, though its `closing` may be None."""

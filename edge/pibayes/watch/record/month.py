@@ -119,6 +119,8 @@ class Month:
     missed: int = 0
     """Alerts of any kind that devices have numbered, and the watcher never heard."""
     deleted: int = 0
+    namesakes: list[str] = field(default_factory=list)
+    """Names that were worn in two places at once, and so may be two people's."""
 
     def is_fresh(self, entry: Entry) -> bool:
         return entry.ending is None and self.read_s - entry.row["time_s"] < FRESH_S
@@ -146,6 +148,7 @@ def read_month(
             "FROM counted WHERE heard_s >= ? AND heard_s < ?",
             (month.start_s, month.end_s if month.is_over else math.inf),
         ).fetchone()
+        month.namesakes = _namesakes(month, connection)
     month.missed = int(missed)
     return month
 
@@ -217,6 +220,16 @@ def _add_coverage(month: Month, connection: sqlite3.Connection) -> None:
             counted_s += time_s[kind]
         month.wearers[wearer].add_time(time_s)
         month.site.add_time(time_s)
+
+
+def _namesakes(month: Month, connection: sqlite3.Connection) -> list[str]:
+    query = (
+        "SELECT DISTINCT wearer FROM wearing AS a JOIN wearing AS b USING (wearer) "
+        "WHERE a.place < b.place AND max(a.start_s, b.start_s, :start_s) "
+        "< min(ifnull(a.end_s, :end_s), ifnull(b.end_s, :end_s), :end_s) ORDER BY wearer"
+    )
+    rows = connection.execute(query, {"start_s": month.start_s, "end_s": month.end_s})
+    return [wearer for (wearer,) in rows]
 
 
 def _joined(spans: Iterable[tuple[float, float]]) -> _Spans:

@@ -1,6 +1,6 @@
 """Words that the month's page and its spreadsheet share."""
 
-from pibayes.base.messages import Message, sentences
+from pibayes.base.messages import Message, listed, sentences
 from pibayes.watch.record.coverage import AWAY, COVERED, STANDBY
 from pibayes.watch.record.month import UNCOVERED, UNKNOWN, Month
 
@@ -34,6 +34,10 @@ BEGINS = Message("The record begins only on {start}.")
 GAP = Message("The watcher was not listening for {hours} hours, so alerts may be missing.")
 MISSED = Message("Alerts of any kind that devices raised and the watcher never heard: {count}.")
 DELETED = Message("Alerts left out because a wearer's records were deleted: {count}.")
+NAMESAKES = Message(
+    "Worn in two places at once, and counted as one person: {names}. If they are two people, give "
+    "each a name of their own."
+)
 
 
 def period(month: Month) -> Message:
@@ -52,4 +56,5 @@ def gaps(month: Month) -> list[Message]:
         *([GAP.filled(hours=f"{hours:g}")] if hours else []),
         *([MISSED.filled(count=month.missed)] if month.missed else []),
         *([DELETED.filled(count=month.deleted)] if month.deleted else []),
+        *([NAMESAKES.filled(names=listed(month.namesakes))] if month.namesakes else []),
     ]
