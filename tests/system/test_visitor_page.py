@@ -9,9 +9,9 @@ import pytest
 from playwright.sync_api import expect
 
 from pibayes.commands.demo.gait import seated, simulate_tug, simulate_walk
-from pibayes.commands.demo.signal import simulate, standing
+from pibayes.commands.demo.signal import simulate, simulate_fall, standing
 from support.axe import check_accessibility
-from support.browser import check_layout, press, sees
+from support.browser import check_layout, fresh_page, press, sees
 from support.waiting import wait_for
 
 _LISTEN = """{
@@ -42,8 +42,12 @@ def check(page, name, **options):
     check_accessibility(page)
 
 
-def begin(page, *fall_answers, code=""):
+def get_ready(page, *fall_answers, code=""):
     press(page, "Start", *fall_answers, "No", "No", "No", "8", "0", "Next", *code, "Next")
+
+
+def begin(page, *fall_answers, code=""):
+    get_ready(page, *fall_answers, code=code)
     press(page, "I am ready")
     sees(page, "Stand still a moment")
 
@@ -154,6 +158,53 @@ def test_someone_who_cannot_do_the_walk_says_so_and_gets_a_result(kiosk, page):
     sees(page, "The staff can print")
     expect(page.locator("#result").get_by_role("button")).to_have_text(["Finish"])
     assert (stored(kiosk)["code"], stored(kiosk)["unable"]) == ("47", ["walk"])
+
+
+def bands(kiosk):
+    return [(visit["code"], visit["band"]) for visit in kiosk.ask("visits")["visits"]]
+
+
+def test_a_fall_at_the_instructions_ends_that_visit_and_no_other(kiosk, page, browser):
+    with fresh_page(browser) as other:
+        other.goto(kiosk.url)
+        begin(other, "No", code="51")
+        walk(other, kiosk)
+        get_ready(page, "No", code="52")
+        page.wait_for_timeout(1000)
+        kiosk.send(simulate_fall(start_s=100).to_csv(header=False))
+        sees(page, "Someone may have fallen")
+    kiosk.ask("ack", id=kiosk.ask("open")["alerts"][0]["id"], by="Li")
+    assert bands(kiosk) == [("52", "high"), ("51", "low")]
+    sees(page, "Please see the staff")
+
+
+def test_corrected_answers_are_stored_though_the_visitor_leaves_at_the_instructions(kiosk, page):
+    page.clock.install()
+    page.reload()
+    get_ready(page, "Yes", "Yes", code="31")
+    press(page, "Back", "Erase", "2", "Next")
+    page.clock.fast_forward(185_000)
+    sees(page, "How steady")
+    assert wait_for(lambda: bands(kiosk), "nothing is stored") == [("32", "high")]
+
+
+@pytest.mark.parametrize(
+    ("is_theirs", "words", "band"),
+    [(None, "High risk", "high"), ("Yes", "High risk", "high"), ("No", "How steady", "medium")],
+)
+def test_the_instructions_let_their_own_visitor_say_that_they_cannot(
+    kiosk, page, is_theirs, words, band
+):
+    page.clock.install()
+    page.reload()
+    get_ready(page, "Yes", "No", code="47")
+    page.clock.fast_forward(40_000 if is_theirs else 0)
+    press(page, "I cannot do it")
+    if is_theirs:
+        sees(page, "Was it you who answered")
+        press(page, is_theirs)
+    sees(page, words)
+    assert wait_for(lambda: bands(kiosk), "nothing is stored") == [("47", band)]
 
 
 def test_a_restart_in_mid_walk_says_what_was_lost_and_keeps_the_answers(kiosk, page):

@@ -146,7 +146,7 @@ def _add_open_routes(
 
 
 def _add_visit_routes(app: Flask, kiosk: KioskConfig, service: ServiceClient) -> None:
-    @app.post("/api/visit/<any(start, confirm, answer, stop, hold, clear):step>")
+    @app.post("/api/visit/<any(ready, start, confirm, answer, stop, hold, clear):step>")
     def go_on_with_visit(step: str) -> Answer:
         if not _is_visitor(kiosk):
             raise RefusalError(403, "the visitors' screen works only on the device itself")

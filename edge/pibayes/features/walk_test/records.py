@@ -93,12 +93,10 @@ class VisitRecords:
         self.revision = new_id()
         return visit
 
-    def follow_up_alarm(self, alert_id: str) -> Visit | None:
+    def follow_up_alarm(self, alert_id: str) -> list[Visit]:
         """The follow-up waits for the alarm to be answered, so that nothing competes with that."""
-        for visit in self.store.newest(_RECENT_VISITS):
-            if alert_id in visit.get("alarms", []):
-                return self._keep(visit)
-        return None
+        recent = self.store.newest(_RECENT_VISITS)
+        return [self._keep(visit) for visit in recent if alert_id in visit.get("alarms", [])]
 
     def has_open_alarm(self, visit: Visit) -> bool:
         return any(map(self._alerts.open.find, visit.get("alarms", [])))

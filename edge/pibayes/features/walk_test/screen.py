@@ -27,6 +27,7 @@ from pibayes.features.walk_test.visit import (
     with_id,
     with_test,
 )
+from pibayes.features.walk_test.waiting import WaitingVisits
 from pibayes.pipeline import Pipeline
 from pibayes.sensors.sensor import Sensor
 from pibayes.service.parts import Services
@@ -69,6 +70,7 @@ class Screen:
         self._records, self._reviews = records, reviews
         self._sensor_name = sensor.config.name
         self._timer = SensorTimer(sensor, pipeline, services.loop, self._measured)
+        self._waiting = WaitingVisits(services, records)
         self._visit: Visit = {}
         self._try = dict(_NOBODY)
         """The latest test, and who began it. `in_doubt`: another person may have done it."""
@@ -106,8 +108,21 @@ class Screen:
             raise PibayesError(VISIT_OVER)
         return visit
 
+    def get_ready(self, request: Request) -> dict[str, Any]:
+        """The questions are answered, and the visitor is about to begin or else `has_left`."""
+        screen, _ = (text_field(request, key) for key in ("screen", "request_id"))
+        visit = self._waiting.visit_for(request)
+        if request.get("has_left") is True:
+            self._waiting.end(visit["id"])
+        elif not self._is_shown(visit["id"]):
+            self._waiting.put(screen, visit)
+        return {}
+
     def begin(self, request: Request) -> dict[str, Any]:
-        """Start a test. With `visit`, it joins that visit and keeps its answers."""
+        """Start a test, or with `is_unable` count it as one that they could not do.
+
+        With `visit`, it joins that visit and keeps its answers.
+        """
         test = text_field(request, "test", "walk")
         if test not in TESTS:
             raise PibayesError("test must be one of: {tests}", tests=listed(TESTS))
@@ -122,9 +137,14 @@ class Screen:
             raise PibayesError(BUSY)  # They are getting ready for their second test.
         if screen and joined and owner not in ("", screen):
             raise PibayesError(VISIT_OVER)
-        visit = with_answers(self.find(joined) if joined else self._records.new(), request)
+        if joined:
+            visit = with_answers(self.find(joined), request)
+        else:
+            visit = self._waiting.visit_for(request)
         in_doubt = request.get("in_doubt") is True or (joined and owner and self._try["in_doubt"])
         self._begin(visit, _NOBODY | {"test": test, "screen": screen, "in_doubt": bool(in_doubt)})
+        if request.get("is_unable") is True:
+            self._count_as_unable()
         return self.state()
 
     def press_button(self) -> None:
@@ -153,7 +173,7 @@ class Screen:
             raise PibayesError(VISIT_OVER)
         is_whole = flag_field(request, "came_back")
         if self._try["in_doubt"] and not flag_field(request, "is_mine"):
-            self._visit = with_answers(self._strangers_visit(), request)
+            self._turn_to(self._with_latest_try(self._waiting.visit_for(request)))
         self._try |= {"screen": screen, "by_button": False, "in_doubt": False}
         if is_whole:
             self._score(self._unconfirmed)
@@ -182,8 +202,7 @@ class Screen:
             return self.state()
         self._timer.end()
         if request.get("is_unable") is True:
-            self._try |= {"by_button": False, "in_doubt": False}
-            self._score(None)
+            self._count_as_unable()
         elif self._visit.get("scales") or (self._has_result and self._shown["phase"] == "retry"):
             finished = "tug" if "tug_s" in self._visit["measures"] else "walk"
             self._try |= {"test": finished, "by_button": False}
@@ -209,15 +228,23 @@ class Screen:
         """With `visit`, only if that is still the one on the screen."""
         if not (visit_id := text_field(request, "visit", "")) or self._is_shown(visit_id):
             self._timer.end()
-            self._visit, self._try = {}, dict(_NOBODY)
+            self._turn_to({})
+            self._try = dict(_NOBODY)
             self._reviews.mark_readings(self._sensor_name, None)
             self._show("idle")
         return self.state()
 
-    def matching(self, code: str, visit_id: str) -> list[Visit]:
-        """The screen's visit, if it is that one or that visitor's. It may not be stored yet."""
-        is_match = self._is_shown(visit_id) if visit_id else self._visit.get("code") == code
-        return [self._visit] if is_match else []
+    def forget(self, code: str, visit_id: str) -> list[Visit]:
+        """Drop that visit, or that visitor's, and store nothing. Returns what was dropped."""
+        key, value = ("id", visit_id) if visit_id else ("code", code)
+        held = (self._visit, *(visit for _, visit in self._waiting.all()))
+        dropped = [visit for visit in held if visit.get(key) == value]
+        for visit in dropped:
+            self._waiting.drop(visit["id"])
+            if self._is_shown(visit["id"]):
+                self._visit = {}
+                self.clear({})
+        return dropped
 
     def follow_correction(self, visit: Visit) -> None:
         if self._is_shown(visit["id"]):
@@ -227,6 +254,7 @@ class Screen:
 
     def resume(self) -> None:
         """Take up the visit that a restart cut short."""
+        self._waiting.resume()
         if not (note := self._notes.read(_NOTE)):
             return
         self._visit = self._records.find(note["visit"]["id"]) or note["visit"]
@@ -245,31 +273,42 @@ class Screen:
         """Its timers lapse, so that they cannot clear the visit that the next screen resumes."""
         self._countdowns += 1
         self._timer.stop()
+        self._waiting.stop()
 
     def hear(self, readings: Readings | None) -> None:
         self._timer.hear(readings)
 
     def alert_opened(self, alert: Alert) -> None:
-        """An alarm ends the visit in which it is raised."""
+        """An alarm ends the visit of whoever may be wearing the sensor."""
         # The help button belongs to no sensor, so it is the visitor's only during a test.
         sources = (self._sensor_name, *([None] if self._shown["phase"] == "testing" else []))
-        if alert.severity == "urgent" and alert.sensor in sources and self._visit:
-            self._timer.end()
+        if alert.severity != "urgent" or alert.sensor not in sources:
+            return
+        waiting = [] if self._is_wearer_known else self._waiting.all()
+        has_handed_on = waiting and self._shown["phase"] == "result"
+        if self._visit and not has_handed_on:
             visit = self._strangers_visit() if self._try["by_button"] else self._visit
-            visit = with_id(visit, "alarms", alert.id)
-            self._try |= {"by_button": False, "in_doubt": False}
-            self._visit = self._records.save(visit) or visit
-            self._show("retry", why=SEE_STAFF.in_every_language(), see_staff=True)
+            self._count_alarm(alert, self._try["screen"], visit)
+        for screen, visit in waiting:
+            self._count_alarm(alert, screen, visit)
 
     def alert_closed(self, alert: Alert) -> None:
-        if alert.severity == "urgent" and (visit := self._records.follow_up_alarm(alert.id)):
-            self.follow_correction(visit)
+        if alert.severity == "urgent":
+            for visit in self._records.follow_up_alarm(alert.id):
+                self.follow_correction(visit)
         if self._shown.get("see_staff") and alert.id in self._visit["alarms"]:
             self._count_down()
 
     @property
     def _is_held(self) -> bool:
         return self._loop.clock.monotonic_s() - self._held_s < HOLD_FRESH_S
+
+    @property
+    def _is_wearer_known(self) -> bool:
+        """It is this visit's, and not someone's who is getting ready at another screen."""
+        phase = self._shown["phase"]
+        is_in_test = phase in ("testing", "confirm") and not self._timer.began_late
+        return is_in_test or (phase == "result" and self._is_held) or self._has_open_alarm
 
     @property
     def _has_open_alarm(self) -> bool:
@@ -289,12 +328,39 @@ class Screen:
 
     def _strangers_visit(self) -> Visit:
         """For the latest try alone, with nobody's code or answers."""
-        return with_id(self._records.new(), "tries", self._visit["tries"][-1])
+        return self._with_latest_try(self._records.new())
+
+    def _with_latest_try(self, visit: Visit) -> Visit:
+        return with_id(visit, "tries", self._visit["tries"][-1])
+
+    def _turn_to(self, visit: Visit) -> None:
+        """The one way in which a visit leaves the screen, so that none takes its answers along."""
+        if self._visit and not self._is_shown(visit.get("id")):
+            self._store_answers()
+        self._visit = visit
+
+    def _store_answers(self) -> None:
+        """A serious fall needs following up with or without a test."""
+        if self._try["screen"] and not self._has_result:
+            self._visit = self._records.save(self._visit) or self._visit
+
+    def _count_alarm(self, alert: Alert, screen: str, visit: Visit) -> None:
+        self._timer.end()
+        visit = with_id(visit, "alarms", alert.id)
+        self._turn_to(self._records.save(visit) or visit)
+        self._try |= {"screen": screen, "by_button": False, "in_doubt": False}
+        self._show("retry", why=SEE_STAFF.in_every_language(), see_staff=True)
+
+    def _count_as_unable(self) -> None:
+        self._timer.end()
+        self._try |= {"by_button": False, "in_doubt": False}
+        self._score(None)
 
     def _begin(self, visit: Visit, this_try: dict[str, Any]) -> None:
         mark = new_id()
         self._reviews.mark_readings(self._sensor_name, mark)
-        self._visit, self._try = with_id(visit, "tries", mark), this_try
+        self._turn_to(with_id(visit, "tries", mark))
+        self._try = this_try
         if stored := self._records.find(visit["id"]):
             # Even if this try is given up, a deletion must find its signal.
             self._records.store.put(with_id(stored, "tries", mark))
@@ -313,7 +379,7 @@ class Screen:
             self._show("confirm", measures)
         else:
             if this_try["by_button"]:
-                self._visit = self._strangers_visit()
+                self._turn_to(self._strangers_visit())
                 self._try = _NOBODY | {"test": this_try["test"]}
             self._score(measures)
 
@@ -331,13 +397,13 @@ class Screen:
     def _show(
         self, phase: str, unconfirmed: Mapping[str, Any] | None = None, **details: Any
     ) -> None:
-        if phase in ("confirm", "retry") and self._try["screen"] and not self._has_result:
-            # They may leave now, and a serious fall needs following up with or without a test.
-            self._visit = self._records.save(self._visit) or self._visit
+        if phase in ("confirm", "retry"):
+            self._store_answers()  # They may leave now.
         self._shown, self._unconfirmed = {"phase": phase, **details}, unconfirmed or {}
         self._held_s = float("-inf")
         self._count_down()
         self._write_note()
+        self._waiting.drop(self._visit.get("id", ""))  # Only now that this note has it.
 
     def _write_note(self) -> None:
         note = {"visit": self._visit, "try": self._try, "shown": self._shown}

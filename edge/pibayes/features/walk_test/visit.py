@@ -3,6 +3,8 @@
 Each change gives a copy, so a refused request changes nothing.
 """
 
+import hashlib
+import json
 import math
 import os
 import re
@@ -35,6 +37,10 @@ OTHER_CODE = Message("that visit has another visitor's code. Start a new one.")
 
 def new_id() -> str:
     return os.urandom(8).hex()
+
+
+def id_from(same: object) -> str:
+    return hashlib.sha256(json.dumps(same, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def new_visit(now: datetime) -> Visit:

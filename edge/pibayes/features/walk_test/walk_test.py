@@ -1,7 +1,5 @@
 """The walk test: the visitors' screen, and staff typing in, looking up and deleting visits."""
 
-import hashlib
-import json
 import re
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -25,6 +23,7 @@ from pibayes.features.walk_test.store import (
 from pibayes.features.walk_test.visit import (
     VISIT_OVER,
     Visit,
+    id_from,
     new_id,
     read_code,
     read_stopwatch,
@@ -64,6 +63,7 @@ class WalkTest(Feature):
 
     def commands(self) -> Mapping[str, Command]:
         return {
+            "visit_ready": self._screen.get_ready,
             "visit_start": self._screen.begin,
             "visit_confirm": self._screen.confirm,
             "visit_answer": self._screen.answer,
@@ -169,11 +169,11 @@ class WalkTest(Feature):
         if not code and not visit_id:
             raise PibayesError("give the visitor's code, or a visit")
         stored = self._records.store.newest(MAX_VISITS, code, visit_id)
-        shown, by = self._screen.matching(code, visit_id), text_field(request, "by", "staff")
+        by = text_field(request, "by", "staff")
         if any(map(self._records.has_open_alarm, stored)):
             raise PibayesError(ALARM_OPEN)
-        if shown:
-            self._screen.clear({})  # First, since the screen too keeps its visit in the database.
+        # First, since the screen too keeps its visits in the database.
+        shown = self._screen.forget(code, visit_id)
         files = self._records.erase([*stored, *shown], by)
         return {"deleted": len(stored)} | ({"may_remain_in": files} if files else {})
 
@@ -189,5 +189,4 @@ def _id_for(request: Request) -> str:
     """Saving again makes no second visit. With no code, other fields may be another person's."""
     if not (request_id := text_field(request, "request_id", "")):
         return new_id()
-    same = [request_id, read_code(request) or request]
-    return hashlib.sha256(json.dumps(same, sort_keys=True).encode()).hexdigest()[:16]
+    return id_from([request_id, read_code(request) or request])

@@ -53,8 +53,8 @@ export function drawVisit({ device, place, visit }, isShown) {
   else redraw(byId("trace"), null, () => null);
   for (const id of ["why", "alarm-why", "lost-test"]) redraw(byId(id), shown.why ?? null, (why) => why && say(given(why)));
   for (const [id, questions] of [["came-back", CAME_BACK], ["whose-question", WHOSE]]) {
-    const words = questions[shown.phase] ?? questions[shown.test];
-    redraw(byId(id), [shown.phase, shown.test], () => words && say(words));
+    const words = questions[shown.phase] ?? questions[shown.test ?? "walk"];
+    redraw(byId(id), [shown.phase, shown.test], () => say(words));
   }
   byId("not-mine").hidden = Boolean(shown.screen);
   byId("to-result").hidden = !shown.has_result;

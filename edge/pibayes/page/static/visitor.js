@@ -65,7 +65,7 @@ const touch = whenUntouched(
   () => {
     // A result that was held for someone who has left must not come back on the screen.
     if (shown === "ready-tug") ACTIONS.finish();
-    else if (shown === step || ["idle", "device"].includes(shown)) forget();
+    else if (shown === step || ifTheirs?.leave === forget || ["idle", "device"].includes(shown)) forget();
   },
 );
 const touchForDoubt = whenUntouched(
@@ -126,7 +126,15 @@ function goTo(next) {
   if (state) draw();
 }
 
+/** From the end of the questions the service knows the visit, so that neither a fall nor the answers are lost. */
+function tellReady(fields) {
+  if (!answers.request_id) return;
+  // The next one makes up for a lost one, and silence counts as leaving.
+  post("visit/ready", { ...answers, ...fields, screen: sessionStorage.screen }).catch(() => {});
+}
+
 function dropAnswers() {
+  tellReady({ has_left: true });
   answers = {};
   step = null;
   isFollowingButton = false;
@@ -134,6 +142,7 @@ function dropAnswers() {
 }
 
 function forget() {
+  ifTheirs = null;
   dropAnswers();
   resetLanguage();
   fill(byId("problem"));
@@ -176,6 +185,7 @@ async function send(command, body) {
 
 /** Keeps a result for its second test, and says that there is a screen to ask at after a button's test. */
 function hold() {
+  tellReady();
   const isHolding = shown === "ready-tug" || (shown === "testing" && state.visit.by_button);
   // The next hold makes up for a lost one, and a lost service has its own cover.
   if (isHolding) post("visit/hold", { visit: state.visit.visit }).catch(() => {});
@@ -189,7 +199,9 @@ function answer(fields) {
   if (hasFallenAfterAll) return answerAtResult({ ...fields, fell_past_year: true });
   Object.assign(answers, fields);
   if (!answers.fell_past_year) delete answers.fall_was_serious;
-  goTo(questions()[questions().indexOf(step) + 1] ?? "ready-walk");
+  const next = questions()[questions().indexOf(step) + 1];
+  if (!next) answers.request_id ??= newId();
+  goTo(next ?? "ready-walk");
 }
 
 function goBack() {
@@ -208,17 +220,21 @@ function confirmTest(came_back, isMine) {
 
 /** A result is brought back or changed only for the person whose it is. */
 function onceTheirs(go) {
-  const { phase, visit, in_doubt, screen } = state.visit;
-  if (screen && !isInDoubt && !in_doubt) return go();
-  ifTheirs = { phase, visit, go };
+  const { in_doubt, screen } = state.visit;
+  return screen && !isInDoubt && !in_doubt ? go() : askWhose(go, ACTIONS.finish);
+}
+
+function askWhose(go, leave) {
+  const { phase, visit } = state.visit;
+  ifTheirs = { phase, visit, go, leave };
   draw();
 }
 
 function answerWhose(isMine) {
   if (!ifTheirs) return confirmTest(cameBack, isMine);
-  const { go } = ifTheirs;
+  const { go, leave } = ifTheirs;
   ifTheirs = null;
-  (isMine ? go : ACTIONS.finish)();
+  (isMine ? go : leave)();
 }
 
 const stopTest = (fields) => send("stop", { ...fields, visit: state.visit.visit });
@@ -236,6 +252,10 @@ const ACTIONS = {
   },
   back: goBack,
   begin: () => begin({ ...answers, test: step.replace("ready-", "") }),
+  unableToBegin: () => {
+    const go = () => begin({ ...answers, is_unable: true });
+    return isInDoubt ? askWhose(go, forget) : go();
+  },
   again: () => begin(isFollowingButton ? answers : { test: state.visit.test, visit: state.visit.visit }),
   cameBack: ({ value }) => {
     if (!state.visit.in_doubt || !(isOwner() || step)) return confirmTest(JSON.parse(value), false);
