@@ -105,6 +105,7 @@ function draw() {
 function show(next) {
   shown = next;
   isForgettingSoon = false;
+  stayedMs = -Infinity;
   touch();
   touchForDoubt();
   touchForWarning();
