@@ -79,6 +79,8 @@ class VisitRecords:
             self._reviews.mark_cases(visit["id"], earlier["measures"])
         self.store.put(visit)
         self._compare_later_visits(visit)
+        if earlier and earlier["code"] != visit["code"]:
+            self._compare_later_visits(earlier)
         self.revision = new_id()
         # Only now, so that a power cut cannot leave a high result with no alert.
         if band != "high":

@@ -23,6 +23,7 @@ Visit: TypeAlias = dict[str, Any]
 
 TESTS = ("walk", "tug")
 YES_OR_NO = ("fell_past_year", "fall_was_serious", "unsteady", "worried", "walking_aid")
+REMOVABLE = (*TESTS, *YES_OR_NO, "age", "code")
 AGE_YEARS = (18, 120)
 LEAST_TUG_S = 3
 LONGEST_TEST_S = 300
@@ -84,6 +85,19 @@ def with_test(visit: Visit, test: str, measures: Mapping[str, Any] | None) -> Vi
     if test == "tug":
         visit = visit | {"tug_timing": (measures or {}).get("tug_timing")}
     return visit | {"measures": kept | new, "unable": sorted(unable)}
+
+
+def without(visit: Visit, request: Request) -> Visit:
+    """Takes back what the request names in `remove`. A field that is merely empty is kept."""
+    names = request.get("remove") or []
+    if not isinstance(names, list) or any(name not in REMOVABLE for name in names):
+        raise PibayesError("remove must list some of: {names}", names=listed(REMOVABLE))
+    for test in (name for name in names if name in TESTS):
+        visit = with_test(visit, test, {})
+    if "fell_past_year" in names:
+        names = [*names, "fall_was_serious"]
+    measures = {name: value for name, value in visit["measures"].items() if name not in names}
+    return visit | {"code": "" if "code" in names else visit["code"], "measures": measures}
 
 
 def read_code(request: Request) -> str:

@@ -30,6 +30,7 @@ from pibayes.features.walk_test.visit import (
     read_unable,
     with_answers,
     with_test,
+    without,
 )
 from pibayes.kinds.walks.extractor import stopwatch_features
 from pibayes.pipeline import Finding, Passed, Pipeline, Result
@@ -114,7 +115,7 @@ class WalkTest(Feature):
         else:
             visit_id = _id_for(request)
             visit = self._records.find(visit_id) or self._records.new() | {"id": visit_id}
-        visit, course_m = with_answers(visit, request), self._screen.course_m
+        visit, course_m = with_answers(without(visit, request), request), self._screen.course_m
         times, unable = read_stopwatch(request, course_m), read_unable(request)
         if both := [test for test in unable if f"{test}_s" in times]:
             raise PibayesError("{test} has both a time and unable. Keep one.", test=both[0])

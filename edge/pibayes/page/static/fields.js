@@ -32,6 +32,7 @@ export function addPad(id, { hasPoint = false } = {}) {
   });
   form.addEventListener("reset", () => (box = form.querySelector("input")));
   const edit = (change) => () => {
+    if (box.selectionEnd - box.selectionStart === box.value.length) box.value = ""; // As a keyboard would.
     box.value = change(box.value).slice(0, box.maxLength);
     box.dispatchEvent(new Event("input"));
   };

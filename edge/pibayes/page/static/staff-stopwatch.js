@@ -17,8 +17,9 @@ const ANSWERS = {
   worried: "times-worried",
   walking_aid: "times-aid",
 };
+const TESTS = ["walk", "tug"];
 
-let joined = null;
+let joined = null; // The stored visit, as the form last showed it.
 let enteredId = null;
 let requestId = newId(); // Saving again, after a lost reply, then makes no second visit.
 let leastWalkS = 1;
@@ -36,14 +37,31 @@ function offerSeriousness() {
   if (!hasFallen) byId("times-serious").value = "null";
 }
 
+/** What each control, by its id, shows for a visit. */
+const controlsOf = ({ code, measures, unable }) => ({
+  ...Object.fromEntries(TESTS.map((test) => [`${test}-s`, String(measures[`${test}_s`] ?? "")])),
+  ...Object.fromEntries(TESTS.map((test) => [`${test}-unable`, unable.includes(test)])),
+  ...Object.fromEntries(Object.entries(ANSWERS).map(([name, id]) => [id, String(name in measures ? measures[name] === "yes" : null)])),
+  "times-age": String(measures.age ?? ""),
+  "times-code": code,
+});
+
+const propertyOf = (id) => (byId(id).type === "checkbox" ? "checked" : "value");
+const shownIn = (id) => byId(id)[propertyOf(id)];
+const isEdited = (id) => !joined || shownIn(id) !== controlsOf(joined)[id];
+
+/** Whatever has been edited stays. */
+function showStored(visit) {
+  for (const [id, value] of Object.entries(controlsOf(visit))) {
+    if (!joined || !isEdited(id)) byId(id)[propertyOf(id)] = value;
+  }
+  joined = visit;
+  offerSeriousness();
+}
+
 export function joinVisit(visit) {
   byId("times").reset();
-  joined = visit.id;
-  byId("times-code").value = visit.code;
-  for (const [name, id] of Object.entries(ANSWERS)) {
-    byId(id).value = name in visit.measures ? visit.measures[name] === "yes" : "null";
-  }
-  offerSeriousness();
+  showStored(visit);
   fill(byId("joining"), say("Adding to the visit of "), sayTime(visit.time));
 }
 
@@ -67,34 +85,57 @@ function showEntered(visit) {
 
 /** Another page may have corrected or deleted the visit that is shown here. */
 export async function refreshStopwatch() {
-  const id = joined ?? enteredId;
+  const id = joined?.id ?? enteredId;
   if (!id) return;
   const [visit] = await readVisits({ visit: id, refresh: "" });
   if (id === enteredId) showEntered(visit);
-  if (id === joined && !visit) {
+  if (id === joined?.id && !visit) {
     leaveJoinedVisit();
     fill(byId("joining"), say("That visit has been deleted."));
   }
 }
 
-function readEntry() {
-  const entry = {
-    walk_s: readNumber(byId("walk-s"), leastWalkS, 300, message("The walk's time")),
-    tug_s: readNumber(byId("tug-s"), 3, 300, message("The Timed Up and Go")),
-    unable: ["walk", "tug"].filter((test) => byId(`${test}-unable`).checked),
-    age: readAge(byId("times-age")),
-    code: readCode(byId("times-code")),
-    ...Object.fromEntries(Object.entries(ANSWERS).map(([name, id]) => [name, JSON.parse(byId(id).value)])),
-    visit: joined,
-    request_id: requestId,
-  };
-  if (!entry.walk_s && !entry.tug_s && !entry.unable.length && !joined) {
+/** Only what was edited, so that a sensor's walk is not replaced by its own time. */
+function readEdits() {
+  const edits = { unable: [], remove: [] };
+  const put = (name, value, field = name) => (value === null ? edits.remove.push(name) : (edits[field] = value));
+  const times = { walk: [leastWalkS, message("The walk's time")], tug: [3, message("The Timed Up and Go")] };
+  for (const [test, [leastS, title]] of Object.entries(times)) {
+    if (!isEdited(`${test}-s`) && !isEdited(`${test}-unable`)) continue;
+    const seconds = readNumber(byId(`${test}-s`), leastS, 300, title);
+    if (!shownIn(`${test}-unable`)) put(test, seconds, `${test}_s`);
+    else if (seconds) throw new Mistake("A test has both a time and “unable”. Keep one.");
+    else edits.unable.push(test);
+  }
+  if (isEdited("times-age")) put("age", readAge(byId("times-age")));
+  if (isEdited("times-code")) put("code", readCode(byId("times-code")) || null);
+  for (const [name, id] of Object.entries(ANSWERS)) {
+    if (isEdited(id)) put(name, JSON.parse(shownIn(id)));
+  }
+  return edits;
+}
+
+function saveNew() {
+  const { remove, ...entry } = readEdits();
+  if (TESTS.every((test) => remove.includes(test))) {
     throw new Mistake("Give a time, or tick the test that they could not do.");
   }
-  if (entry.unable.some((test) => entry[`${test}_s`])) {
-    throw new Mistake("A test has both a time and “unable”. Keep one.");
+  return command("visit_enter", { ...entry, request_id: requestId });
+}
+
+/** Nobody corrects what they have not seen. A clash of codes is the service's to refuse. */
+async function saveCorrection() {
+  const [opened, edits] = [joined, readEdits()];
+  const [stored = opened] = await readVisits({ visit: opened.id });
+  const [was, now] = [opened, stored].map(controlsOf);
+  const isUnseen = (id) => id !== "times-code" && now[id] !== was[id] && now[id] !== shownIn(id);
+  if (Object.keys(now).some(isUnseen)) {
+    if (joined === opened) showStored(stored);
+    throw new Mistake("Someone has changed this visit since you opened it. Check the form, and save again.");
   }
-  return entry;
+  // Saving judges a visit afresh, and an old one keeps its band unless it is corrected.
+  if (!Object.keys(was).some(isEdited)) throw new Mistake("Nothing was changed.");
+  return command("visit_enter", { ...edits, visit: opened.id });
 }
 
 addPad("times-pad", { hasPoint: true });
@@ -112,7 +153,7 @@ whenUntouched(() => LEAVE_JOINED_AFTER_S, () => {
   fill(byId("joining"), say("No time was added. What you enter now makes a new visit."));
 });
 onSubmit("times", async () => {
-  const visit = await command("visit_enter", readEntry());
+  const visit = await (joined ? saveCorrection() : saveNew());
   byId("times").reset();
   showEntered(visit);
   byId("entered").scrollIntoView();

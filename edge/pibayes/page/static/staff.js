@@ -177,6 +177,7 @@ staffEvents.addEventListener("join", ({ detail }) => {
   showTab("stopwatch");
   joinVisit(detail);
   byId("walk-s").focus();
+  byId("walk-s").select();
 });
 whenUntouched(() => (isSignedIn ? LEAVE_AFTER_S : LEAVE_PIN_PAD_AFTER_S), action(rest));
 whenUntouched(() => COVER_AGAIN_AFTER_S, () => (setAsideId = null));
