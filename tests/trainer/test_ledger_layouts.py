@@ -1,6 +1,6 @@
 """Ledgers in other words and layouts than the template's. All are made up."""
 
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -159,6 +159,8 @@ def test_a_forecast_is_shown_and_its_fault_keeps_its_place(rank):
         ("完成时间,处理结果", f"{END},人已救出，电梯停用待修"),
         ("恢复日期,恢复时间", "2024-05-17,未修复"),
         ("完成时间,状态", f"{END},仍不能运行"),
+        ("完工时间,电梯状态", f"{END},停梯待件"),
+        ("完工时间,Lift Status", f"{END},Out of service"),
     ],
 )
 def test_a_visit_that_left_the_lift_down_closes_nothing(rank, heading, cells):
@@ -270,3 +272,37 @@ def test_a_date_order_that_the_file_contradicts_is_pointed_out(tmp_path):
     recipes = [Recipe(date_order=order) for order in ("dmy", "mdy")]
     logs = [read_log(open_log(path, recipe), recipe) for recipe in recipes]
     assert [says(log, "can only be") for log in logs] == [True, False]
+
+
+@pytest.mark.parametrize(
+    "words", ["已报厂家，{0.month}月{0.day}日恢复", "Back in service {0:%d/%m/%Y}"]
+)
+def test_a_day_in_a_state_closes_the_fault_only_once_it_has_come(read, words):
+    days = [datetime.now() + timedelta(days=n) for n in (-3, -2, 5)]
+    rows = [f"{n},{days[0]:%Y-%m-%d} 08:00,异响,{words.format(days[n])}" for n in (1, 2)]
+    log = read(["电梯,报修时间,故障现象,状态", *rows])
+    assert [fault.may_be_restored for fault in log.faults] == [False, True]
+
+
+def test_how_a_lift_was_found_reopens_nothing_and_a_running_one_closes_nothing(rank):
+    rows = [f"{n},{AT},门故障,{END},停梯" for n in range(5)]
+    (job,) = rank(f"{HEADER},电梯状态", *rows, f"B,{AT},异响,,正常").jobs
+    assert job.unit == "B"
+
+
+def test_inspections_drills_and_registers_stand_beside_the_log(read):
+    book = {
+        "台账": [HEADER, f"A,{AT},异响,"],
+        "巡检": ["电梯,日期,状态", "A,2024-05-01,正常"],
+        "活动": ["日期,内容", "2024-05-02,困人应急救援演练"],
+        "Assets": ["Ref,Type,Installed", "A,Fire fighting lift,2010-01-05"],
+    }
+    log = read(book)
+    assert len(log.faults) == 1
+    assert says(log, "their headings differ: 巡检, 活动, Assets.")
+
+
+def test_words_for_not_yet_do_not_hide_the_column_of_restores(read):
+    rows = [f"A,{AT},{END}", f"B,{AT},TBC", f"C,{AT},still off"]
+    log = read(["Lift,Reported,Returned to service", *rows])
+    assert [bool(fault.restored) for fault in log.faults] == [True, False, False]

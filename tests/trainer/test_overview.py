@@ -87,6 +87,11 @@ def test_a_column_can_say_who_was_trapped(tmp_path):
     assert "没有电梯在 30 天内" in page  # A fault that was never repaired has not come back.
 
 
+def test_with_no_symptoms_it_cannot_say_that_none_came_back(tmp_path):
+    page = page_of(tmp_path, "A,2025-01-01 08:00,\n", "unit,reported,restored\n")
+    assert "keep coming back This cannot be told" in page
+
+
 def test_entrapments_are_told_from_other_dangers():
     trapped = (
         "ENTRAPMENT|2 people stuck in car|no injuries, man trapped|困人|老人被困，无人受伤|關人"

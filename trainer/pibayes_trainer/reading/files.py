@@ -27,10 +27,12 @@ def read_table(
     recipe: Recipe | None = None,
     expected: Sequence[str] = (),
     enough: int | None = None,
+    telling: Sequence[str] = (),
 ) -> Table:
     """Read by the recipe's reading keys. `expected` names help to find the header and the sheet.
 
     A sheet with `enough` of them is as good as one with more, and may add columns of its own.
+    Of those, any with a `telling` name come first.
     An empty file gives a table with no columns.
     """
     recipe = recipe or Recipe()
@@ -68,7 +70,7 @@ def read_table(
         return Table(path, pl.DataFrame(), np.zeros(0, np.intp), np.zeros(0, bool))
     found = tables
     if len(tables) > 1 and not recipe.sheet:
-        tables = _likeliest(tables, expected, enough or len(expected))
+        tables = _likeliest(tables, expected, enough or len(expected), telling)
     table = _join(path, tables, expected if enough else None)
     if len(grids) > 1:
         table.notices.append(_SHEETS.filled(file=path.name, sheets=", ".join(tables)))
@@ -86,12 +88,19 @@ def read_table(
     )
 
 
-def _likeliest(tables: dict[str, Table], expected: Sequence[str], enough: int) -> dict[str, Table]:
+def _likeliest(
+    tables: dict[str, Table], expected: Sequence[str], enough: int, telling: Sequence[str]
+) -> dict[str, Table]:
     """The sheets with rows and the most expected columns, which leaves out covers and notes."""
     scores = {}
     for sheet, table in tables.items():
         found = len({match_column(name, table.names) for name in expected} - {None})
-        scores[sheet] = (found > 0, len(table) > 0, min(found, enough))
+        scores[sheet] = (
+            found > 0,
+            len(table) > 0,
+            min(found, enough),
+            bool(table.find_any(telling)),
+        )
     return {sheet: tables[sheet] for sheet in tables if scores[sheet] == max(scores.values())}
 
 
@@ -109,11 +118,12 @@ def _join(path: Path, tables: dict[str, Table], needed: Sequence[str] | None) ->
         if odd and (needed is None or not is_nested or any(match_column(n, odd) for n in needed)):
             raise PibayesError(
                 "{path}: the sheets {first_sheet!r} and {sheet!r} have different columns ({odd}). "
-                "Choose one with --sheet, or give them the same header.",
+                "Give them the same header, or choose with --sheet, once for each: {sheets}",
                 path=path,
                 first_sheet=first_sheet,
                 sheet=sheet,
                 odd=", ".join(odd[:5]),
+                sheets=", ".join(tables),
             )
         frames.append(table.cells.rename(dict(zip(table.names, names, strict=True))))
     return Table(

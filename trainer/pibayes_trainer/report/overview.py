@@ -27,6 +27,7 @@ _MONTHS_HEAD = Message(
 _RETURNS = Message("Faults that keep coming back")
 _RETURNS_HEAD = Message("Lift|Symptom|Times in all|Back within {days} days|Last reported")
 _NO_RETURNS = Message("No lift had the same symptom again within {days} days.")
+_NO_SYMPTOMS = Message("This cannot be told, since no column of symptoms was found.")
 _AVAILABILITY = Message(
     "Availability is the share of all hours, day and night, in which the lifts in this log "
     "({lifts:,}) were running. Lifts that never failed are not in a log, so are not counted."
@@ -49,6 +50,7 @@ def render_overview(name: str, overview: Overview, log: Log, language: Language)
     counts = (f"{count:,}" for count in (len(overview.lifts), sums.faults, sums.entrapments))
     figures = [*counts, _down(sums), _availability(whole), f"{overview.still_open:,}"]
     months = [_month(period) for period in overview.months]
+    returns = _returns(overview, language) if log.headings.symptom else _NO_SYMPTOMS.say(language)
     return fill_page(
         language,
         kicker=_KICKER,
@@ -58,7 +60,7 @@ def render_overview(name: str, overview: Overview, log: Log, language: Language)
         sections=[
             Section(_WORST.say(language), _worst(overview, language)),
             Section(_MONTHS.say(language), [Grid(headings(_MONTHS_HEAD, language), months)]),
-            Section(_RETURNS.say(language), [_returns(overview, language)]),
+            Section(_RETURNS.say(language), [returns]),
         ],
         footer=sentences([*log.omissions, *_notes(overview, len(log.table))]).say(language),
     )

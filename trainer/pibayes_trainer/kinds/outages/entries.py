@@ -1,7 +1,7 @@
 """From a log's rows to its faults: which are over, which are in doubt, and which are one."""
 
 from dataclasses import dataclass, replace
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from pibayes.kinds.outages.times import read_time
 from pibayes.model.values import read_category
 from pibayes_trainer.kinds.outages.headings import Headings
 from pibayes_trainer.kinds.outages.rows import LogRow
+from pibayes_trainer.kinds.outages.states import names_later_day
 from pibayes_trainer.kinds.outages.times import moment_after
 
 _UNTIMED = Message("Rows closed with no time of restoring, whose length is unknown")
@@ -107,6 +108,9 @@ def read_entry(
         doubts.append(Problem(row, headings.reported[0], _IS_FUTURE))
     is_past = end_s is not None and (end_s <= latest_s or is_future)
     state, time_text = said and said.state, str(restored.written)[:60]
+    if said and start and state == "closed" and restored.moment is None:
+        today = datetime.fromtimestamp(latest_s, UTC).date()
+        state = "unknown" if names_later_day(said.written, start.date(), today) else state
     is_untimed, is_unsure = state == "closed" and restored.moment is None, True
     if said and restored.moment and state == ("open" if is_past else "closed"):
         oddities.append(_CONFLICTS)

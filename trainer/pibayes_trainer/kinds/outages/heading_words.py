@@ -98,6 +98,8 @@ USUAL_HEADINGS = (
     *("状态", "处理结果", "status"),
     *(name for group in (DAYS, TIMES) for names in group.values() for name in names),
 )
+# A sheet of inspections has lifts, dates and states too, but none of these.
+FAULT_HEADINGS = (*NAMES["symptom"], *TIMES["restored"], *DAYS["restored"])
 
 # Any other heading counts if it is made of these words alone, so "target date" never does.
 _ANY = (
@@ -203,3 +205,7 @@ ASKS_IF_OVER = re.compile(
     r"|(?:left |back )?(?:in service|working|running)) ?\W*(?:y/n|yes/no)?\W*"
 )
 REMARKS = re.compile("备注|備註|说明|措施|remarks?|notes?|comments?|action")
+LIFT_STATE = re.compile(
+    r"(?:电梯|设备|电梯运行|运行|离场|离场时)(?:状态|状况|现状)"
+    r"|(?:lift|elevator|unit|asset) (?:status|state)|status on (?:leaving|departure)"
+)

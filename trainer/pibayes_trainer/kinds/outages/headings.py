@@ -139,10 +139,13 @@ def _holds_lengths(table: Table, name: str) -> bool:
 
 
 def _worded_times(table: Table, free: Sequence[str], role: str) -> list[str]:
-    """A heading such as "Completed" may stand over ticks, so its cells must agree."""
+    """A heading such as "Completed" may stand over ticks, so its cells must agree.
+
+    Fewer of a restore's need to, since an open fault may have words there.
+    """
     words = {name: simplified(name) for name in free}
     names = [name for name in words if usual.TIME_WORDS[role].fullmatch(words[name])]
-    timed = _holding(table, names, usual.LIKE_A_TIME.search)
+    timed = _holding(table, names, usual.LIKE_A_TIME.search, 1 / 4 if role == "restored" else 1 / 2)
     return [
         name
         for name in names
@@ -169,13 +172,15 @@ def _is_clock(heading: str) -> bool:
     )
 
 
-def _holding(table: Table, names: Sequence[str], fits: Callable[[str], object]) -> list[str]:
-    """The columns in which most of the filled cells fit."""
+def _holding(
+    table: Table, names: Sequence[str], fits: Callable[[str], object], share: float = 1 / 2
+) -> list[str]:
+    """The columns in which more than this share of the filled cells fit."""
     samples = {name: spread(part_cells(table, name), 50) for name in names}
     return [
         name
         for name, cells in samples.items()
-        if sum(bool(fits(fold(cell))) for cell in cells) > len(cells) / 2
+        if sum(bool(fits(fold(cell))) for cell in cells) > len(cells) * share
     ]
 
 

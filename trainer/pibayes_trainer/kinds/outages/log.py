@@ -21,7 +21,7 @@ from pibayes.model.values import read_category
 from pibayes_trainer.base.recipe import Recipe
 from pibayes_trainer.kinds.outages.date_parts import with_parts_joined
 from pibayes_trainer.kinds.outages.entries import Entry, Problem, read_entry, told_apart
-from pibayes_trainer.kinds.outages.heading_words import USUAL_HEADINGS
+from pibayes_trainer.kinds.outages.heading_words import FAULT_HEADINGS, USUAL_HEADINGS
 from pibayes_trainer.kinds.outages.headings import Headings, find_headings, unused_places
 from pibayes_trainer.kinds.outages.lift_names import SHEET, alike_names
 from pibayes_trainer.kinds.outages.rows import LogRow, read_rows, with_dittos_filled
@@ -97,7 +97,8 @@ class Log:
 
 def open_log(path: Path, recipe: Recipe) -> Table:
     # A month whose heading is spelt differently must be refused, not passed over.
-    table = read_table(path, recipe, [*recipe.column.values(), *USUAL_HEADINGS], enough=3)
+    expected = [*recipe.column.values(), *USUAL_HEADINGS]
+    table = read_table(path, recipe, expected, enough=3, telling=FAULT_HEADINGS)
     if not table.names:
         raise PibayesError(
             "{path} is empty. `pibayes-trainer template` writes a log to fill in.", path=path

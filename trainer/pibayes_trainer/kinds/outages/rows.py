@@ -10,10 +10,10 @@ import polars as pl
 from pibayes.kinds.outages.events import fill_ditto
 from pibayes.kinds.outages.safety import SafetyRule, tells_of_rescue
 from pibayes.model.values import fold
-from pibayes_trainer.kinds.outages.heading_words import REMARKS
+from pibayes_trainer.kinds.outages.heading_words import LIFT_STATE, REMARKS
 from pibayes_trainer.kinds.outages.headings import Headings
 from pibayes_trainer.kinds.outages.lift_names import name_lifts
-from pibayes_trainer.kinds.outages.states import State, is_void, read_state
+from pibayes_trainer.kinds.outages.states import State, is_void, read_state, simplified
 from pibayes_trainer.kinds.outages.times import When, read_ends, read_starts
 from pibayes_trainer.reading import Table
 
@@ -23,6 +23,7 @@ _NO_FAULT = re.compile(
     r"(?:[本今当][日天周月]|电梯)*(?:无(?:故障|异常)|(?:运行|一切)?正常)"
     r"|no (?:faults?|issues?|breakdowns?)(?: today| reported| this \w+)?|nothing to report|all ok"
 )
+_FEW_ROWS = 3
 _NOTHING = ("无", "nil", "none")
 
 
@@ -75,6 +76,7 @@ def read_rows(
     dangers = {name: texts for name, texts in dangers.items() if texts}
     units = name_lifts(table, headings.unit, same)
     remarks = [name for name in others if REMARKS.search(fold(name))]
+    lift_states = [name for name in others if _says_how_left(cells[name])]
     places = [
         name_lifts(table, headings.unit[:n], {}) for n in range(len(headings.unit) - 1, 0, -1)
     ]
@@ -92,6 +94,9 @@ def read_rows(
         filled = {name: row[name] for name in others if row[name]}
         worded = [n for n in headings.restored if not (restored.moment and _has_digit(row[n]))]
         said = _said(row, headings.state, worded)
+        # A visit may end with the lift still down. That it runs closes no fault, though.
+        if down := next((n for n in lift_states if _says_open(row[n], n)), None):
+            said = Said("open", down, row[down])
         # A forecast is no restore and no doubt, but the technician should see it.
         if not restored.moment and (waits := [n for n in worded if _says_open(row[n], n)]):
             filled |= {name: row[name] for name in waits if len(row[name]) > 1}
@@ -104,6 +109,13 @@ def read_rows(
         lacks = next((name for name in headings.unit[:-1] if not row.get(name, True)), None)
         symptom = symptom and symptom.strip()
         yield LogRow(unit, symptom, reported, restored, filled, said, lacks, is_no_fault, remark)
+
+
+def _says_how_left(cells: pl.Series) -> bool:
+    """One that mostly says “stopped” tells how the lift was found."""
+    if not LIFT_STATE.fullmatch(simplified(cells.name)):
+        return False
+    return sum(_says_open(cell, cells.name) for cell in cells) <= max(_FEW_ROWS, len(cells) / 3)
 
 
 def _has_digit(cell: str | None) -> bool:

@@ -1,6 +1,7 @@
 """Whether a word or a tick in a log says that a fault is over."""
 
 import re
+from datetime import date, timedelta
 from functools import lru_cache
 from typing import Literal, TypeAlias
 
@@ -15,12 +16,13 @@ _SIMPLIFIED = str.maketrans(
 _CLOSED = re.compile(
     r"(?:电梯|故障|现场|当场|当天|即时|立即|自动|自行|[0-9./月-]{2,10}[日号]?)?(?:已经?)?"
     r"(?:维修|处理|修理|检修|试?运行)?"
-    r"(?:修复|复修|修好|恢复|解决|排除|完成|完毕|完工|完结|办结|结案|[结关]单|关闭|闭环|销项|消缺|正常)"
+    r"(?:修复|复修|修好|恢复|解决|排除|完成|完毕|完工|完结|办结|结案|[结关]单|关闭|闭环|销项|消缺|正常|完好)"
     r"(?:正常|完成|完毕)?(?:运行|使用)?了?|已(?:处理|维修|修理|修|好|结束?|消除|整改)了?|好了"
     r"|已(?:验收|评价|回访|归档)|验收(?:合格|通过)"
     r"|(?:left|found) (?:working|running|in (?:service|operation|working order))(?: ok)?"
     r"|(?:running|working) on arrival|[rw]oa|no fault found|nff|sorted|invoiced|signed off"
-    r"|(?:(?:lift|fault|job|work|repair) )?(?:now )?(?:done|fixed|repaired|resolved|restored|solved"
+    r"|(?:(?:lift(?! closed)|fault|job|work|repair|tested) )?(?:now )?"
+    r"(?:done|fixed|repaired|resolved|restored|solved"
     r"|rectified|closed(?: out)?|completed?|finished|cleared|ok(?:ay)?|working|running|rts"
     r"|(?:back in|returned to|in) (?:service|use|operation))(?: (?:on )?[0-9./-]{3,10})?"
 )
@@ -41,7 +43,7 @@ _LEFT_DOWN = re.compile(
     r"|(?:^|电梯|[已仍暂现]|继续)停[用运梯](?:检修|观察)?|封停|禁止?[使乘]?[用坐]|依旧"
     r"|^(?:电梯)?[仍还暂尚]?[然是]?(?:不能|无法|未能?|没有?)(?:正常)?(?:运行|使用|启动|恢复\w{0,4}))$"
     r"|\b(?:(?:left|switched|turned|still|remains) (?:off|down|out of \w+)|isolated|made safe"
-    r"|shut down|do not use|unsafe|(?:still|lift) not (?:working|running)"
+    r"|shut down|lift closed|do not use|unsafe|(?:still|lift) not (?:working|running)"
     r"|(?:parts?|repairs?|quote|visit|follow.up) (?:required|needed|ordered|on order|sent)"
     r"|quoted|(?:booked|scheduled)(?: for .*)?)$"
 )
@@ -50,6 +52,9 @@ _FORECAST = re.compile(
     r"|^(?:eta|est(?:imated)?|expected|hopefully|due(?! to)|should be)\b|\b(?:tomorrow|next week)$"
 )
 _REPLACED = re.compile(r"已更?换(?:(?![无不])\w){1,10}")
+# Chinese has no tense: “到货后恢复” is a promise, and “复位后恢复” a report.
+_AFTER_SOMETHING = re.compile(r"([^,;。]*)后[^已了,;。]*$")
+_IS_WORK = re.compile(r"(?:处理|维修|检修|抢修|修理|[来送]电)$")
 # "Done" and "closed" speak of the job. Only these speak of the lift.
 _RUNS = re.compile(
     "修复|复修|修好|恢复|解决|排除|正常|fixed|repaired|solved|restored|rectified|working|running"
@@ -59,12 +64,13 @@ _WORK_OR_SIGNATURE = re.compile(
     r"更?换|调[整试]|清[理洁除]|复位|紧固|润滑|重启|[工傅]$|^[\d\W年月日号]+$|^(?:by \w+|[a-z]{2})$"
     r"|\b(?:replaced|renewed|fitted|adjusted|cleaned|reset|tightened|lubricated|tested)\b"
 )
+_DAY_AND_MONTH = re.compile(r"(?:^|[^\d./-]|\d{4}[-/.])([0-3]?\d)([-/.月])([0-3]?\d)(?!\d)")
 _VOID = re.compile(r"已?(?:取消|撤[销单]|作废)|重复(?:报修|工单)?|cancell?ed|duplicated?|void")
 # "Repaired, for now" or "repaired, parts to follow" is not the end of it.
 _QUALIFIED = re.compile(
     r"[?暂需再又但未待没仍还救卡]|不[能了行好正]|无法|失败|临时|部分|预计|计划|明[天日]|观察"
     r"|\b(?:temp\w*|part(?:ly|ial\w*)|but|not|still|fail\w*|stuck|needs?|will|to (?:be|follow)"
-    r"|again|for now|tomorrow|if|pending|a?waiting)\b"
+    r"|on site and|again|for now|tomorrow|if|pending|a?waiting)\b"
 )
 _YES = re.compile(r"[√✓✔☑✅]\ufe0f?|是的?|已|yes|y|v|true|1")
 _NO = re.compile(r"[×✗✘✕✖❌☐□]\ufe0f?|否|no|n|false|0")
@@ -107,7 +113,13 @@ def read_state(cell: str | None, heading: str = "") -> State | None:
         return "open" if is_down else "unknown"
     runs = any(_CLOSED.fullmatch(clause) and _RUNS.search(clause) for clause in clauses)
     is_explained = runs or _tell_of_work(clauses)
-    return "closed" if is_explained and not (is_down or _QUALIFIED.search(text)) else "unknown"
+    is_in_doubt = is_down or _QUALIFIED.search(text) or _may_be_promise(text)
+    return "closed" if is_explained and not is_in_doubt else "unknown"
+
+
+def _may_be_promise(text: str) -> bool:
+    after = _AFTER_SOMETHING.search(text)
+    return bool(after and not (_WORK_OR_SIGNATURE.search(after[1]) or _IS_WORK.search(after[1])))
 
 
 def _tell_of_work(clauses: list[str]) -> bool:
@@ -115,6 +127,16 @@ def _tell_of_work(clauses: list[str]) -> bool:
     if _CLOSED.fullmatch(clauses[-1]):
         return not any(map(_LEFT_DOWN.search, clauses))
     return all(map(_WORK_OR_SIGNATURE.search, clauses[1:]))
+
+
+def names_later_day(cell: str, reported: date, today: date) -> bool:
+    """Whether the day in “back in service 5/1” is still to come, in either order."""
+    if not (found := _DAY_AND_MONTH.search(fold(cell))):
+        return False
+    first, second = int(found[1]), int(found[3])
+    orders = {(first, second)} if found[2] == "月" else {(first, second), (second, first)}
+    since = (reported + timedelta(days=n) for n in range(min((today - reported).days + 1, 366)))
+    return not any((day.month, day.day) in orders for day in since)
 
 
 def is_void(cell: str) -> bool:

@@ -1,5 +1,7 @@
 """Sheets that were passed over for their headings, but may hold faults all the same."""
 
+import re
+
 import numpy as np
 
 from pibayes.base.errors import PibayesError
@@ -12,6 +14,11 @@ _UNREAD = Message(
     "Faults on these sheets are left out, since their headings differ: {sheets}. If they have any, "
     "give every sheet the same header."
 )
+_NO_INCIDENT = re.compile(
+    r"演[练习練習]|培[训訓]|消防[电電]?梯|\b(?:drills?|training)\b"
+    r"|(?:fire.?(?:fight|m[ae]n)\S*|evacuation) lift",
+    re.IGNORECASE,
+)
 
 
 def check_unread_sheets(table: Table, safety: SafetyRule) -> list[Message]:
@@ -21,7 +28,8 @@ def check_unread_sheets(table: Table, safety: SafetyRule) -> list[Message]:
         are_times = (looks_like_time(cells).fill_null(False) for cells in sheet.cells)
         rows = sheet.keep(np.any([*are_times], axis=0))
         for cells in rows.cells:
-            if danger := next(filter(safety.match, cells.unique(maintain_order=True)), None):
+            texts = filter(safety.match, cells.unique(maintain_order=True))
+            if danger := next((t for t in texts if not _NO_INCIDENT.search(f"{name} {t}")), None):
                 raise PibayesError(
                     "{where} says “{danger}”, but that sheet's headings differ from the log's. "
                     "Give every sheet the same header, or choose sheets with --sheet.",
