@@ -123,3 +123,35 @@ def test_deleting_an_unfinished_visit_stores_nothing(kiosk, command):
     assert b"ZQ771" not in kiosk.stored_bytes()
     kiosk.service.pass_time(CLEAR_AFTER_S)
     assert (bands(kiosk), kiosk.service.open_alerts("follow_up")) == ([], [])
+
+
+def test_a_deleted_visit_stays_deleted_though_its_page_repeats_it(kiosk):
+    fields = visitor("ZQ771", fall_was_serious=True)
+    kiosk("visit_ready", **fields)
+    kiosk("visit_delete", code="ZQ771")
+    kiosk("visit_ready", **fields)
+    kiosk.service.pass_time(CLEAR_AFTER_S)
+    assert bands(kiosk) == []
+    assert b"ZQ771" not in kiosk.stored_bytes()
+
+
+@pytest.mark.parametrize("command", ["visit_ready", "visit_start"])
+@pytest.mark.parametrize("code", ["47", "48", ""])
+def test_what_is_changed_after_a_restart_replaces_what_it_stored(kiosk, command, code):
+    kiosk("visit_ready", **visitor("47", fell_past_year=True, fall_was_serious=False))
+    kiosk.restart()
+    assert bands(kiosk) == [("47", "medium")]
+    kiosk(command, **visitor("47", fall_was_serious=True) | {"code": code})
+    assert bands(kiosk) == [(code, "high")]
+    assert len(kiosk.service.open_alerts("follow_up")) == 1
+
+
+@pytest.mark.parametrize("is_stopped", [False, True])
+def test_a_fall_after_the_start_button_is_the_waiting_visitors(kiosk, is_stopped):
+    kiosk("visit_ready", **visitor("47", worried=True))
+    kiosk.press_button()
+    if is_stopped:
+        kiosk("visit_stop", screen="47", visit=kiosk("visit_state")["visit"])
+    kiosk.play(simulate_fall)
+    acknowledge(kiosk)
+    assert bands(kiosk) == [("47", "high")]

@@ -40,6 +40,16 @@ def test_a_stale_form_shows_a_colleagues_correction_and_does_not_undo_it(kiosk, 
     assert corrected["alert"] in [alert["id"] for alert in kiosk.ask("open")["alerts"]]
 
 
+def test_a_colleagues_change_shows_even_in_a_field_that_was_edited(kiosk, page):
+    visit = kiosk.ask("visit_enter", walk_s=7)
+    open_form(page, kiosk)
+    kiosk.ask("visit_enter", visit=visit["id"], fall_was_serious=True)
+    page.get_by_label("Fell in").select_option("false")
+    save(page, kiosk, "Someone has changed this visit")
+    expect(page.get_by_label("Fell in")).to_have_value("true")
+    assert save(page, kiosk, "Nothing was changed")["band"] == "high"
+
+
 def test_an_answer_can_be_taken_back(kiosk, page):
     kiosk.ask("visit_enter", walk_s=7, fell_past_year=False)
     open_form(page, kiosk)

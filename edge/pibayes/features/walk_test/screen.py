@@ -240,7 +240,7 @@ class Screen:
         held = (self._visit, *(visit for _, visit in self._waiting.all()))
         dropped = [visit for visit in held if visit.get(key) == value]
         for visit in dropped:
-            self._waiting.drop(visit["id"])
+            self._waiting.delete(visit["id"])
             if self._is_shown(visit["id"]):
                 self._visit = {}
                 self.clear({})
@@ -284,8 +284,12 @@ class Screen:
         sources = (self._sensor_name, *([None] if self._shown["phase"] == "testing" else []))
         if alert.severity != "urgent" or alert.sensor not in sources:
             return
-        waiting = [] if self._is_wearer_known else self._waiting.all()
-        has_handed_on = waiting and self._shown["phase"] == "result"
+        # The start button names nobody, and was likely pressed by whoever is waiting.
+        is_nobodys = self._try["by_button"] and not self._try["screen"]
+        waiting = [] if self._is_wearer_known and not is_nobodys else self._waiting.all()
+        if is_nobodys:
+            waiting = [(screen, self._with_latest_try(visit)) for screen, visit in waiting]
+        has_handed_on = waiting and (is_nobodys or self._shown["phase"] == "result")
         if self._visit and not has_handed_on:
             visit = self._strangers_visit() if self._try["by_button"] else self._visit
             self._count_alarm(alert, self._try["screen"], visit)

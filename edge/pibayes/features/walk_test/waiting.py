@@ -3,6 +3,7 @@
 A page names its visit by a `request_id`, and repeats it with the answers until a test takes it up.
 """
 
+from collections import deque
 from functools import partial
 
 from pibayes.base.incoming import Request, text_field
@@ -13,6 +14,7 @@ from pibayes.service.store.notes import Notes
 
 LEFT_AFTER_S = 15.0
 """A page that is silent for this long has been closed."""
+_MAX_DELETED = 100
 _NOTE = "waiting_visits"
 
 
@@ -20,6 +22,8 @@ class WaitingVisits:
     def __init__(self, services: Services, records: VisitRecords) -> None:
         self._loop, self._notes, self._records = services.loop, Notes(services.database), records
         self._entries: dict[str, tuple[str, Visit]] = {}
+        self._deleted: deque[str] = deque(maxlen=_MAX_DELETED)
+        """Their pages may go on repeating them."""
 
     def all(self) -> list[tuple[str, Visit]]:
         """Each with its screen, and as stored if it is."""
@@ -31,9 +35,18 @@ class WaitingVisits:
         visit = self._records.new()
         if request_id := text_field(request, "request_id", ""):
             visit["id"] = id_from(request_id)
-        return with_answers(self._records.find(visit["id"]) or visit, request)
+        visit, stored = with_answers(visit, request), self._records.find(visit["id"])
+        if stored is None:
+            return visit
+        if stored.get("scales") or stored["unable"]:
+            return with_answers(stored, request)
+        # It was stored in a restart or a silence, and they may have gone back since.
+        latest = stored | {key: visit[key] for key in ("code", "measures")}
+        return (latest != stored and self._records.save(latest)) or stored
 
     def put(self, screen: str, visit: Visit) -> None:
+        if visit["id"] in self._deleted:
+            return
         _, before = self._entries.get(visit["id"], ("", {}))
         visit = visit | {"time": (before or visit)["time"]}
         self._entries[visit["id"]] = (screen, visit)
@@ -50,6 +63,10 @@ class WaitingVisits:
     def drop(self, visit_id: str) -> None:
         if self._entries.pop(visit_id, None):
             self._write_note()
+
+    def delete(self, visit_id: str) -> None:
+        self._deleted.append(visit_id)
+        self.drop(visit_id)
 
     def resume(self) -> None:
         """A restart ends them all. A page that is still there goes on with the same visit."""

@@ -50,10 +50,10 @@ const propertyOf = (id) => (byId(id).type === "checkbox" ? "checked" : "value");
 const shownIn = (id) => byId(id)[propertyOf(id)];
 const isEdited = (id) => !joined || shownIn(id) !== controlsOf(joined)[id];
 
-/** Whatever has been edited stays. */
+/** An edit stays, unless a colleague has changed that same field. */
 function showStored(visit) {
   for (const [id, value] of Object.entries(controlsOf(visit))) {
-    if (!joined || !isEdited(id)) byId(id)[propertyOf(id)] = value;
+    if (!joined || value !== controlsOf(joined)[id]) byId(id)[propertyOf(id)] = value;
   }
   joined = visit;
   offerSeriousness();
