@@ -306,3 +306,12 @@ def test_words_for_not_yet_do_not_hide_the_column_of_restores(read):
     rows = [f"A,{AT},{END}", f"B,{AT},TBC", f"C,{AT},still off"]
     log = read(["Lift,Reported,Returned to service", *rows])
     assert [bool(fault.restored) for fault in log.faults] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("sheet", "words"),
+    [("消防梯", "困人"), ("待修", "消防电梯困人"), ("Other", "Man trapped in firefighting lift")],
+)
+def test_an_entrapment_in_a_fire_lift_is_not_passed_over(read, sheet, words):
+    with pytest.raises(PibayesError, match=f"says “{words}”"):
+        read({"台账": [HEADER, f"A,{AT},异响,"], sheet: ["哪天,情况", f"{AT},{words}"]})

@@ -14,11 +14,8 @@ _UNREAD = Message(
     "Faults on these sheets are left out, since their headings differ: {sheets}. If they have any, "
     "give every sheet the same header."
 )
-_NO_INCIDENT = re.compile(
-    r"演[练习練習]|培[训訓]|消防[电電]?梯|\b(?:drills?|training)\b"
-    r"|(?:fire.?(?:fight|m[ae]n)\S*|evacuation) lift",
-    re.IGNORECASE,
-)
+_DRILL = re.compile(r"(?i)演[练习練習]|培[训訓]|\b(?:drills?|training)\b")
+_FIRE_LIFT = re.compile(r"(?i)消防[电電]?梯|(?:fire.?(?:fight|m[ae]n)\S*|evacuation) lift")
 
 
 def check_unread_sheets(table: Table, safety: SafetyRule) -> list[Message]:
@@ -29,7 +26,7 @@ def check_unread_sheets(table: Table, safety: SafetyRule) -> list[Message]:
         rows = sheet.keep(np.any([*are_times], axis=0))
         for cells in rows.cells:
             texts = filter(safety.match, cells.unique(maintain_order=True))
-            if danger := next((t for t in texts if not _NO_INCIDENT.search(f"{name} {t}")), None):
+            if danger := next((t for t in texts if _is_incident(name, t, safety)), None):
                 raise PibayesError(
                     "{where} says “{danger}”, but that sheet's headings differ from the log's. "
                     "Give every sheet the same header, or choose sheets with --sheet.",
@@ -39,3 +36,8 @@ def check_unread_sheets(table: Table, safety: SafetyRule) -> list[Message]:
         if len(rows):
             dated.append(name)
     return [_UNREAD.filled(sheets=", ".join(dated))] if dated else []
+
+
+def _is_incident(sheet: str, text: str, safety: SafetyRule) -> bool:
+    """A drill is none, nor is a fire lift's name by itself."""
+    return not _DRILL.search(f"{sheet} {text}") and bool(safety.match(_FIRE_LIFT.sub("lift", text)))
