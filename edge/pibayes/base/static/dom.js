@@ -73,9 +73,15 @@ export function redrawEach(node, items, keyOf, draw) {
 }
 
 const SETTLE_MS = 700;
+let restyles = 0;
 
 /** What has just come under a finger takes no tap for a moment: that tap was meant for something else. */
-export const settle = (node) => node.animate({ pointerEvents: ["none", "none"] }, SETTLE_MS);
+export function settle(node) {
+  // Chromium may animate from a style that it kept while a dialog was open, which leaves the node inert for good.
+  const restyle = () => node.style.setProperty("--restyles", ++restyles);
+  restyle();
+  node.animate({ pointerEvents: ["none", "none"] }, SETTLE_MS).addEventListener("finish", restyle);
+}
 
 export const isSettling = (node) => node.getAnimations().length > 0;
 
