@@ -58,6 +58,10 @@ def make_event(values: Mapping[str, object], safety: SafetyRule) -> FaultEvent:
     return FaultEvent(*(cut.get(name) or None for name in COLUMNS))
 
 
+def is_ditto(cell: str | None) -> bool:
+    return bool(cell and _DITTO.match(cell))
+
+
 def fill_ditto(cell: str | None, above: str | None) -> str | None:
     """Follow a mark for "the same as above". Words after it are kept, as in "同上，3楼"."""
     if not cell or not (mark := _DITTO.match(cell)):

@@ -76,6 +76,11 @@ class Entry:
         return self.unit, self.reported, self.symptom, self.restored
 
     @property
+    def last_s(self) -> float:
+        """The later of its two times."""
+        return max(self.reported_s, self.restored_s or 0)
+
+    @property
     def is_stray(self) -> bool:
         return bool(np.isnan(self.reported_s))
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pibayes.base.errors import PibayesError
 from pibayes.base.messages import Language, Message
-from pibayes.kinds.outages.events import fill_ditto
+from pibayes.kinds.outages.events import is_ditto
 from pibayes.kinds.outages.history import DAY_S, HOUR_S
 from pibayes.kinds.outages.safety import SafetyRule
 from pibayes.kinds.outages.times import LOCAL, read_zone
@@ -90,7 +90,7 @@ class Log:
             datetime.fromisoformat(fault.reported or "").tzinfo for fault in past[-1:]
         )
         now = now.replace(tzinfo=UTC) if is_wall_time else now.astimezone(zone)
-        last_s = max((max(f.reported_s, f.restored_s or 0) for f in past), default=now.timestamp())
+        last_s = max((fault.last_s for fault in past), default=now.timestamp())
         days = int((now.timestamp() - last_s) // DAY_S)
         return (datetime.fromtimestamp(last_s, zone), days) if days > OLD_LOG_DAYS else (now, 0)
 
@@ -201,7 +201,7 @@ def _impossible_ditto(entry: Entry, cells: pl.DataFrame, headings: Headings) -> 
     if entry.restored_s is None or entry.restored_s + slack_s >= entry.reported_s:
         return None
     written = (cells[name][entry.row] for name in headings.restored)
-    return next((cell for cell in written if cell and fill_ditto(cell, "above") != cell), None)
+    return next(filter(is_ditto, written), None)
 
 
 def _columns_read(headings: Headings, language: Language) -> Message:

@@ -89,7 +89,7 @@ def sum_up(faults: Sequence[Entry], zone: tzinfo, open_until_s: float = 0) -> Ov
     """Takes one fault or more, in order. With none open, the log ends at its last entry."""
     if latest := read_time(faults[-1].reported, zone):
         zone = latest.tzinfo or zone  # Times that carry an offset keep their own calendar.
-    end_s = max(max(fault.reported_s, fault.restored_s or 0) for fault in faults)
+    end_s = max(fault.last_s for fault in faults)
     if any(map(_is_open, faults)):
         end_s = max(end_s, open_until_s)
     first, last = _day(faults[0].reported_s, zone), _day(end_s, zone)

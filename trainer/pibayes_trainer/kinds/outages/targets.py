@@ -54,7 +54,7 @@ def find_answers(log: Log, recipe: Recipe) -> Target:
         return Target(_priorities(log, recipe.label), {})
     if recipe.target == "repeat":
         return Target(_repeats(log.faults), _REPEAT_TITLES)
-    end_s = max((max(f.reported_s, f.restored_s or 0) for f in log.faults), default=0)
+    end_s = max((fault.last_s for fault in log.faults), default=0)
     return Target([_length(fault, end_s) for fault in log.faults], _LONG_TITLES)
 
 
