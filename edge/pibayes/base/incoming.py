@@ -29,6 +29,11 @@ def text_field(request: Request, key: str, default: str | None = None) -> str:
     return value.strip()
 
 
+def clearable_field(request: Request, key: str) -> str | None:
+    """An empty text clears what is stored. None, for one that is missing, keeps it."""
+    return "" if request.get(key) == "" else text_field(request, key, "") or None
+
+
 def flag_field(request: Request, key: str, default: bool | None = None) -> bool:
     """With no default, it must be given."""
     answer = default if request.get(key) is None else request[key]

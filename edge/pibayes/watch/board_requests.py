@@ -6,7 +6,7 @@ from typing import Any
 
 from pibayes.alerts.lines import too_late
 from pibayes.base.errors import PibayesError
-from pibayes.base.incoming import Request, text_field
+from pibayes.base.incoming import Request, clearable_field, text_field
 from pibayes.base.messages import Message, listed
 from pibayes.service.config.sensor import MAX_STANDBY_MINUTES
 from pibayes.service.control import SlowCommand, refusal_fields
@@ -92,16 +92,15 @@ class BoardRequests:
         verdict = text_field(request, "verdict")
         if verdict not in VERDICTS:
             raise PibayesError("the verdict must be one of: {verdicts}", verdicts=listed(VERDICTS))
-        fields = {key: text_field(request, key, "") or None for key in ("verdict", "note", "by")}
-        if request.get("note") == "":  # It clears the last.
-            fields["note"] = ""
+        note, by = clearable_field(request, "note"), text_field(request, "by", "") or None
+        fields = {"verdict": verdict, "note": note, "by": by}
         if verdict == "missed":
             device = self._device_of_sensor(request)
             about = {key: request.get(key) for key in ("sensor", "model", "minutes_ago")}
         else:
             about = {"id": text_field(request, "id")}
             device = self._device_of_alert(text_field(request, "id"), request)
-        if verdict == "note" and not fields["note"]:
+        if verdict == "note" and not note:
             raise PibayesError("write the note first")
         before = self._heard.of(device, "open").entries("outcomes")
 
@@ -112,7 +111,7 @@ class BoardRequests:
             return (
                 outcome.get("id") == about.get("id", outcome.get("id"))
                 and verdict in ("note", outcome.get("verdict"))
-                and outcome.get(name_key) == fields["by"]
+                and outcome.get(name_key) == by
                 and (outcome.get("id"), outcome.get(time_key)) not in earlier
             )
 
@@ -120,8 +119,8 @@ class BoardRequests:
             outcomes = self._heard.of(device, "open").entries("outcomes")
             if (outcome := next(filter(is_this, outcomes), None)) is None:
                 return None
-            if (note := fields["note"]) is not None:
-                self._watcher.journal.noted(str(outcome.get("id")), note, fields["by"] or "")
+            if note is not None:
+                self._watcher.journal.noted(str(outcome.get("id")), note, by or "")
             self._watcher.journal.save()
             return fields | {"id": outcome.get("id"), "marked": outcome.get(time_key)}
 

@@ -8,7 +8,7 @@ from typing import Any
 from pibayes.alerts.alert import Change, iso_time
 from pibayes.base.errors import PibayesError
 from pibayes.base.export_format import MARKS, unpack
-from pibayes.base.incoming import Request, read_request, start_field, text_field
+from pibayes.base.incoming import Request, clearable_field, read_request, start_field, text_field
 from pibayes.base.messages import listed
 from pibayes.base.readings import Readings
 from pibayes.features.review.snippets import RecentSignal
@@ -164,7 +164,7 @@ class ReviewQueue(Feature):
         verdict, time = text_field(request, "verdict"), iso_time(self._loop.clock.now())
         if verdict not in MARKS:
             raise PibayesError("the verdict must be one of: {verdicts}", verdicts=listed(MARKS))
-        by, note = (text_field(request, key, "") or None for key in ("by", "note"))
+        by, note = text_field(request, "by", "") or None, clearable_field(request, "note")
         if verdict == "withdraw":
             return self._withdraw(text_field(request, "id"), time)
         if verdict == "missed":
@@ -182,7 +182,6 @@ class ReviewQueue(Feature):
         is_note = verdict == "note"
         if is_note and not note:
             raise PibayesError("the note is empty")
-        note = "" if request.get("note") == "" else note
         outcome = self._outcomes.of(alert_id).amended(None if is_note else verdict, note, by, time)
         self._outcomes.put(outcome)
         if is_note:

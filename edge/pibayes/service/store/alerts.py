@@ -23,6 +23,7 @@ class StoredAlert(NamedTuple):
 
 
 _SELECT = f"SELECT {', '.join(StoredAlert._fields)} FROM alerts"
+_WITH_OUTCOMES = "SELECT payload, closing, entry FROM alerts LEFT JOIN outcomes USING (id)"
 _WEARER = "json_extract(payload, '$.wearer')"
 
 
@@ -99,16 +100,14 @@ class AlertStore:
         self, sequence: int, wearer: str | None, limit: int
     ) -> list[tuple[str, str, str | None]]:
         """Newest first: each one's payload, closing and outcome."""
-        query = f"""
-            SELECT payload, closing, entry FROM alerts LEFT JOIN outcomes USING (id)
+        query = f"""{_WITH_OUTCOMES}
             WHERE sequence < ? AND closing IS NOT NULL AND (? IS NULL OR {_WEARER} = ?)
             ORDER BY sequence DESC LIMIT ?"""
         return self._database.read(query, sequence, wearer, wearer, limit)
 
     def closed_falls(self, since: datetime) -> list[tuple[str, str, str | None]]:
         """As `closed_before`, among the latest alerts only: a board asks every few seconds."""
-        query = """
-            SELECT payload, closing, entry FROM alerts LEFT JOIN outcomes USING (id)
+        query = f"""{_WITH_OUTCOMES}
             WHERE sequence > (SELECT max(sequence) FROM alerts) - 1000
             AND json_extract(closing, '$.time') > ? AND json_extract(payload, '$.label') = 'fall'"""
         return self._database.read(query, iso_time(since))
